@@ -1,0 +1,105 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kurier/compressor.hpp>
+#include <kurier/delivery.hpp>
+#include <kurier/error.hpp>
+#include <kurier/log.hpp>
+#include <kurier/security_config.hpp>
+
+namespace kurier {
+
+/// How many replicas must have a record before the broker acknowledges it.
+enum class acks : std::int8_t { all = -1, none = 0, leader = 1 };
+
+/// The values of the `partitioner` setting, which are librdkafka's, and Java's round robin.
+enum class partitioner_type : std::uint8_t {
+    murmur2_random,
+    murmur2,
+    consistent_random,
+    consistent,
+    fnv1a_random,
+    fnv1a,
+    random,
+    round_robin,
+};
+
+/// A producer's settings. The comment on each field gives its name for `set`.
+struct config {
+    using milliseconds = std::chrono::milliseconds;
+
+    std::vector<std::string> bootstrap_servers{};  ///< bootstrap.servers, each as "host:port" or "[v6]:port"
+    std::string client_id = "kurier";              ///< client.id
+
+    kurier::acks acks = kurier::acks::all;                            ///< acks
+    std::optional<bool> idempotence{};                                ///< enable.idempotence; unset: on if possible
+    std::int32_t retries = std::numeric_limits<std::int32_t>::max();  ///< retries
+    std::int32_t max_in_flight = 5;                                   ///< max.in.flight.requests.per.connection
+    bool stop_on_data_loss = false;                                   ///< stop.on.data.loss
+
+    std::chrono::microseconds linger = milliseconds{5};       ///< linger.ms
+    std::size_t batch_size_bytes = std::size_t{256} << 10;    ///< batch.size
+    std::size_t buffer_memory_bytes = std::size_t{32} << 20;  ///< buffer.memory
+    std::size_t max_request_bytes = std::size_t{1} << 20;     ///< max.request.size
+    std::size_t max_reply_bytes = std::size_t{32} << 20;      ///< receive.message.max.bytes
+
+    std::optional<compression_type> compression{};  ///< compression.type; unset: the policy's
+    std::optional<int> compression_level{};         ///< compression.level, for whichever codec is in use
+    std::optional<int> gzip_level{};                ///< compression.gzip.level
+    std::optional<int> lz4_level{};                 ///< compression.lz4.level, on Java's scale
+    std::optional<int> zstd_level{};                ///< compression.zstd.level
+
+    std::optional<partitioner_type> partitioner{};  ///< partitioner; unset: the policy's
+    bool partitioner_ignores_keys = false;          ///< partitioner.ignore.keys
+    bool adaptive_partitioning = true;              ///< partitioner.adaptive.partitioning.enable
+
+    milliseconds max_block{60'000};             ///< max.block.ms
+    milliseconds delivery_timeout{120'000};     ///< delivery.timeout.ms
+    milliseconds request_timeout{30'000};       ///< request.timeout.ms
+    milliseconds close_timeout{30'000};         ///< close.timeout.ms, the bound on a producer's destructor
+    milliseconds retry_backoff{100};            ///< retry.backoff.ms
+    milliseconds retry_backoff_max{1'000};      ///< retry.backoff.max.ms
+    milliseconds reconnect_backoff{50};         ///< reconnect.backoff.ms
+    milliseconds reconnect_backoff_max{1'000};  ///< reconnect.backoff.max.ms
+    milliseconds connect_timeout{10'000};       ///< socket.connection.setup.timeout.ms
+    milliseconds connect_timeout_max{30'000};   ///< socket.connection.setup.timeout.max.ms
+    milliseconds connection_max_idle{540'000};  ///< connections.max.idle.ms; 0: for ever
+
+    milliseconds metadata_max_age{300'000};     ///< metadata.max.age.ms
+    milliseconds metadata_max_idle{300'000};    ///< metadata.max.idle.ms
+    bool rebootstrap = true;                    ///< metadata.recovery.strategy
+    milliseconds rebootstrap_trigger{300'000};  ///< metadata.recovery.rebootstrap.trigger.ms
+    bool auto_create_topics = true;             ///< allow.auto.create.topics
+
+    std::size_t socket_send_buffer_bytes = 0;     ///< send.buffer.bytes; 0: the system's
+    std::size_t socket_receive_buffer_bytes = 0;  ///< receive.buffer.bytes; 0: the system's
+
+    std::string transactional_id{};            ///< transactional.id; empty: no transactions
+    milliseconds transaction_timeout{60'000};  ///< transaction.timeout.ms
+
+    kurier::security_protocol security_protocol = kurier::security_protocol::plaintext;  ///< security.protocol
+    tls_config tls{};
+    sasl_config sasl{};
+
+    logger log{};
+
+    /// Hears of each failed record that had no callback, and of `errc::records_lost`. It runs on the I/O executor.
+    /// Unset, these are logged.
+    std::function<void(error_code, const delivery&)> on_error{};
+
+    /// Whether records carry sequence numbers, as `idempotence` says or else as the other settings allow.
+    bool idempotent() const noexcept {
+        return idempotence.value_or(acks == kurier::acks::all && retries > 0 && max_in_flight <= 5);
+    }
+};
+
+}  // namespace kurier

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <functional>
+#include <string_view>
+
+namespace kurier {
+
+enum class log_level : std::uint8_t { debug, info, warning, error, off };
+
+constexpr std::string_view to_string(log_level level) noexcept {
+    switch (level) {
+        case log_level::debug: return "debug";
+        case log_level::info: return "info";
+        case log_level::warning: return "warning";
+        case log_level::error: return "error";
+        case log_level::off: return "off";
+    }
+    return {};
+}
+
+inline void log_to_stderr(log_level level, std::string_view line) noexcept {
+    static_cast<void>(
+        std::fprintf(stderr, "kurier %s: %.*s\n", to_string(level).data(), static_cast<int>(line.size()), line.data()));
+}
+
+/// Where background trouble is reported. `write` runs in the producer's constructor and on its I/O executor, never
+/// under a lock. Lines below `level` are dropped, and trouble that repeats is reported once in a while.
+struct logger {
+    log_level level = log_level::warning;
+    std::function<void(log_level, std::string_view)> write = log_to_stderr;
+};
+
+}  // namespace kurier

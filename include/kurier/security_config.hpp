@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace kurier {
+
+enum class security_protocol : std::uint8_t { plaintext, ssl, sasl_plaintext, sasl_ssl };
+
+constexpr bool uses_tls(security_protocol protocol) noexcept {
+    return protocol == security_protocol::ssl || protocol == security_protocol::sasl_ssl;
+}
+
+constexpr bool uses_sasl(security_protocol protocol) noexcept {
+    return protocol == security_protocol::sasl_plaintext || protocol == security_protocol::sasl_ssl;
+}
+
+enum class tls_version : std::uint8_t { v1_2, v1_3 };
+
+/// Files are read at construction, and again for a new connection once they have changed.
+struct tls_config {
+    std::string ca_location{};           ///< ssl.ca.location, a PEM file or a directory; none of these: system roots
+    std::string ca_pem{};                ///< ssl.ca.pem, ssl.truststore.certificates
+    std::string truststore_location{};   ///< ssl.truststore.location, PEM or PKCS#12
+    std::string truststore_password{};   ///< ssl.truststore.password
+    std::string certificate_location{};  ///< ssl.certificate.location
+    std::string certificate_pem{};       ///< ssl.certificate.pem, ssl.keystore.certificate.chain
+    std::string key_location{};          ///< ssl.key.location
+    std::string key_pem{};               ///< ssl.key.pem, ssl.keystore.key
+    std::string key_password{};          ///< ssl.key.password
+    std::string keystore_location{};     ///< ssl.keystore.location, PEM or PKCS#12
+    std::string keystore_password{};     ///< ssl.keystore.password
+    bool verify_certificate = true;      ///< enable.ssl.certificate.verification
+    bool verify_host = true;             ///< ssl.endpoint.identification.algorithm
+    tls_version min_version = tls_version::v1_2;  ///< ssl.enabled.protocols
+    tls_version max_version = tls_version::v1_3;  ///< ssl.enabled.protocols
+};
+
+struct sasl_config {
+    std::string mechanism{};        ///< sasl.mechanism
+    std::string username{};         ///< sasl.username, or from sasl.jaas.config
+    std::string password{};         ///< sasl.password, or from sasl.jaas.config
+    bool delegation_token = false;  ///< tokenauth in sasl.jaas.config, for SCRAM
+};
+
+}  // namespace kurier

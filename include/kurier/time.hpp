@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+
+#include <kurier/record.hpp>
+
+namespace kurier {
+
+/// A reading of a monotonic clock. The parts that decide are handed one; they never read a clock themselves.
+using time_point = std::chrono::steady_clock::time_point;
+
+/// One moment on both clocks: `steady` drives linger and timeouts, `wall` stamps records.
+struct instant {
+    time_point steady{};
+    timestamp wall{};
+
+    static instant now() noexcept {
+        return {std::chrono::steady_clock::now(),
+                std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now())};
+    }
+};
+
+namespace detail {
+
+inline constexpr time_point never = time_point::max();
+inline constexpr time_point at_once = time_point::min();
+
+/// `start + wait`, where a negative wait is none and one of decades, such as `duration::max()`, is for ever.
+template <class Rep, class Period>
+constexpr time_point after(time_point start, std::chrono::duration<Rep, Period> wait) noexcept {
+    const std::chrono::duration<double> seconds = wait;
+    if (seconds.count() <= 0) return start;
+    return seconds.count() < 1e9 ? start + std::chrono::ceil<time_point::duration>(wait) : never;
+}
+
+}  // namespace detail
+}  // namespace kurier

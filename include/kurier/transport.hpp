@@ -1,0 +1,55 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+
+#include <kurier/config.hpp>
+
+namespace kurier {
+
+namespace detail {
+
+class stream;
+class tcp_stream;
+
+/// How the I/O layer asks a transport for a new, unconnected stream.
+struct transport_access {
+    template <class Transport, class Executor>
+    static std::unique_ptr<stream> open(Transport& transport, const Executor& executor) {
+        return transport.open(executor);
+    }
+};
+
+}  // namespace detail
+
+/// The `transport` policy: one of kurier's own, `tcp_transport` or those in `<kurier/tls.hpp>`.
+template <class T>
+concept transport = std::move_constructible<T> && requires(T link, const config& settings) {
+    { T::supports_tls } -> std::convertible_to<bool>;
+    link.configure(settings);
+};
+
+/// Plain TCP.
+class tcp_transport {
+public:
+    static constexpr bool supports_tls = false;
+
+    static void configure(const config& settings) {
+        if (uses_tls(settings.security_protocol)) {
+            throw config_error{
+                "security.protocol asks for TLS, but the transport policy is tcp_transport: "
+                "use tls_transport from <kurier/tls.hpp>, or runtime_policies"};
+        }
+    }
+
+private:
+    friend struct detail::transport_access;
+
+    // A template, so that this header needs nothing of Asio.
+    template <class Executor, class Stream = detail::tcp_stream>
+    static std::unique_ptr<Stream> open(const Executor& executor) {
+        return std::make_unique<Stream>(executor);
+    }
+};
+
+}  // namespace kurier

@@ -1,7 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
+
+#include <kurier/sasl.hpp>
+#include <kurier/sasl/oauth_token.hpp>
 
 namespace kurier {
 
@@ -41,6 +46,12 @@ struct sasl_config {
     std::string username{};         ///< sasl.username, or from sasl.jaas.config
     std::string password{};         ///< sasl.password, or from sasl.jaas.config
     bool delegation_token = false;  ///< tokenauth in sasl.jaas.config, for SCRAM
+
+    /// Fetches tokens for OAUTHBEARER. It runs on the I/O executor, so it must hand slow work to another thread.
+    std::function<void(token_request)> token_provider{};
+
+    /// Makes a mechanism of your own, once for each producer. If set, no built-in one is used.
+    std::function<std::unique_ptr<sasl_mechanism>()> custom_mechanism{};
 };
 
 }  // namespace kurier

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <kurier/detail/sasl/token_source.hpp>
+#include <kurier/sasl.hpp>
+
+namespace kurier::detail {
+
+/// RFC 7628.
+class oauthbearer_mechanism final : public sasl_mechanism {
+public:
+    static constexpr std::string_view mechanism_name = "OAUTHBEARER";
+
+    explicit oauthbearer_mechanism(token_source tokens) : tokens_(std::move(tokens)) {}
+
+    std::string_view name() const override { return mechanism_name; }
+
+    std::unique_ptr<sasl_exchange> start(const sasl_peer& /*peer*/) override {
+        return std::make_unique<exchange>(tokens_);
+    }
+
+    time_point poll(instant now, const std::function<void()>& wake) override { return tokens_.poll(now, wake); }
+
+private:
+    class exchange final : public sasl_exchange {
+    public:
+        explicit exchange(token_source& tokens) : tokens_(&tokens) {}
+
+        sasl_step step(std::string_view answer, instant now) override {
+            switch (stage_) {
+                case stage::fresh: return offer(now);
+                case stage::offered: return hear_verdict(answer, now);
+                case stage::refused: break;
+            }
+            return sasl_step::fail(broker_errc::sasl_authentication_failed, "the broker refused the token");
+        }
+
+    private:
+        enum class stage : std::uint8_t { fresh, offered, refused };
+
+        static constexpr char separator = '\x01';
+
+        sasl_step offer(instant now) {
+            const oauth_token* token = tokens_->current(now);
+            if (token == nullptr) {
+                const std::string_view why = tokens_->failure();
+                return why.empty() ? sasl_step::wait() : sasl_step::fail(errc::sasl_no_credentials, std::string{why});
+            }
+            std::string message = std::string{"n,,"} + separator + "auth=Bearer " + token->value + separator;
+            for (const auto& [key, value] : token->extensions) message.append(key + '=').append(value) += separator;
+            stage_ = stage::offered;
+            return sasl_step::send(message + separator);
+        }
+
+        // Any answer is a refusal. Once that is acknowledged, the broker repeats it as an error.
+        sasl_step hear_verdict(std::string_view answer, instant now) {
+            if (answer.empty()) {
+                tokens_->accepted();
+                return sasl_step::done();
+            }
+            tokens_->rejected(now);
+            stage_ = stage::refused;
+            return sasl_step::send({separator});
+        }
+
+        token_source* tokens_;
+        stage stage_ = stage::fresh;
+    };
+
+    token_source tokens_;
+};
+
+}  // namespace kurier::detail

@@ -22,8 +22,7 @@ concept authenticator = std::move_constructible<T> && requires(T policy, const c
 
 namespace detail {
 
-inline constexpr std::string_view scram_sha_256_name = "SCRAM-SHA-256";
-inline constexpr std::string_view scram_sha_512_name = "SCRAM-SHA-512";
+constexpr bool is_scram(std::string_view name) noexcept { return name == "SCRAM-SHA-256" || name == "SCRAM-SHA-512"; }
 
 inline void require_password(const sasl_config& sasl) {
     const auto require = [&](const std::string& value, const std::string& setting) {
@@ -48,7 +47,7 @@ inline std::unique_ptr<sasl_mechanism> make_custom_mechanism(const sasl_config& 
 }
 
 [[noreturn]] inline void refuse_mechanism(const std::string& name) {
-    if (name == scram_sha_256_name || name == scram_sha_512_name) {
+    if (is_scram(name)) {
         throw config_error{"sasl.mechanism is " + name +
                            ", but the authenticator policy is basic_authenticator: "
                            "use scram_authenticator from <kurier/sasl/scram.hpp>, or runtime_policies"};

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <kurier/config.hpp>
+#include <kurier/detail/warn.hpp>
 
 namespace kurier {
 
@@ -39,6 +40,9 @@ public:
             throw config_error{
                 "security.protocol asks for TLS, but the transport policy is tcp_transport: "
                 "use tls_transport from <kurier/tls.hpp>, or runtime_policies"};
+        }
+        if (detail::names_certificates(settings.tls)) {
+            detail::warn(settings.log, "TLS certificates are set but unused: security.protocol has no TLS");
         }
     }
 

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <openssl/err.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace kurier::detail {
+
+template <auto Free>
+struct openssl_deleter {
+    template <class T>
+    void operator()(T* object) const noexcept {
+        Free(object);
+    }
+};
+
+template <class T, auto Free>
+using openssl_ptr = std::unique_ptr<T, openssl_deleter<Free>>;
+
+inline const unsigned char* unsigned_data(std::string_view bytes) noexcept {
+    return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+
+inline unsigned char* writable_data(std::string& bytes) noexcept {
+    return reinterpret_cast<unsigned char*>(bytes.data());
+}
+
+/// The root cause in this thread's error queue. It empties the queue, which the rest of the program shares.
+inline std::string take_openssl_error() {
+    const char* reason = ERR_reason_error_string(ERR_peek_error());
+    ERR_clear_error();
+    return reason != nullptr ? reason : "OpenSSL gave no reason";
+}
+
+}  // namespace kurier::detail

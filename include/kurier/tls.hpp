@@ -1,0 +1,80 @@
+#pragma once
+
+// Link with OpenSSL's libssl and libcrypto.
+
+#include <boost/asio/any_io_executor.hpp>
+#include <boost/asio/ssl/context.hpp>
+#include <memory>
+#include <utility>
+
+#include <kurier/config.hpp>
+#include <kurier/detail/io/tcp_stream.hpp>
+#include <kurier/detail/io/tls_stream.hpp>
+#include <kurier/transport.hpp>
+
+namespace kurier {
+
+/// TLS and nothing else: a `security.protocol` without TLS is a `config_error`.
+class tls_transport {
+public:
+    static constexpr bool supports_tls = true;
+
+    /// Takes certificates and keys from `config::tls`.
+    tls_transport() = default;
+
+    /// Takes certificates, keys and ciphers from `context`, which it never changes. The broker's certificate and host
+    /// name are still verified, unless `config::tls` turns that off.
+    explicit tls_transport(const std::shared_ptr<boost::asio::ssl::context>& context) {
+        if (!context) throw config_error{"the transport was given a null ssl::context"};
+        own_context_ = {context, context->native_handle()};
+    }
+
+    void configure(const config& settings) {
+        if (!uses_tls(settings.security_protocol)) {
+            throw config_error{
+                "the transport policy is tls_transport, or was given an ssl::context, but security.protocol has no "
+                "TLS: set it to SSL or SASL_SSL, or let runtime_transport follow it"};
+        }
+        client_ = std::make_shared<detail::tls_client>(settings.tls, settings.log, own_context_);
+    }
+
+private:
+    friend struct detail::transport_access;
+
+    std::unique_ptr<detail::stream> open(const boost::asio::any_io_executor& executor) const {
+        return std::make_unique<detail::tls_stream>(executor, client_);
+    }
+
+    std::shared_ptr<SSL_CTX> own_context_;
+    std::shared_ptr<detail::tls_client> client_;
+};
+
+/// TCP or TLS, as `security.protocol` says.
+class runtime_transport {
+public:
+    static constexpr bool supports_tls = true;
+
+    runtime_transport() = default;
+
+    /// As for `tls_transport`; `security.protocol` must then ask for TLS.
+    explicit runtime_transport(const std::shared_ptr<boost::asio::ssl::context>& context)
+        : tls_(context), encrypted_(true) {}
+
+    void configure(const config& settings) {
+        encrypted_ = encrypted_ || uses_tls(settings.security_protocol);
+        encrypted_ ? tls_.configure(settings) : tcp_transport::configure(settings);
+    }
+
+private:
+    friend struct detail::transport_access;
+
+    std::unique_ptr<detail::stream> open(const boost::asio::any_io_executor& executor) const {
+        if (encrypted_) return detail::transport_access::open(tls_, executor);
+        return std::make_unique<detail::tcp_stream>(executor);
+    }
+
+    tls_transport tls_;
+    bool encrypted_ = false;
+};
+
+}  // namespace kurier

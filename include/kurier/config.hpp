@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 #include <limits>
 #include <optional>
 #include <string>
@@ -11,27 +12,16 @@
 #include <vector>
 
 #include <kurier/compressor.hpp>
+#include <kurier/config_types.hpp>
 #include <kurier/delivery.hpp>
+#include <kurier/detail/config/assign.hpp>
+#include <kurier/detail/config/inspect.hpp>
+#include <kurier/detail/config/load.hpp>
 #include <kurier/error.hpp>
 #include <kurier/log.hpp>
 #include <kurier/security_config.hpp>
 
 namespace kurier {
-
-/// How many replicas must have a record before the broker acknowledges it.
-enum class acks : std::int8_t { all = -1, none = 0, leader = 1 };
-
-/// The values of the `partitioner` setting, which are librdkafka's, and Java's round robin.
-enum class partitioner_type : std::uint8_t {
-    murmur2_random,
-    murmur2,
-    consistent_random,
-    consistent,
-    fnv1a_random,
-    fnv1a,
-    random,
-    round_robin,
-};
 
 /// A producer's settings. The comment on each field gives its name for `set`.
 struct config {
@@ -96,10 +86,35 @@ struct config {
     /// Unset, these are logged.
     std::function<void(error_code, const delivery&)> on_error{};
 
+    detail::settings::history history{};  ///< Not for users: what `set` remembers for `notes`.
+
+    /// Reads a properties file of at most 1 MiB, Java's or librdkafka's. Throws `config_error`, with the line.
+    static config from_file(const std::string& path) {
+        return detail::settings::loader<config>::load(detail::settings::read_file(path), path);
+    }
+
+    /// Sets a field by its name in Java or librdkafka. Throws `config_error`, and changes nothing, if the name is
+    /// unknown or the value is out of range or cannot be honoured. No message holds a secret.
+    void set(std::string_view name, std::string_view value) { detail::settings::set(*this, name, value); }
+
+    /// Throws `config_error` if a field is out of range or at odds with another. A producer calls this first.
+    void validate() const { detail::settings::validate(*this); }
+
+    /// What a producer logs about this config when it starts, such as the settings that were ignored.
+    std::vector<config_note> notes() const { return detail::settings::notes(*this); }
+
     /// Whether records carry sequence numbers, as `idempotence` says or else as the other settings allow.
     bool idempotent() const noexcept {
         return idempotence.value_or(acks == kurier::acks::all && retries > 0 && max_in_flight <= 5);
     }
 };
+
+/// Every setting as a line `name=value`, with passwords and private keys hidden.
+inline std::string to_string(const config& settings) { return detail::settings::print(settings); }
+
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const config& settings) {
+    return out << to_string(settings);
+}
 
 }  // namespace kurier

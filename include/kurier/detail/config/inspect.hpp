@@ -1,0 +1,96 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kurier/config_types.hpp>
+#include <kurier/detail/config/address.hpp>
+#include <kurier/detail/config/assign.hpp>
+#include <kurier/detail/config/table.hpp>
+#include <kurier/detail/config/text.hpp>
+
+// What can be said of a whole config: whether it is valid, what is worth a note, and how it prints.
+namespace kurier::detail::settings {
+
+/// The setting that rules idempotence out, or nothing.
+template <class Config>
+std::string idempotence_obstacle(const Config& config) {
+    if (config.acks != acks::all)
+        return join({"acks is ", choice_format{acks_choices}.print(config.acks), ", not all"});
+    if (config.retries == 0) return "retries is 0";
+    if (config.max_in_flight <= 5) return {};
+    return join({"max.in.flight.requests.per.connection is ", std::to_string(config.max_in_flight), ", above 5"});
+}
+
+/// Whoever writes "SSL://" before a host expects TLS, and must not get plain text.
+inline void check_listener(std::string_view server, security_protocol protocol) {
+    constexpr choice_format format{protocol_choices};
+    auto named = security_protocol::plaintext;
+    if (!format.parse(listener_prefix(trim(server)), named)) return;
+    if ((uses_tls(named) && !uses_tls(protocol)) || (uses_sasl(named) && !uses_sasl(protocol))) {
+        refuse({"bootstrap.servers has ", excerpt(server), ", but security.protocol is ", format.print(protocol),
+                ": set security.protocol=", format.print(named)});
+    }
+}
+
+template <class Config>
+void validate(const Config& config) {
+    for_each_setting(config, [](std::string_view name, const auto& field, const auto& format) {
+        if (!format.allows(field)) refuse_value(name, format.print(field), is_secret(name), format.expected());
+    });
+
+    if (config.bootstrap_servers.empty()) refuse({"bootstrap.servers is not set: give at least one host:port"});
+    for (const std::string& server : config.bootstrap_servers) check_listener(server, config.security_protocol);
+
+    if (config.delivery_timeout <= config.linger) {
+        refuse({"delivery.timeout.ms is ", duration_format::print(config.delivery_timeout),
+                ", but must be more than linger.ms, which is ", fine_duration_format::print(config.linger)});
+    }
+
+    const std::string obstacle = idempotence_obstacle(config);
+    if (config.idempotence.value_or(false) && !obstacle.empty()) refuse({"enable.idempotence is true, but ", obstacle});
+    if (!config.transactional_id.empty() && !config.idempotent()) {
+        refuse(
+            {"transactional.id needs idempotence, but ", obstacle.empty() ? "enable.idempotence is false" : obstacle});
+    }
+}
+
+template <class Config>
+std::vector<config_note> notes(const Config& config) {
+    std::vector<config_note> all = config.history.notes;
+    if (!config.history.librdkafka_name.empty() && !config.partitioner) {
+        all.push_back(
+            {log_level::warning,
+             join({config.history.librdkafka_name,
+                   " is librdkafka's, which hashes keys with CRC-32, while kurier's default is Java's murmur2. "
+                   "To keep keys in their partitions, add partitioner=consistent_random and use "
+                   "crc32_partitioner or runtime_policies; if murmur2 is right, add "
+                   "partitioner=murmur2_random"})});
+    }
+    if (!config.idempotence && !config.idempotent()) {
+        // Who lowers acks or retries knows what they give up; who raises the limit on requests may not.
+        const bool surprising = config.acks == acks::all && config.retries > 0;
+        all.push_back({surprising ? log_level::warning : log_level::info,
+                       join({"idempotence is off, as ", idempotence_obstacle(config)})});
+    }
+    return all;
+}
+
+inline std::string print_line(std::string_view name, std::string_view value) {
+    std::string line = join({name, "="});
+    if (is_secret(name) && !value.empty()) value = "[hidden]";
+    for (const char c : value) line += c == '\n' ? std::string_view{"\\n"} : std::string_view{&c, 1};
+    return line + '\n';
+}
+
+template <class Config>
+std::string print(const Config& config) {
+    std::string lines;
+    for_each_setting(config, [&](std::string_view name, const auto& field, const auto& format) {
+        lines += print_line(name, format.print(field));
+    });
+    return lines;
+}
+
+}  // namespace kurier::detail::settings

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include <kurier/detail/config/text.hpp>
+
+namespace kurier::detail::settings {
+
+struct jaas_login {
+    std::string username{};
+    std::string password{};
+    bool delegation_token = false;
+};
+
+/// Reads `sasl.jaas.config`: `Module required name="value" ...;`. No error quotes any of the text.
+class jaas_parser {
+public:
+    explicit jaas_parser(std::string_view text) : rest_{text} {}
+
+    jaas_login parse() {
+        const std::string module = token();
+        const bool takes_password = module.ends_with(".PlainLoginModule") || module.ends_with(".ScramLoginModule");
+        if (!takes_password && !module.ends_with(".OAuthBearerLoginModule")) {
+            fail(
+                "its login module is not Kafka's for PLAIN, SCRAM or OAUTHBEARER; for another, set "
+                "sasl.custom_mechanism in code");
+        }
+        if (!is_control_flag(token())) fail("expected \"required\" after the login module");
+
+        jaas_login login;
+        while (!take(';') && !rest_.empty()) {
+            const std::string option = token();
+            if (!take('=')) fail("expected name=\"value\"");
+            if (!takes_password) fail("OAUTHBEARER takes no options here; set sasl.token_provider in code");
+            keep(login, option, token());
+        }
+        skip_filler();
+        if (!rest_.empty()) fail("text follows the ';', and only one login module is allowed");
+        return login;
+    }
+
+private:
+    [[noreturn]] static void fail(std::string_view why) { refuse({"sasl.jaas.config cannot be used: ", why}); }
+
+    static bool is_control_flag(std::string_view word) {
+        return same_ignoring_case(word, "required") || same_ignoring_case(word, "requisite") ||
+               same_ignoring_case(word, "sufficient") || same_ignoring_case(word, "optional");
+    }
+
+    static void keep(jaas_login& login, std::string_view option, std::string_view value) {
+        if (option == "username") {
+            login.username = value;
+        } else if (option == "password") {
+            login.password = value;
+        } else if (option == "tokenauth") {
+            login.delegation_token = same_ignoring_case(value, "true");
+        } else if (option != "serviceName" && !option.starts_with("user_")) {  // For Kerberos, and for brokers.
+            fail("it has an option other than username, password and tokenauth");
+        }
+    }
+
+    void skip_past(std::string_view mark) {
+        const std::size_t at = rest_.find(mark, 2);
+        rest_.remove_prefix(at == nowhere ? rest_.size() : at + mark.size());
+    }
+
+    void skip_filler() {
+        for (rest_ = trim_front(rest_); rest_.starts_with("//") || rest_.starts_with("/*"); rest_ = trim_front(rest_)) {
+            skip_past(rest_[1] == '/' ? "\n" : "*/");
+        }
+    }
+
+    bool take(char mark) {
+        skip_filler();
+        if (!rest_.starts_with(mark)) return false;
+        rest_.remove_prefix(1);
+        return true;
+    }
+
+    std::string token() {
+        if (take('"')) return quoted('"');
+        if (take('\'')) return quoted('\'');
+        const std::string_view word = rest_.substr(0, rest_.find_first_of(" \t\f\r\n=;\"'"));
+        if (word.empty()) fail("expected Module required name=\"value\" ...;");
+        rest_.remove_prefix(word.size());
+        return std::string{word};
+    }
+
+    char next_quoted() {
+        if (rest_.empty()) fail("a quotation mark is not closed");
+        const char c = rest_.front();
+        rest_.remove_prefix(1);
+        return c;
+    }
+
+    std::string quoted(char quote) {
+        std::string value;
+        for (char c = next_quoted(); c != quote; c = next_quoted()) value += c == '\\' ? unescape(next_quoted()) : c;
+        return value;
+    }
+
+    std::string_view rest_;
+};
+
+}  // namespace kurier::detail::settings

@@ -1,0 +1,3 @@
+test('mock', executable('mock_tests', 'discovery_test.cpp', 'produce_test.cpp', 'faults_test.cpp',
+                        'transactions_test.cpp', 'kcat_test.cpp', dependencies: [checked, catch_dep, codecs_dep]),
+     suite: 'sanitized', timeout: 300)

@@ -1,0 +1,93 @@
+# shellcheck shell=bash
+# Sourced by the scripts that set up a Debian or Ubuntu machine. Nothing is installed unless it is missing.
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+    [ "$(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null)" = installed ]
+}
+
+update_package_lists() {
+    if ! command -v apt-get >/dev/null; then
+        echo "This script installs what it needs with apt-get. Elsewhere, see docs/installing.md." >&2
+        exit 1
+    fi
+    [ -n "${package_lists_updated:-}" ] || as_root apt-get update -qq >&2
+    package_lists_updated=yes
+}
+
+need_packages() {
+    local package missing=()
+    for package in "$@"; do
+        is_installed "$package" || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "Installing ${missing[*]}" >&2
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_command COMMAND PACKAGE: for tools that people often have from elsewhere.
+need_command() {
+    command -v "$1" >/dev/null || need_packages "$2"
+}
+
+# Installs the first of these packages that this release has, unless one is there. Leaves its name in `chosen`.
+need_one_of() {
+    for chosen in "$@"; do
+        if is_installed "$chosen"; then return; fi
+    done
+    update_package_lists
+    for chosen in "$@"; do
+        if [[ $(LC_ALL=C apt-cache policy "^${chosen//+/\\+}\$") == *'Candidate: '[0-9]* ]]; then
+            need_packages "$chosen"
+            return
+        fi
+    done
+    echo "This release has none of: $*" >&2
+    exit 1
+}
+
+has_boost() {
+    printf '#include <boost/version.hpp>\nstatic_assert(BOOST_VERSION >= 108100);\n' |
+        g++ -fsyntax-only -x c++ - 2>/dev/null
+}
+
+# What any program that uses kurier needs.
+need_compiler_and_boost() {
+    need_command g++ g++
+    has_boost || need_one_of libboost1.88-dev libboost1.83-dev libboost1.81-dev
+}
+
+need_codecs_and_tls() {
+    need_packages zlib1g-dev libsnappy-dev liblz4-dev libzstd-dev libdeflate-dev libssl-dev
+}
+
+need_kafka() {
+    need_command python3 python3
+    need_command javac default-jdk-headless
+    need_command mvn maven
+    need_command openssl openssl
+    need_command kcat kcat
+}
+
+# Exports LLVM_VERSION, which names the clang, clang-tidy and clang-format to use.
+need_test_tools() {
+    need_compiler_and_boost
+    need_codecs_and_tls
+    need_command python3 python3
+    need_command meson meson
+    need_command ninja ninja-build
+    need_command cmake cmake
+    need_command git git
+    need_command xz xz-utils
+    need_command pkg-config pkgconf
+    pkg-config --exists catch2 || need_one_of libcatch2-dev catch2
+    if [ -z "${LLVM_VERSION:-}" ]; then
+        need_one_of clang-16 clang-17 clang-18 clang-19
+        export LLVM_VERSION=${chosen#clang-}
+    fi
+    need_packages "clang-$LLVM_VERSION" "libclang-rt-$LLVM_VERSION-dev"
+}

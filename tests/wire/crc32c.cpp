@@ -1,0 +1,20 @@
+#include <kurier/detail/wire/crc32c.hpp>
+
+#include "crc32c_check.hpp"
+#include "golden.hpp"
+#include "support/catch.hpp"
+
+namespace wire_tests::crc {
+
+using namespace kurier::detail;
+
+TEST_CASE("CRC-32C has its published values") {
+    CHECK(crc32c({}) == 0);
+    CHECK(crc32c(as_bytes("123456789")) == 0xE3069283);
+    CHECK(crc32c(byte_vector(32, std::byte{0x00})) == 0x8A9136AA);  // RFC 3720, appendix B.4
+    CHECK(crc32c(byte_vector(32, std::byte{0xFF})) == 0x62A8AB43);
+}
+
+TEST_CASE("CRC-32C follows its definition on this processor") { CHECK(first_crc_difference(crc32c) == std::string{}); }
+
+}  // namespace wire_tests::crc

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <span>
-#include <utility>
 
 #include <kurier/detail/wire/primitives.hpp>
 
@@ -21,15 +20,14 @@ public:
         later_ = pieces;
     }
 
-    /// The next bytes, valid until the next call; empty at the end.
+    /// The next record's bytes, valid until the next call; empty at the end.
     byte_span next() noexcept {
         if (!refill()) return {};
-        if (later_.empty()) return std::exchange(current_, {});
-        if (current_.size() >= record_bytes) return take(current_.size() / record_bytes * record_bytes);
+        if (current_.size() >= record_bytes || later_.empty()) return take(record_bytes);
 
         std::size_t size = 0;
         while (size < record_bytes && refill()) {
-            const byte_span part = take(std::min(current_.size(), record_bytes - size));
+            const byte_span part = take(record_bytes - size);
             std::copy(part.begin(), part.end(), joined_.data() + size);
             size += part.size();
         }
@@ -42,7 +40,11 @@ private:
         return !current_.empty();
     }
 
-    byte_span take(std::size_t size) noexcept { return std::exchange(current_, current_.subspan(size)).first(size); }
+    byte_span take(std::size_t at_most) noexcept {
+        const byte_span part = current_.first(std::min(at_most, current_.size()));
+        current_ = current_.subspan(part.size());
+        return part;
+    }
 
     byte_span current_;
     std::span<const byte_span> later_;

@@ -23,7 +23,8 @@ enum class tls_progress : std::uint8_t {
     nothing_heard,
     not_tls_heard,
     tls_heard,
-    data_heard,  ///< Not the handshake's end: under TLS 1.3, the broker judges the client's certificate after that.
+    hands_shaken,  ///< Under TLS 1.3, the broker has yet to judge the client's certificate.
+    data_heard,
 };
 
 /// A plaintext Kafka listener takes a TLS hello for an oversized request, and hangs up without a word. So does a proxy
@@ -99,7 +100,7 @@ inline tls_failure explain_tls_error(SSL& session, tls_progress progress, const 
     if (reason == SSL_R_CERTIFICATE_VERIFY_FAILED)
         return explain_bad_certificate(SSL_get_verify_result(&session), host);
     if (reason > SSL_AD_REASON_OFFSET) return explain_alert(session, reason - SSL_AD_REASON_OFFSET, cause);
-    return {SSL_is_init_finished(&session) == 1 ? errc::connection_failed : errc::tls_handshake_failed, cause};
+    return {progress == tls_progress::hands_shaken ? errc::connection_failed : errc::tls_handshake_failed, cause};
 }
 
 }  // namespace kurier::detail

@@ -26,7 +26,8 @@ namespace kurier::detail {
 /// Any TLS operation may need to send or to receive, so every event leads to `advance`, which tries them all.
 class tls_stream final : public stream {
 public:
-    static constexpr std::size_t outgoing_bytes = 16 * (tls_coalescer::record_bytes + 64);
+    static constexpr std::size_t sealed_record_bytes = tls_coalescer::record_bytes + 256;
+    static constexpr std::size_t outgoing_bytes = 16 * sealed_record_bytes;
     static constexpr std::size_t incoming_bytes = std::size_t{32} << 10;
 
     tls_stream(const asio::any_io_executor& executor, std::shared_ptr<tls_client> client)
@@ -88,6 +89,7 @@ private:
 
     void shake_hands(const listener& to) {
         if (!attempt([&] { return SSL_do_handshake(session_.get()); })) return;
+        progress_ = tls_progress::hands_shaken;
         handshaking_ = false;
         later([to] { to->on_handshake({}); });
     }
@@ -102,6 +104,9 @@ private:
 
     void encrypt(const listener& to) {
         while (!unencrypted_.empty()) {
+            // OpenSSL 3.0 loses its place if a key update arrives while a write is half done, so none is begun
+            // that cannot finish.
+            if (BIO_ctrl_get_write_guarantee(SSL_get_wbio(session_.get())) < sealed_record_bytes) return;
             std::size_t size = 0;
             const auto call = [&] {
                 return SSL_write_ex(session_.get(), unencrypted_.data(), unencrypted_.size(), &size);

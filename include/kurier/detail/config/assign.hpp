@@ -28,7 +28,9 @@ struct history {
 
 [[noreturn]] inline void refuse_value(std::string_view name, std::string_view value, bool secret,
                                       std::string_view expected) {
-    refuse({name, secret ? "" : " is " + excerpt(value) + ", but", " must be ", expected});
+    if (secret) refuse({name, " must be ", expected});
+    const bool quoted = value.starts_with('"') || value.starts_with('\'');
+    refuse({name, " is ", excerpt(value), ", but must be ", expected, quoted ? ", without quotation marks" : ""});
 }
 
 /// Every name that `set` takes. Some end in '*', as in `foreign_group`.
@@ -62,6 +64,7 @@ inline std::string_view recognize(const std::vector<std::string_view>& names, st
     std::string_view nearest;
     std::size_t distance = nowhere;
     for (const std::string_view known : names) {
+        if (std::max(name.size(), known.size()) - std::min(name.size(), known.size()) >= distance) continue;
         const std::size_t edits = edit_distance(name.substr(0, longest_name), known);
         if (edits >= distance) continue;
         nearest = known;

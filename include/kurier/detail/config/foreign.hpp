@@ -113,12 +113,14 @@ inline constexpr foreign_group foreign_groups[] = {
      .java_names = "sasl.client.callback.handler.class sasl.login.callback.handler.class sasl.login.class"},
 };
 
-inline bool lists_name(std::string_view list, std::string_view name) {
-    const auto words = split(list);
-    return std::any_of(words.begin(), words.end(), [name](std::string_view word) {
-        if (!word.ends_with('*')) return word == name;
-        return name.starts_with(word.substr(0, word.size() - 1)) && is_word(name, "._-");
-    });
+inline bool lists_name(std::string_view list, std::string_view name) noexcept {
+    while (!list.empty()) {
+        const std::string_view word = list.substr(0, list.find(' '));
+        const bool is_prefix = word.ends_with('*') && name.starts_with(word.substr(0, word.size() - 1));
+        if (is_prefix ? is_word(name, "._-") : word == name) return true;
+        list.remove_prefix(std::min(word.size() + 1, list.size()));
+    }
+    return false;
 }
 
 inline const foreign_group* find_foreign(std::string_view name) {

@@ -13,7 +13,6 @@
 #include <vector>
 
 #include <kurier/detail/config/address.hpp>
-#include <kurier/detail/config/pem.hpp>
 #include <kurier/detail/config/text.hpp>
 #include <kurier/security_config.hpp>
 
@@ -122,14 +121,12 @@ struct choice_format {
 };
 
 struct text_format {
-    enum class form : std::uint8_t { plain, upper_case, pem };
-
-    form shape = form::plain;
     std::size_t max_bytes = std::size_t{1} << 20;
+    bool upper_case = false;
 
     bool parse(std::string_view text, std::string& field) const {
-        field = shape == form::pem ? restore_pem_lines(text) : std::string{text};
-        if (shape == form::upper_case) std::transform(field.begin(), field.end(), field.begin(), upper);
+        field = text;
+        if (upper_case) std::transform(field.begin(), field.end(), field.begin(), upper);
         return true;
     }
     bool allows(const std::string& field) const { return field.size() <= max_bytes && !contains(field, '\0'); }

@@ -56,7 +56,6 @@ void for_each_setting(Config& config, Visitor visit) {
     static constexpr duration_format age{.min = 0, .saturates = true};
     static constexpr text_format text{};
     static constexpr text_format wire_string{.max_bytes = 32767};
-    static constexpr text_format pem{.shape = text_format::form::pem};
 
     visit("bootstrap.servers", config.bootstrap_servers, addresses_format{});
     visit("client.id", config.client_id, wire_string);
@@ -109,13 +108,13 @@ void for_each_setting(Config& config, Visitor visit) {
 
     visit("security.protocol", config.security_protocol, choice_format{protocol_choices});
     visit("ssl.ca.location", config.tls.ca_location, text);
-    visit("ssl.ca.pem", config.tls.ca_pem, pem);
+    visit("ssl.ca.pem", config.tls.ca_pem, text);
     visit("ssl.truststore.location", config.tls.truststore_location, text);
     visit("ssl.truststore.password", config.tls.truststore_password, text);
     visit("ssl.certificate.location", config.tls.certificate_location, text);
-    visit("ssl.certificate.pem", config.tls.certificate_pem, pem);
+    visit("ssl.certificate.pem", config.tls.certificate_pem, text);
     visit("ssl.key.location", config.tls.key_location, text);
-    visit("ssl.key.pem", config.tls.key_pem, pem);
+    visit("ssl.key.pem", config.tls.key_pem, text);
     visit("ssl.key.password", config.tls.key_password, text);
     visit("ssl.keystore.location", config.tls.keystore_location, text);
     visit("ssl.keystore.password", config.tls.keystore_password, text);
@@ -123,7 +122,7 @@ void for_each_setting(Config& config, Visitor visit) {
     visit("ssl.endpoint.identification.algorithm", config.tls.verify_host, choice_format{host_check_choices});
     visit("ssl.enabled.protocols", config.tls, tls_versions_format{});
 
-    visit("sasl.mechanism", config.sasl.mechanism, text_format{.shape = text_format::form::upper_case});
+    visit("sasl.mechanism", config.sasl.mechanism, text_format{.upper_case = true});
     visit("sasl.username", config.sasl.username, text);
     visit("sasl.password", config.sasl.password, text);
     visit("sasl.delegation.token", config.sasl.delegation_token, boolean);

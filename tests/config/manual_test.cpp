@@ -1,0 +1,50 @@
+#include <set>
+#include <string>
+
+#include "helpers.hpp"
+
+namespace config_tests {
+
+namespace settings = kurier::detail::settings;
+
+TEST_CASE("the manual has every setting with its default, and no other") {
+    const std::string page = settings::read_file("docs/configuration.md");
+    std::set<std::string> documented;
+    for (const std::string_view line : settings::split(page, "\n")) {
+        const auto cells = settings::split(line, "|");
+        if (!line.starts_with("| `") || cells.size() != 4) continue;
+        const auto code = [](std::string_view cell) {
+            return std::string{settings::contains(cell, '`') ? settings::split(cell, "` ").front() : ""};
+        };
+        documented.insert(code(cells[0]) + "=" + code(cells[2]));
+    }
+    const std::string defaults = to_string(config{});
+    std::set<std::string> actual;
+    for (const std::string_view line : settings::split(defaults, "\n")) actual.emplace(line);
+    CHECK(documented == actual);
+
+    for (const settings::alias& alias : settings::aliases) {
+        CHECK(page.find(settings::join({"`", alias.name, "`"})) != std::string::npos);
+    }
+}
+
+TEST_CASE("no name is known twice") {
+    std::set<std::string_view> seen;
+    for (const std::string_view name : settings::known_names(config{})) {
+        CAPTURE(name);
+        CHECK(seen.insert(name).second);
+    }
+}
+
+TEST_CASE("the manual's example") {
+    const auto make = [](const std::string& path) {
+        kurier::config config = kurier::config::from_file(path);
+        config.set("linger.ms", "10");  // by name, from text
+        config.client_id = "orders";    // or by field, typed
+        config.delivery_timeout = std::chrono::seconds{30};
+        return config;
+    };
+    CHECK(make("tests/config/java.properties").linger == 10ms);
+}
+
+}  // namespace config_tests

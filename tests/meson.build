@@ -1,10 +1,6 @@
 fs = import('fs')
 python = find_program('python3')
 
-if parts.keys().length() != libraries.keys().length()
-  error('The tests need zlib, snappy, lz4, zstd, libdeflate and OpenSSL. tests/run installs them; '
-        + 'to install kurier without testing it, pass -Dtests=disabled.')
-endif
 codecs_dep = declare_dependency(
   dependencies: [parts['gzip'], parts['snappy'], parts['lz4'], parts['zstd'], parts['libdeflate']],
 )
@@ -31,10 +27,9 @@ checked = declare_dependency(
 raced = declare_dependency(dependencies: unoptimized, compile_args: thread, link_args: thread)
 fuzzed = declare_dependency(dependencies: unoptimized, compile_args: fuzzer + ['-O1'], link_args: fuzzer)
 
-catch2 = dependency('catch2', version: '>=2.13', include_type: 'system')
 catch_dep = declare_dependency(
   dependencies: catch2,
-  link_with: static_library('catch_main', 'support/catch_main.cpp', dependencies: catch2),
+  link_with: static_library('catch_main', 'support/catch_main.cpp', dependencies: [kurier_dep, catch2]),
 )
 
 foreach folder : ['wire', 'fuzz', 'config', 'mock', 'sim', 'security', 'core', 'producer', 'stress', 'kafka',

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kurier/detail/prerequisites.hpp>
+
 #include <boost/system/error_code.hpp>
 #include <cstdint>
 #include <string>

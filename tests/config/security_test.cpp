@@ -67,7 +67,7 @@ TEST_CASE("a bad sasl.jaas.config is refused by its cause, and never quoted") {
         {"com.sun.security.auth.module.Krb5LoginModule required keyTab=hunter2;", "sasl.custom_mechanism"},
         {plain_module + " password=hunter2;", "\"required\""},
         {plain_module + " required password=\"hunter2;", "not closed"},
-        {plain_module + " required password=\"a\"hunter2\";", "name=\"value\""},
+        {plain_module + R"( required password="a"hunter2";)", "name=\"value\""},
         {plain_module + " required password=; hunter2", "name=\"value\""},
         {plain_module + " required hunter2=x;", "an option other than"},
         {plain_module + " required password=a; hunter2", "only one login module"},

@@ -41,7 +41,8 @@ class Count:
         if found := re.search(r"^test cases: *(\d+)(?: \| *(\d+) passed)?", output, re.M):
             return Count(int(found[2] or 0), int(found[1]) - int(found[2] or 0))
         if found := re.search(r"^Ran (\d+) tests? in .*\n\n(.*)", output, re.M):
-            failed = sum(map(int, re.findall(r"(?:failures|errors|skipped)=(\d+)", found[2])))
+            broken = set(re.findall(r"^(?:FAIL|ERROR): (\w+ \(.*?\))", output, re.M))
+            failed = len(broken) + sum(map(int, re.findall(r"skipped=(\d+)", found[2])))
             return Count(max(int(found[1]) - failed, 0), failed)
         if lines := re.findall(r"^(\d+) passed, (\d+) failed$", output, re.M):
             return Count(*map(int, lines[-1]))

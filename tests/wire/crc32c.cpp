@@ -15,6 +15,10 @@ TEST_CASE("CRC-32C has its published values") {
     CHECK(crc32c(byte_vector(32, std::byte{0xFF})) == 0x62A8AB43);
 }
 
-TEST_CASE("CRC-32C follows its definition on this processor") { CHECK(first_crc_difference(crc32c) == std::string{}); }
+TEST_CASE("CRC-32C follows its definition on this processor") {
+    const std::string difference = first_crc_difference(crc32c);
+    INFO(difference);
+    CHECK(difference.empty());
+}
 
 }  // namespace wire_tests::crc

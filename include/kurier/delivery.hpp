@@ -75,6 +75,7 @@ struct delivery_access {
         return made;
     }
     static std::int64_t& offset(delivery& of) noexcept { return of.offset_; }
+    static std::int32_t& partition(delivery& of) noexcept { return of.partition_; }
     static timestamp& time(delivery& of) noexcept { return of.timestamp_; }
 };
 

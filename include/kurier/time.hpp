@@ -34,4 +34,19 @@ constexpr time_point after(time_point start, std::chrono::duration<Rep, Period> 
 }
 
 }  // namespace detail
+
+/// How long a call may take: any `std::chrono` duration.
+class timeout {
+public:
+    template <class Rep, class Period>
+    constexpr timeout(std::chrono::duration<Rep, Period> wait) noexcept : wait_(wait) {}
+
+    static constexpr timeout none() noexcept { return std::chrono::hours::max(); }
+
+    constexpr time_point from(time_point start) const noexcept { return detail::after(start, wait_); }
+
+private:
+    std::chrono::duration<double, std::nano> wait_;
+};
+
 }  // namespace kurier

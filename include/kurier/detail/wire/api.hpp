@@ -34,6 +34,10 @@ inline constexpr api end_txn_api{"EndTxn", 26, 0, 5, 3};
 inline constexpr api txn_offset_commit_api{"TxnOffsetCommit", 28, 0, 5, 3};
 inline constexpr api sasl_authenticate_api{"SaslAuthenticate", 36, 0, 2, 2};
 
+inline constexpr std::int16_t first_produce_with_zstd = 7;
+inline constexpr std::int16_t first_produce_of_transactions_v2 = 12;
+inline constexpr std::int16_t first_produce_by_id = 13;
+
 /// The part of a request header that is never flexible. A flexible request has tagged fields after it.
 struct request_header {
     std::int16_t key = 0;

@@ -1,0 +1,211 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <boost/intrusive/list.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <utility>
+
+namespace kurier {
+
+/// One byte budget over an allocator. Blocks that come back are kept for reuse, and count against the budget until a
+/// block of another size needs their room. One thread at a time may use it; it must outlive its blocks.
+class buffer_pool {
+public:
+    /// A block, aligned for any scalar, that goes back to its pool when destroyed.
+    class buffer {
+    public:
+        buffer() noexcept = default;
+        buffer(buffer&& other) noexcept { swap(other); }
+        buffer& operator=(buffer&& other) noexcept {
+            buffer{std::move(other)}.swap(*this);
+            return *this;
+        }
+        ~buffer() {
+            if (data_ != nullptr) pool_->recycle(data_, size_);
+        }
+
+        std::byte* data() const noexcept { return data_; }
+        std::size_t size() const noexcept { return size_; }
+        explicit operator bool() const noexcept { return data_ != nullptr; }
+
+    private:
+        friend class buffer_pool;
+
+        buffer(buffer_pool* pool, std::byte* data, std::size_t size) noexcept : pool_(pool), data_(data), size_(size) {}
+
+        void swap(buffer& other) noexcept {
+            std::swap(pool_, other.pool_);
+            std::swap(data_, other.data_);
+            std::swap(size_, other.size_);
+        }
+
+        buffer_pool* pool_ = nullptr;
+        std::byte* data_ = nullptr;
+        std::size_t size_ = 0;
+    };
+
+    /// Someone in line for memory. Destroying a waiter takes it out of the line.
+    class waiter : public boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
+    public:
+        enum class turn : std::uint8_t {
+            done,     ///< It leaves the line.
+            again,    ///< It got some of what it wants, and goes to the back.
+            starved,  ///< It needs more memory, and nobody behind it gets any first.
+            pass,     ///< It waits for something else, keeps its place, and holds up nobody.
+        };
+
+        /// Tries to acquire what it waits for.
+        virtual turn take_turn() = 0;
+
+    protected:
+        ~waiter() = default;
+    };
+
+    template <class Allocator = std::allocator<std::byte>>
+    explicit buffer_pool(std::size_t budget_bytes, const Allocator& allocator = {})
+        : source_(std::make_unique<source_of<Allocator>>(allocator)), budget_(budget_bytes) {}
+
+    buffer_pool(const buffer_pool&) = delete;
+    buffer_pool& operator=(const buffer_pool&) = delete;
+    ~buffer_pool() { evict_down_to(0); }
+
+    /// What a request really takes: sizes are rounded up, by under a quarter, so that blocks can be reused.
+    static constexpr std::size_t block_size(std::size_t size_bytes) noexcept {
+        if (size_bytes <= smallest) return smallest;
+        const std::size_t step = std::bit_floor(size_bytes - 1) / 4;
+        return (size_bytes + step - 1) & ~(step - 1);
+    }
+
+    std::size_t budget_bytes() const noexcept { return budget_; }
+    std::size_t used_bytes() const noexcept { return used_; }
+    std::size_t free_bytes() const noexcept { return budget_ - used_; }
+
+    /// Whether a waiter is ahead of any newcomer.
+    bool starved() const noexcept { return starved_ && !line_.empty(); }
+
+    /// Empty if the budget has no room, a waiter comes first, or the allocator throws.
+    buffer try_acquire(std::size_t size_bytes) noexcept {
+        return starved() ? buffer{} : acquire_out_of_turn(size_bytes);
+    }
+
+    /// The same, ahead of all waiters: for work that must go on so that memory comes back.
+    buffer acquire_out_of_turn(std::size_t size_bytes) noexcept {
+        if (size_bytes > free_bytes() || block_size(size_bytes) > free_bytes()) return {};
+        const std::size_t size = block_size(size_bytes);
+        std::byte* data = take_spare(size);
+        if (data == nullptr) {
+            evict_down_to(free_bytes() - size);
+            data = source_->allocate(size);
+            if (data == nullptr) return {};
+        }
+        used_ += size;
+        return {this, data, size};
+    }
+
+    /// Puts a waiter at the end of the line, unless it is in line. With `starving`, newcomers get nothing before it.
+    void wait(waiter& who, bool starving = true) noexcept {
+        if (!who.is_linked()) line_.push_back(who);
+        starved_ = starved() || starving;
+    }
+
+    /// Gives the waiters their turns, in order. Call it after blocks have come back.
+    void serve_waiters() {
+        starved_ = false;
+        for (auto next = line_.begin(); next != line_.end();) {
+            waiter& current = *next;
+            const waiter::turn result = current.take_turn();
+            starved_ = result == waiter::turn::starved;
+            if (starved_) return;
+            next = result == waiter::turn::pass ? std::next(next) : line_.erase(next);
+            if (result != waiter::turn::again) continue;
+            line_.push_back(current);
+            if (next == line_.end()) next = line_.iterator_to(current);
+        }
+    }
+
+private:
+    static constexpr std::size_t smallest = 64;
+
+    struct source {
+        virtual ~source() = default;
+        virtual std::byte* allocate(std::size_t size) noexcept = 0;
+        virtual void deallocate(std::byte* data, std::size_t size) noexcept = 0;
+    };
+
+    struct alignas(16) unit {
+        std::array<std::byte, 16> bytes;
+    };
+
+    template <class Allocator>
+    class source_of final : public source {
+    public:
+        explicit source_of(const Allocator& allocator) : allocator_(allocator) {}
+
+        std::byte* allocate(std::size_t size) noexcept override {
+            try {
+                return reinterpret_cast<std::byte*>(std::to_address(traits::allocate(allocator_, size / sizeof(unit))));
+            } catch (...) {
+                return nullptr;
+            }
+        }
+
+        void deallocate(std::byte* data, std::size_t size) noexcept override {
+            const auto units =
+                std::pointer_traits<typename traits::pointer>::pointer_to(*reinterpret_cast<unit*>(data));
+            traits::deallocate(allocator_, units, size / sizeof(unit));
+        }
+
+    private:
+        using traits = typename std::allocator_traits<Allocator>::template rebind_traits<unit>;
+        typename traits::allocator_type allocator_;
+    };
+
+    struct spare {
+        spare* next;
+        std::size_t size;
+    };
+
+    // Four sizes to each doubling.
+    spare*& spares_of(std::size_t size) noexcept {
+        const auto width = static_cast<std::size_t>(std::bit_width(size));
+        return spares_[(width - 1) * 4 + ((size >> (width - 3)) & 3)];
+    }
+
+    std::byte* take_spare(std::size_t size) noexcept {
+        spare*& first = spares_of(size);
+        if (first == nullptr) return nullptr;
+        spare_bytes_ -= size;
+        return reinterpret_cast<std::byte*>(std::exchange(first, first->next));
+    }
+
+    void recycle(std::byte* data, std::size_t size) noexcept {
+        spare*& first = spares_of(size);
+        first = new (data) spare{first, size};
+        used_ -= size;
+        spare_bytes_ += size;
+    }
+
+    void evict_down_to(std::size_t limit) noexcept {
+        for (auto list = spares_.rbegin(); spare_bytes_ > limit; ++list) {
+            while (*list != nullptr && spare_bytes_ > limit) {
+                const std::size_t size = (*list)->size;
+                source_->deallocate(take_spare(size), size);
+            }
+        }
+    }
+
+    std::unique_ptr<source> source_;
+    std::size_t budget_;
+    std::size_t used_ = 0;
+    std::size_t spare_bytes_ = 0;
+    std::array<spare*, 256> spares_{};
+    boost::intrusive::list<waiter, boost::intrusive::constant_time_size<false>> line_;
+    bool starved_ = false;
+};
+
+}  // namespace kurier

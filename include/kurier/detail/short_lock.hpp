@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <thread>
+
+namespace kurier::detail {
+
+/// A lock for sections of tens of nanoseconds. Taking it is one atomic exchange and leaving it a plain store, half
+/// the cost of a mutex. Nobody wakes a waiter, which therefore spins, yields and at last naps.
+class short_lock {
+public:
+    void lock() noexcept {
+        if (held_.exchange(true, std::memory_order_acquire)) wait();
+    }
+
+    /// For senders. Threads that take turns record by record pull every cache line back and forth and together do
+    /// less than one alone, so when they keep colliding, all but one step aside for a moment.
+    void lock_politely() noexcept {
+        if (held_.exchange(true, std::memory_order_acquire)) step_aside();
+    }
+
+    void unlock() noexcept { held_.store(false, std::memory_order_release); }
+
+private:
+    static constexpr std::chrono::microseconds nap{50};
+
+    static void relax() noexcept {
+#if defined(__x86_64__) || defined(__i386__)
+        __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        asm volatile("yield");
+#endif
+    }
+
+    bool try_lock() noexcept {
+        return !held_.load(std::memory_order_relaxed) && !held_.exchange(true, std::memory_order_acquire);
+    }
+
+    [[gnu::noinline]] void wait() noexcept {
+        constexpr int spins = 256;
+        constexpr int yields = 8;
+        for (int round = 0;; round += round < yields ? 1 : 0) {
+            for (int spin = 0; spin < spins; ++spin) {
+                if (try_lock()) return;
+                relax();
+            }
+            round < yields ? std::this_thread::yield() : std::this_thread::sleep_for(nap);
+        }
+    }
+
+    [[gnu::noinline]] void step_aside() noexcept {
+        constexpr std::uint32_t tolerated = 8;
+        const std::int64_t period = std::chrono::steady_clock::now().time_since_epoch() / nap;
+        if (period_.exchange(period, std::memory_order_relaxed) != period)
+            collisions_.store(0, std::memory_order_relaxed);
+        if (collisions_.fetch_add(1, std::memory_order_relaxed) >= tolerated) std::this_thread::sleep_for(nap);
+        wait();
+    }
+
+    std::atomic<bool> held_{false};
+    std::atomic<std::uint32_t> collisions_{0};
+    std::atomic<std::int64_t> period_{0};
+};
+
+}  // namespace kurier::detail

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <concepts>
+#include <tuple>
+#include <utility>
+
+#include <kurier/config.hpp>
+#include <kurier/delivery.hpp>
+#include <kurier/detail/contain.hpp>
+#include <kurier/send_context.hpp>
+
+namespace kurier {
+
+namespace detail {
+
+template <class T, class Record>
+concept sees_sends = requires(T policy, Record& item, send_context& context) { policy.on_send(item, context); };
+
+template <class T>
+concept sees_outcomes =
+    requires(T policy, error_code error, const delivery& outcome) { policy.on_outcome(error, outcome); };
+
+template <class T>
+void configure(T& policy, const config& settings) {
+    if constexpr (requires { policy.configure(settings); }) policy.configure(settings);
+}
+
+}  // namespace detail
+
+/// An interceptor has one or both of these, which may run on several threads at once:
+///
+/// - `on_send(record_type&, send_context&)` may change the record before it is serialized. It runs on the sending
+///   thread, and what it throws reaches the caller of `send`.
+/// - `on_outcome(error_code, const delivery&)` sees every outcome, before the record's callback does. For a record
+///   that `send` refuses it runs on the sending thread.
+///
+/// Optional: `configure(const config&)`.
+template <class T, class Record = record>
+concept interceptor = std::move_constructible<T> && (detail::sees_sends<T, Record> || detail::sees_outcomes<T>);
+
+/// The `interceptors` policy: several interceptors, called in order. An empty chain costs nothing.
+template <class... Interceptors>
+class interceptor_chain {
+public:
+    interceptor_chain() = default;
+
+    interceptor_chain(Interceptors... links)
+        requires(sizeof...(Interceptors) > 0)
+        : links_(std::move(links)...) {}
+
+    void configure(const config& settings) {
+        std::apply([&](auto&... link) { (detail::configure(link, settings), ...); }, links_);
+    }
+
+    template <class Record>
+        requires(detail::sees_sends<Interceptors, Record> || ...)
+    void on_send(Record& item, send_context& context) {
+        const auto pass = [&]<class Link>(Link& link) {
+            if constexpr (detail::sees_sends<Link, Record>) link.on_send(item, context);
+        };
+        std::apply([&](auto&... link) { (pass(link), ...); }, links_);
+    }
+
+    void on_outcome(error_code error, const delivery& outcome)
+        requires(detail::sees_outcomes<Interceptors> || ...)
+    {
+        const auto pass = [&]<class Link>(Link& link) {
+            if constexpr (detail::sees_outcomes<Link>) detail::contain([&] { link.on_outcome(error, outcome); });
+        };
+        std::apply([&](auto&... link) { (pass(link), ...); }, links_);
+    }
+
+private:
+    std::tuple<Interceptors...> links_;
+};
+
+namespace detail {
+
+template <class T, class Record>
+inline constexpr bool intercepts = interceptor<T, Record>;
+
+template <class... Links, class Record>
+inline constexpr bool intercepts<interceptor_chain<Links...>, Record> = (intercepts<Links, Record> && ...);
+
+}  // namespace detail
+}  // namespace kurier

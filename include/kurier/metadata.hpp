@@ -1,0 +1,253 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include <kurier/cluster.hpp>
+#include <kurier/config.hpp>
+#include <kurier/detail/config/address.hpp>
+#include <kurier/detail/contain.hpp>
+#include <kurier/detail/core/backoff.hpp>
+#include <kurier/time.hpp>
+
+namespace kurier {
+
+namespace detail {
+class metadata_updater;
+}
+
+/// What is known of a cluster, and when to ask again. It does no I/O. Any thread may call it; listeners run on the
+/// thread that calls `update`, which in a producer is its I/O executor, under no lock.
+class metadata {
+public:
+    /// What to ask a broker for.
+    struct query {
+        std::optional<std::vector<std::string>> topics{};  ///< Unset: all of them.
+        bool partial = false;                              ///< Only the topics that are new.
+    };
+
+    explicit metadata(const config& settings, std::uint64_t seed = 0)
+        : backoff_{settings.retry_backoff, settings.retry_backoff_max},
+          max_age_(settings.metadata_max_age),
+          max_idle_(std::max(settings.metadata_max_idle, std::chrono::milliseconds{1})),
+          random_(seed) {
+        std::vector<node> nodes;
+        for (const std::string& server : settings.bootstrap_servers) {
+            if (auto address = detail::parse_address(server)) {
+                nodes.push_back(
+                    {-1 - static_cast<std::int32_t>(nodes.size()), std::move(address->host), address->port});
+            }
+        }
+        current_ = {std::move(nodes), {}};
+    }
+
+    /// Never waits for the network.
+    cluster snapshot() const { return read(current_); }
+
+    /// How many updates there have been.
+    std::uint64_t version() const { return read(version_); }
+
+    /// When an attempt last ended, well or badly.
+    std::optional<time_point> last_refresh() const { return read(last_refresh_); }
+    std::optional<time_point> last_success() const { return read(last_success_); }
+
+    /// Asks for an update once the backoff allows. Returns the current version, for `wait_for_update`.
+    std::uint64_t request_update() {
+        return change([&] { return !std::exchange(requested_, true); });
+    }
+
+    /// Blocks until the version is above `known_version`; false if the timeout came first.
+    bool wait_for_update(std::uint64_t known_version, timeout limit) const {
+        std::unique_lock lock{mutex_};
+        return updated_.wait_until(lock, limit.from(time_point::clock::now()),
+                                   [&] { return version_ > known_version; });
+    }
+
+    /// Starts to follow a topic, or notes that it is still in use.
+    void use_topic(std::string_view name, time_point now) {
+        change([&] {
+            const auto [entry, added] = topics_.try_emplace(std::string{name}, now);
+            entry->second = std::max(entry->second, now);
+            if (added) new_topics_.push_back(entry->first);
+            return added;
+        });
+    }
+
+    /// Drops the topics that were not used for metadata.max.idle.ms.
+    void expire_idle_topics(time_point now) {
+        const std::lock_guard lock{mutex_};
+        if (std::erase_if(topics_, [&](const auto& entry) { return detail::after(entry.second, max_idle_) <= now; }) ==
+            0)
+            return;
+        std::erase_if(new_topics_, [&](const std::string& name) { return !topics_.contains(name); });
+        if (all_topics_) return;
+        cluster::topic_index kept;
+        for (const auto& entry : current_.data_->topics) {
+            if (topics_.contains(entry.first)) kept.insert(kept.end(), entry);
+        }
+        current_.data_ = cluster::updated(std::move(kept), current_.data_->nodes, {}, current_.id());
+    }
+
+    /// Whether to follow every topic of the cluster, and not only those in use.
+    void follow_all_topics(bool all) {
+        change([&] {
+            all_topics_ = all;
+            return requested_ = true;
+        });
+    }
+
+    void on_update(std::function<void(const cluster&)> listener) {
+        const std::lock_guard lock{mutex_};
+        listeners_.push_back({std::move(listener), false});
+    }
+
+    /// Hears of the first cluster id, and of any change.
+    void on_cluster_id(std::function<void(std::string_view)> listener) {
+        const std::lock_guard lock{mutex_};
+        listeners_.push_back(
+            {[heard = std::move(listener)](const cluster& now) { heard(now.id().value_or("")); }, true});
+    }
+
+    /// When to ask next. A new topic is asked for at once, unless the last attempt failed.
+    time_point next_update() const {
+        const std::lock_guard lock{mutex_};
+        if (!new_topics_.empty() && last_refresh_ == last_success_) return detail::at_once;
+        return requested_ || !new_topics_.empty() ? not_before_ : std::max(not_before_, stale_at_);
+    }
+
+    /// Begins an attempt, which `update` or `fail_update` ends.
+    query begin_update(time_point now) {
+        const std::lock_guard lock{mutex_};
+        const bool all_due = (requested_ || now >= stale_at_) && now >= not_before_;
+        std::vector<std::string> names = std::exchange(new_topics_, {});
+        if (!all_due && !names.empty()) return {std::move(names), true};
+        requested_ = false;
+        stale_at_ = detail::after(now, max_age_);
+        if (all_topics_) {
+            new_topics_ = std::move(names);  // A query for all topics creates none.
+            return {};
+        }
+        names.clear();
+        for (const auto& entry : topics_) names.push_back(entry.first);
+        return {std::move(names), false};
+    }
+
+    void fail_update(time_point now) {
+        const std::lock_guard lock{mutex_};
+        requested_ = true;
+        last_refresh_ = now;
+        not_before_ = backoff_.after_failures(now, ++fruitless_, random_);
+    }
+
+    /// Takes in a broker's answer. A partition whose leader epoch went back keeps what was known of it.
+    void update(const query& asked, std::vector<node> nodes, std::vector<topic_info> topics,
+                std::optional<std::string> cluster_id, time_point now) {
+        std::unique_lock lock{mutex_};
+        const bool new_id = cluster_id && cluster_id != current_.id();
+        if (!cluster_id) cluster_id = current_.id();
+        if (new_id) current_ = {};
+        if (!all_topics_) std::erase_if(topics, [&](const topic_info& topic) { return !topics_.contains(topic.name); });
+        bool progress = false;
+        for (topic_info& topic : topics) {
+            const topic_info* known = current_.find_topic(topic.name);
+            if (known != nullptr) keep_newer(*known, topic);
+            progress = progress || known == nullptr || *known != topic;
+        }
+        cluster::topic_index kept;
+        for (const auto& entry : current_.data_->topics) {
+            if (asked.partial || topics_.contains(entry.first)) kept.insert(kept.end(), entry);
+        }
+        current_.data_ = cluster::updated(std::move(kept), std::move(nodes), std::move(topics), std::move(cluster_id));
+        last_refresh_ = last_success_ = now;
+        if (!asked.partial) {
+            fruitless_ = progress || !requested_since_update_ ? 1 : fruitless_ + 1;
+            not_before_ = backoff_.after_failures(now, fruitless_, random_);
+            requested_since_update_ = false;
+        }
+        publish(std::move(lock), new_id);
+    }
+
+private:
+    friend class detail::metadata_updater;
+
+    struct subscription {
+        std::function<void(const cluster&)> hear;
+        bool only_new_id;
+    };
+
+    template <class T>
+    T read(const T& field) const {
+        const std::lock_guard lock{mutex_};
+        return field;
+    }
+
+    // `edit` says whether the next update may now be due sooner.
+    template <class Edit>
+    std::uint64_t change(Edit edit) {
+        std::unique_lock lock{mutex_};
+        const bool sooner = edit();
+        requested_since_update_ = requested_since_update_ || requested_;
+        const std::uint64_t known = version_;
+        lock.unlock();
+        if (sooner && wake_) wake_();
+        return known;
+    }
+
+    static void keep_newer(const topic_info& known, topic_info& told) {
+        if (told.error || told.id != known.id) return;  // A recreated topic starts its epochs again.
+        const bool has_id = told.id != decltype(told.id){};
+        for (std::size_t i = 0; i < known.partitions.size(); ++i) {
+            const partition_info& old = known.partitions[i];
+            if (i >= told.partitions.size()) {
+                if (has_id) told.partitions.push_back(old);  // A topic never loses partitions.
+            } else if (has_id && old.leader_epoch && told.partitions[i].leader_epoch &&
+                       told.partitions[i].leader_epoch < old.leader_epoch) {
+                told.partitions[i] = old;  // Without ids, a lower epoch could as well mean a recreated topic.
+            }
+        }
+    }
+
+    // Takes in news from a Produce reply, which is no answer to a query.
+    void amend(std::vector<node> nodes, std::vector<topic_info> topics) {
+        std::unique_lock lock{mutex_};
+        current_.data_ = cluster::updated(current_.data_->topics, std::move(nodes), std::move(topics), current_.id());
+        publish(std::move(lock), false);
+    }
+
+    void publish(std::unique_lock<std::mutex> lock, bool new_id) {
+        ++version_;
+        const cluster published = current_;
+        const std::vector<subscription> listeners = listeners_;
+        lock.unlock();
+        updated_.notify_all();
+        for (const subscription& each : listeners) {
+            if (new_id || !each.only_new_id) detail::contain([&] { each.hear(published); });
+        }
+    }
+
+    const detail::backoff backoff_;
+    const std::chrono::milliseconds max_age_;
+    const std::chrono::milliseconds max_idle_;
+    std::function<void()> wake_;
+
+    mutable std::mutex mutex_;
+    mutable std::condition_variable updated_;
+    detail::random_source random_;
+    cluster current_;
+    std::map<std::string, time_point, std::less<>> topics_;
+    std::vector<std::string> new_topics_;
+    std::vector<subscription> listeners_;
+    std::optional<time_point> last_refresh_;
+    std::optional<time_point> last_success_;
+    time_point not_before_ = detail::at_once;
+    time_point stale_at_ = detail::at_once;
+    std::uint64_t version_ = 0;
+    std::uint32_t fruitless_ = 0;  // Attempts in a row that were asked for, and failed or showed nothing new.
+    bool requested_ = false;
+    bool requested_since_update_ = false;
+    bool all_topics_ = false;
+};
+
+}  // namespace kurier

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include <kurier/config.hpp>
+#include <kurier/detail/hashes.hpp>
+#include <kurier/record.hpp>
+
+namespace kurier {
+
+/// A partitioner's answer that leaves the choice to the producer, which fills one partition's batch at a time and
+/// avoids slow brokers.
+inline constexpr std::int32_t any_partition = -1;
+
+/// What a partitioner is told. Key and value are serialized.
+struct partition_context {
+    std::string_view topic{};
+    bytes_view key = std::nullopt;
+    bytes_view value = std::nullopt;
+    std::int32_t partition_count = 1;           ///< All of them, with a leader or not.
+    std::span<const std::int32_t> available{};  ///< Those with a leader.
+    std::uint64_t record_number = 0;            ///< Counts the topic's records that came to the partitioner.
+};
+
+/// The `partitioner` policy. `partition` returns a partition or `any_partition`. It is called once for each record
+/// that names no partition, under the producer's lock: it needs no lock of its own, must be quick, and must not call
+/// the producer. Optional: `configure(const config&)`.
+template <class T>
+concept partitioner = std::move_constructible<T> && requires(T policy, const partition_context& context) {
+    { policy.partition(context) } -> std::convertible_to<std::int32_t>;
+};
+
+namespace detail {
+
+constexpr std::int32_t modulo(std::uint32_t hash, std::int32_t count) noexcept {
+    return static_cast<std::int32_t>(hash % static_cast<std::uint32_t>(count));
+}
+
+}  // namespace detail
+
+/// Places keys as Java's producer does. A null key goes anywhere.
+struct murmur2_partitioner {
+    static constexpr partitioner_type type = partitioner_type::murmur2_random;
+
+    static constexpr std::int32_t partition(const partition_context& given) noexcept {
+        return given.key ? detail::modulo(detail::murmur2(*given.key) & 0x7FFFFFFF, given.partition_count)
+                         : any_partition;
+    }
+};
+
+/// Places keys as librdkafka does by default. A null or empty key goes anywhere.
+struct crc32_partitioner {
+    static constexpr partitioner_type type = partitioner_type::consistent_random;
+
+    static constexpr std::int32_t partition(const partition_context& given) noexcept {
+        return given.key.size() > 0 ? detail::modulo(detail::crc32(*given.key), given.partition_count) : any_partition;
+    }
+};
+
+/// Places keys as Sarama does. A null key goes anywhere.
+struct fnv1a_partitioner {
+    static constexpr partitioner_type type = partitioner_type::fnv1a_random;
+
+    static constexpr std::int32_t partition(const partition_context& given) noexcept {
+        if (!given.key) return any_partition;
+        const std::uint32_t hash = detail::fnv1a(*given.key);
+        return detail::modulo(hash > 0x7FFFFFFF ? 0 - hash : hash, given.partition_count);
+    }
+};
+
+/// Deals each topic's records out in turn to the partitions that have a leader, whatever their keys.
+struct round_robin_partitioner {
+    static constexpr partitioner_type type = partitioner_type::round_robin;
+
+    static constexpr std::int32_t partition(const partition_context& given) noexcept {
+        if (!given.available.empty()) return given.available[given.record_number % given.available.size()];
+        return static_cast<std::int32_t>(given.record_number % static_cast<std::uint64_t>(given.partition_count));
+    }
+};
+
+/// Does what the `partitioner` setting says, and by default what `murmur2_partitioner` does.
+class runtime_partitioner {
+public:
+    void configure(const config& settings) noexcept { type_ = settings.partitioner.value_or(type_); }
+
+    std::int32_t partition(partition_context given) const noexcept {
+        switch (type_) {
+            case partitioner_type::murmur2: given.key = *given.key; [[fallthrough]];
+            case partitioner_type::murmur2_random: return murmur2_partitioner::partition(given);
+            case partitioner_type::consistent: return detail::modulo(detail::crc32(*given.key), given.partition_count);
+            case partitioner_type::consistent_random: return crc32_partitioner::partition(given);
+            case partitioner_type::fnv1a: given.key = *given.key; [[fallthrough]];
+            case partitioner_type::fnv1a_random: return fnv1a_partitioner::partition(given);
+            case partitioner_type::round_robin: return round_robin_partitioner::partition(given);
+            case partitioner_type::random: break;
+        }
+        return any_partition;
+    }
+
+private:
+    partitioner_type type_ = partitioner_type::murmur2_random;
+};
+
+}  // namespace kurier

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <memory>
+
+#include <kurier/authenticator.hpp>
+#include <kurier/compressor.hpp>
+#include <kurier/config.hpp>
+#include <kurier/interceptor.hpp>
+#include <kurier/partitioner.hpp>
+#include <kurier/serializer.hpp>
+#include <kurier/threading.hpp>
+#include <kurier/transport.hpp>
+
+namespace kurier {
+
+/// Derive from this and restate only what differs.
+struct default_policies {
+    using partitioner = murmur2_partitioner;
+    using compressor = no_compressor;
+    using allocator = std::allocator<std::byte>;
+    using key_serializer = bytes_serializer;
+    using value_serializer = bytes_serializer;
+    using interceptors = interceptor_chain<>;
+    using transport = tcp_transport;
+    using authenticator = basic_authenticator;
+    using threading = thread_safe;
+};
+
+/// The `allocator` policy: any standard Allocator. All memory for records, batches and callbacks comes from it. It is
+/// called under the producer's lock, so it needs none of its own.
+template <class T>
+concept allocator = std::copy_constructible<T> && requires(T policy, std::size_t count) {
+    typename T::value_type;
+    policy.deallocate(policy.allocate(count), count);
+};
+
+namespace detail {
+
+template <class Policies>
+using record_of =
+    basic_record<typename Policies::key_serializer::value_type, typename Policies::value_serializer::value_type>;
+
+template <class P>
+constexpr bool check_policies() {
+    static_assert(std::derived_from<P, default_policies>, "kurier: derive your policies from kurier::default_policies");
+    static_assert(partitioner<typename P::partitioner>,
+                  "kurier: a partitioner needs std::int32_t partition(const kurier::partition_context&)");
+    static_assert(compressor<typename P::compressor>,
+                  "kurier: a compressor is copyable and has type(), bound(), compress() and decompress(), as in "
+                  "<kurier/compressor.hpp>");
+    static_assert(allocator<typename P::allocator>,
+                  "kurier: an allocator needs value_type, allocate() and deallocate()");
+    static_assert(serializer<typename P::key_serializer> && serializer<typename P::value_serializer>,
+                  "kurier: a serializer needs value_type and kurier::bytes_view serialize(const value_type&, "
+                  "kurier::send_context&)");
+    static_assert(intercepts<typename P::interceptors, record_of<P>>,
+                  "kurier: an interceptor needs on_send(record_type&, kurier::send_context&) or "
+                  "on_outcome(kurier::error_code, const kurier::delivery&)");
+    static_assert(transport<typename P::transport>, "kurier: transport is tcp_transport or one from <kurier/tls.hpp>");
+    static_assert(
+        authenticator<typename P::authenticator>,
+        "kurier: an authenticator needs std::unique_ptr<kurier::sasl_mechanism> mechanism(const kurier::config&)");
+    static_assert(threading<typename P::threading>, "kurier: threading is thread_safe or single_threaded");
+    return true;
+}
+
+}  // namespace detail
+
+/// The policies as objects. Pass one to a constructor to hand in those that have state: `{.allocator = &arena}`.
+template <class Policies>
+struct policy_set {
+    static_assert(detail::check_policies<Policies>());
+
+    typename Policies::partitioner partitioner = typename Policies::partitioner();
+    typename Policies::compressor compressor = typename Policies::compressor();
+    typename Policies::allocator allocator = typename Policies::allocator();
+    typename Policies::key_serializer key_serializer = typename Policies::key_serializer();
+    typename Policies::value_serializer value_serializer = typename Policies::value_serializer();
+    typename Policies::interceptors interceptors = typename Policies::interceptors();
+    typename Policies::transport transport = typename Policies::transport();
+    typename Policies::authenticator authenticator = typename Policies::authenticator();
+};
+
+namespace detail {
+
+inline std::string policy_name(partitioner_type type) {
+    switch (type) {
+        case partitioner_type::murmur2_random: return "murmur2_partitioner";
+        case partitioner_type::consistent_random: return "crc32_partitioner";
+        case partitioner_type::fnv1a_random: return "fnv1a_partitioner";
+        case partitioner_type::round_robin: return "round_robin_partitioner";
+        default: return "runtime_partitioner";
+    }
+}
+
+inline std::string policy_name(compression_type type) {
+    return std::string{type == compression_type::none ? "no" : to_string(type)} + "_compressor";
+}
+
+inline std::string_view setting_value(compression_type type) { return to_string(type); }
+
+inline std::string_view setting_value(partitioner_type type) {
+    for (const auto& [name, value] : settings::partitioner_choices) {
+        if (value == static_cast<int>(type)) return name;
+    }
+    return {};
+}
+
+template <class Setting>
+void check_agrees(std::string_view name, std::optional<Setting> asked, std::optional<Setting> policy) {
+    if (!asked || asked == policy) return;
+    throw config_error{std::string{name} + '=' + std::string{setting_value(*asked)} + " contradicts the policy " +
+                       (policy ? policy_name(*policy) : "of your own") + ": drop the setting, or use " +
+                       policy_name(*asked) + " or runtime_policies"};
+}
+
+/// Checks the settings, hands them to each policy, and refuses those that contradict one.
+template <class Policies>
+policy_set<Policies> configured(policy_set<Policies> policies, const config& settings) {
+    settings.validate();
+    configure(policies.partitioner, settings);
+    configure(policies.compressor, settings);
+    configure(policies.key_serializer, settings);
+    configure(policies.value_serializer, settings);
+    configure(policies.interceptors, settings);
+    configure(policies.transport, settings);
+    configure(policies.authenticator, settings);
+
+    check_agrees<compression_type>("compression.type", settings.compression, policies.compressor.type());
+    using placer = typename Policies::partitioner;
+    if constexpr (requires { partitioner_type{placer::type}; }) {
+        check_agrees<partitioner_type>("partitioner", settings.partitioner, placer::type);
+    } else if constexpr (!requires { policies.partitioner.configure(settings); }) {
+        check_agrees<partitioner_type>("partitioner", settings.partitioner, std::nullopt);
+    }
+    return policies;
+}
+
+}  // namespace detail
+}  // namespace kurier

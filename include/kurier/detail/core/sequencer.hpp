@@ -1,0 +1,157 @@
+#pragma once
+
+// Idempotence rests on two rules.
+//
+// 1. A batch that is in doubt (an attempt under its present numbers had no clear answer) keeps those numbers. It is
+//    sent again as it is, or fails as possibly written.
+// 2. If the first batch of a partition is not in doubt, its numbers were never used, so the broker cannot have taken
+//    any batch behind it either. Only then are batches renumbered, under a new epoch, which fences late arrivals.
+
+#include <kurier/detail/core/record_store.hpp>
+#include <kurier/topic_partition.hpp>
+
+namespace kurier::detail {
+
+/// Decides whether a partition's next batch may go, and numbers it. Under the lock.
+class sequencer {
+public:
+    enum class verdict : std::uint8_t {
+        go,
+        hold,
+        overtaken,  ///< The broker took a later batch, so this one could only land out of order.
+        doomed,     ///< Its transaction cannot commit.
+    };
+
+    explicit sequencer(record_store& store) noexcept : store_(store), enabled_(store.settings.idempotent()) {}
+
+    bool enabled() const noexcept { return enabled_; }
+    const producer_identity& identity() const noexcept { return current_; }
+
+    /// An identity that is not valid holds back all new batches.
+    void set_identity(producer_identity identity) noexcept {
+        current_ = identity;
+        wants_new_epoch = must_have_new_epoch = false;
+        store_.schedule_all();
+    }
+
+    /// `position` is that of `next` in the partition's queue.
+    verdict judge(partition_state& partition, batch& next, std::size_t position, time_point now) {
+        if (!enabled_)
+            return partition.in_flight < static_cast<std::uint32_t>(store_.settings.max_in_flight) ? verdict::go
+                                                                                                   : verdict::hold;
+        // A broker with no state for us takes any sequence, so one batch goes alone until it is acknowledged.
+        if (position >= remembered_batches || (partition.in_flight > 0 && now >= partition.confirmed_until))
+            return verdict::hold;
+        if (next.must_renumber || partition.gap_certain || (partition.gap_possible && !next.in_doubt)) {
+            if (position > 0 || partition.in_flight > 0) return verdict::hold;
+            if (const verdict result = start_over(partition); result != verdict::go) return result;
+        }
+        return next.sequenced() ? verdict::go : judge_new(partition, position);
+    }
+
+    void number(partition_state& partition, batch& next) const noexcept {
+        if (!enabled_ || next.sequenced()) return;
+        next.identity = current_;
+        next.sequence = partition.next_sequence;
+        partition.next_sequence += next.count;
+    }
+
+    static void confirm(partition_state& partition, time_point now) noexcept {
+        partition.confirmed_until = after(now, std::chrono::minutes{1});  // The broker's state expires, too.
+    }
+
+    static void doubt(partition_state& partition) noexcept { partition.confirmed_until = at_once; }
+
+    /// Takes note of a batch that leaves its queue. False if its offset shows that the log lost records.
+    bool retire(partition_state& partition, const batch& first) noexcept {
+        if (!first.sequenced()) return true;
+        if (first.result.failed) {
+            (first.in_doubt ? partition.gap_possible : partition.gap_certain) = true;
+            doubt(partition);
+            must_have_new_epoch = true;
+            return true;
+        }
+        partition.gap_possible = false;
+        const std::int64_t offset = first.result.base_offset;
+        return offset < 0 || first.from_old_log || std::exchange(partition.next_offset, offset + first.count) <= offset;
+    }
+
+    /// Whether a topic's sequences may be forgotten. If it came back in the same epoch it would start at 0, and the
+    /// broker could take new records for duplicates; so the epoch has to change first.
+    bool may_forget(const topic_state& topic) noexcept {
+        const auto in_use = [&](const auto& partition) { return current_.valid() && partition->identity == current_; };
+        if (std::ranges::none_of(topic.partitions, in_use)) return true;
+        if (store_.transaction.enabled()) {
+            wants_new_epoch = true;
+            return false;
+        }
+        bump();
+        return true;
+    }
+
+    // Shared with the transaction coordinator.
+    std::uint64_t transaction_number = 1;
+    bool joins_implicitly = false;  ///< Transactions v2: a partition's leader adds it to the transaction.
+    bool transaction_started = false;
+    bool wants_new_epoch = false;
+    bool must_have_new_epoch = false;
+    std::vector<topic_partition> to_join;
+
+private:
+    static constexpr std::size_t remembered_batches = 5;
+
+    verdict start_over(partition_state& partition) noexcept {
+        if (store_.transaction.enabled()) {
+            // Only the coordinator can give a new epoch, after the abort.
+            if (partition.identity == current_ || partition.queue.front()->sequenced()) return verdict::doomed;
+        } else {
+            const auto written = [](const batch* each) {
+                return each->state == batch::stage::done && !each->result.failed;
+            };
+            if (std::ranges::any_of(partition.queue, written)) return verdict::overtaken;
+            if (partition.identity == current_ && current_.valid()) bump();
+        }
+        for (batch* each : partition.queue) {
+            each->identity = {};
+            each->in_doubt = each->must_renumber = false;
+        }
+        partition.gap_certain = partition.gap_possible = false;
+        return verdict::go;
+    }
+
+    verdict judge_new(partition_state& partition, std::size_t position) {
+        const bool transactional = store_.transaction.enabled();
+        if (transactional && store_.transaction.doomed()) return verdict::doomed;
+        if (!current_.valid()) return verdict::hold;
+        if (partition.identity != current_) {
+            if (position > 0) return verdict::hold;  // The old epoch's batches finish first.
+            partition.identity = current_;
+            partition.next_sequence = 0;
+            doubt(partition);
+        }
+        if (!transactional || partition.transaction_joined == transaction_number) return verdict::go;
+        if (joins_implicitly) {
+            transaction_started = true;
+            return verdict::go;
+        }
+        if (std::exchange(partition.transaction_asked, transaction_number) != transaction_number) {
+            to_join.push_back({std::string{partition.topic->name}, partition.index});
+            store_.nudge();
+        }
+        return verdict::hold;
+    }
+
+    // Without transactions a new epoch needs no request (KIP-360), until the epochs run out.
+    void bump() noexcept {
+        current_ = current_.epoch < INT16_MAX
+                       ? producer_identity{current_.id, static_cast<std::int16_t>(current_.epoch + 1)}
+                       : producer_identity{};
+        store_.nudge();
+    }
+
+    record_store& store_;
+    const bool enabled_;
+    producer_identity current_;
+};
+
+}  // namespace kurier::detail

@@ -1,0 +1,235 @@
+#pragma once
+
+#include <kurier/detail/core/backoff.hpp>
+#include <kurier/detail/core/connection.hpp>
+#include <kurier/detail/core/error_traits.hpp>
+#include <kurier/sasl.hpp>
+#include <kurier/version.hpp>
+
+namespace kurier::detail {
+
+/// What all of a producer's connections have in common.
+struct session_context {
+    const config& settings;
+    network& net;
+    random_source random;
+    std::unique_ptr<sasl_mechanism> mechanism;
+    std::int16_t min_produce_version = produce_api.min;
+
+    // The cluster's features, from the broker with the newest news of them.
+    std::int64_t features_epoch = -1;
+    std::int16_t transaction_version = 0;
+};
+
+/// A connection from its first byte until it is ready, and while it stays so: versions, SASL and re-authentication.
+class session {
+public:
+    /// With `probe_sasl`, it asks whether the listener wants SASL, which would explain why it keeps hanging up.
+    session(connection_id id, const node& broker, session_context& context, time_point now, time_point deadline,
+            bool probe_sasl)
+        : link(id, broker, context.settings, context.net),
+          context_(context),
+          began_(now),
+          deadline_(deadline),
+          probe_sasl_(probe_sasl) {}
+
+    connection link;
+
+    bool ready() const noexcept { return link.open() && next_ == step::ready; }
+    bool was_ready() const noexcept { return replies_when_ready_ > 0; }
+
+    /// Whether the broker has answered a real request.
+    bool served() const noexcept { return was_ready() && link.replies() > replies_when_ready_; }
+
+    bool can_send(time_point now) const noexcept {
+        return ready() && link.can_write(now) &&
+               link.in_flight() < static_cast<std::size_t>(context_.settings.max_in_flight);
+    }
+
+    /// From when on the broker counts as not answering.
+    time_point stalls_at() const noexcept {
+        const time_point since = was_ready() ? link.waiting_since() : began_;
+        return since == never ? never : since + patience;
+    }
+
+    /// The newest version that both sides speak, up to `cap`.
+    std::optional<std::int16_t> version(const api& kind, std::int16_t cap = INT16_MAX) const noexcept {
+        const auto offered = std::ranges::find(offered_, kind.key, &api_range::key);
+        if (offered == offered_.end()) return std::nullopt;
+        const std::int16_t newest = std::min({offered->max, kind.max, cap});
+        return newest >= std::max(offered->min, kind.min) ? std::optional{newest} : std::nullopt;
+    }
+
+    void on_connected() noexcept {
+        if (next_ == step::connect) next_ = step::negotiate;
+    }
+
+    void on_disconnected(error_code error, std::string_view cause, time_point now) {
+        const bool lasting = error.category() == client_category() && error != errc::connection_failed;
+        const char* doing = next_ == step::connect ? "could not be reached: "
+                            : was_ready()          ? "was disconnected: "
+                                                   : "hung up during the handshake: ";
+        link.close(lasting ? error : errc::connection_failed, (lasting ? ": " : doing) + std::string{cause}, now,
+                   lasting);
+    }
+
+    void poll(turn& at) {
+        link.poll(at);
+        if (ready() && at.reached(authenticate_at_)) {  // KIP-368
+            next_ = step::choose_mechanism;
+            deadline_ = after(at.now(), context_.settings.request_timeout + context_.settings.connect_timeout);
+        }
+        if (!link.open() || next_ == step::ready) return;
+        if (at.reached(deadline_)) return link.close(errc::connection_failed, overdue(), at.now());
+        if (!link.can_write(at.now())) return;
+        switch (next_) {
+            case step::negotiate: return negotiate(at.now());
+            case step::choose_mechanism: return choose_mechanism(at.now());
+            case step::authenticate: return authenticate(at);
+            default: return;
+        }
+    }
+
+    static constexpr std::chrono::seconds patience{1};
+
+private:
+    enum class step : std::uint8_t { connect, negotiate, choose_mechanism, authenticate, await_reply, ready };
+
+    const char* overdue() const noexcept {
+        if (next_ == step::connect) return "could not be reached in time";
+        return next_ == step::authenticate ? "was waiting for SASL credentials, which did not come in time"
+                                           : "accepted the connection, but did not answer in time";
+    }
+
+    template <class Reply, class Request>
+    void ask(const Request& request, std::int16_t at_version, time_point now,
+             void (session::*then)(Reply&, time_point)) {
+        next_ = step::await_reply;
+        link.ask<Reply>(request, at_version, now, [this, then](Reply* reply, const failure&, time_point later) {
+            if (reply != nullptr) (this->*then)(*reply, later);
+        });
+    }
+
+    void negotiate(time_point now) {
+        ask(api_versions_request{"kurier", std::string{kurier::version}}, asking_version_, now, &session::on_versions);
+    }
+
+    void on_versions(api_versions_reply& reply, time_point now) {
+        offered_ = std::move(reply.apis);
+        if (reply.error == broker_errc::unsupported_version && asking_version_ > 0) {
+            asking_version_ = version(api_versions_api, static_cast<std::int16_t>(asking_version_ - 1)).value_or(0);
+            next_ = step::negotiate;
+            return;
+        }
+        if (reply.error != broker_errc::none)
+            return link.close(reply.error, "answered ApiVersions with " + describe(reply.error), now);
+        if (!version(metadata_api) || version(produce_api).value_or(-1) < context_.min_produce_version) {
+            const std::string needed =
+                "Produce " + std::to_string(context_.min_produce_version) + " to " + std::to_string(produce_api.max);
+            return link.close(errc::unsupported_broker,
+                              "offers no version of " + (version(metadata_api) ? needed + ", as this codec needs"
+                                                                               : "Metadata that kurier speaks"),
+                              now, true);
+        }
+        if (reply.features && reply.features_epoch.value_or(-1) >= context_.features_epoch) {
+            const auto found = std::ranges::find(*reply.features, "transaction.version", &finalized_feature::name);
+            context_.features_epoch = reply.features_epoch.value_or(-1);
+            context_.transaction_version = found != reply.features->end() ? found->max_level : std::int16_t{0};
+        }
+        if (context_.mechanism || (probe_sasl_ && version(sasl_handshake_api))) {
+            next_ = step::choose_mechanism;
+        } else {
+            become_ready();
+        }
+    }
+
+    void choose_mechanism(time_point now) {
+        if (context_.mechanism && (!version(sasl_handshake_api) || !version(sasl_authenticate_api))) {
+            return link.close(errc::protocol_mismatch, "offers no SASL", now, true);
+        }
+        ask(sasl_handshake_request{context_.mechanism ? std::string{context_.mechanism->name()} : ""},
+            sasl_handshake_api.max, now, &session::on_mechanism);
+    }
+
+    void on_mechanism(sasl_handshake_reply& reply, time_point now) {
+        std::string enabled;
+        for (const std::string& name : reply.mechanisms) enabled += (enabled.empty() ? "it has " : ", ") + name;
+        if (!context_.mechanism) {
+            if (reply.error != broker_errc::unsupported_sasl_mechanism) return become_ready();
+            return link.close(
+                errc::protocol_mismatch,
+                "needs SASL: set security.protocol to SASL_PLAINTEXT or SASL_SSL (" + printable(enabled) + ')', now,
+                true);
+        }
+        if (reply.error != broker_errc::none) {
+            if (reply.error == broker_errc::illegal_sasl_state)
+                enabled = "this listener does not use SASL; check security.protocol";
+            return link.close(
+                reply.error,
+                "answered " + std::string{context_.mechanism->name()} + " with " + describe(reply.error, enabled), now,
+                true);
+        }
+        exchange_.reset();
+        answer_.clear();
+        lifetime_ms_ = 0;
+        authenticating_since_ = now;
+        next_ = step::authenticate;
+    }
+
+    void authenticate(turn& at) {
+        sasl_step result = sasl_step::fail(errc::sasl_no_credentials, "the SASL mechanism threw an exception");
+        contain([&] {
+            if (!exchange_) exchange_ = context_.mechanism->start({link.broker.host, link.broker.port});
+            if (exchange_) result = exchange_->step(answer_, at.clock);
+        });
+        switch (result.next) {
+            case sasl_step::kind::wait: return;
+            case sasl_step::kind::send:
+                return ask(sasl_authenticate_request{{.head = as_bytes(result.text)}},
+                           version(sasl_authenticate_api).value_or(0), at.now(), &session::on_answer);
+            case sasl_step::kind::failed:
+                return link.close(result.error ? result.error : errc::sasl_no_credentials, ": " + result.text, at.now(),
+                                  true);
+            case sasl_step::kind::done: break;
+        }
+        exchange_.reset();
+        // The broker allows one re-authentication a second, and closes the connection if it comes late.
+        const std::chrono::duration<double, std::milli> lifetime{lifetime_ms_};
+        const double share_used = 0.75 + static_cast<double>(context_.random.below(100)) / 1000;
+        authenticate_at_ = lifetime_ms_ > 0
+                               ? std::max(after(authenticating_since_, lifetime * share_used), at.now() + patience)
+                               : never;
+        at.wake_by(authenticate_at_);
+        become_ready();
+    }
+
+    void on_answer(sasl_authenticate_reply& reply, time_point now) {
+        if (reply.error != broker_errc::none)
+            return link.close(reply.error, "answered with " + describe(reply.error, reply.message), now, true);
+        answer_ = as_text(reply.token.body);
+        lifetime_ms_ = reply.session_lifetime_ms;
+        next_ = step::authenticate;
+    }
+
+    void become_ready() noexcept {
+        next_ = step::ready;
+        if (!was_ready()) replies_when_ready_ = link.replies();
+    }
+
+    session_context& context_;
+    const time_point began_;
+    time_point deadline_;
+    const bool probe_sasl_;
+    step next_ = step::connect;
+    std::int16_t asking_version_ = api_versions_api.max;
+    std::vector<api_range> offered_;
+    std::uint64_t replies_when_ready_ = 0;
+
+    std::unique_ptr<sasl_exchange> exchange_;
+    std::string answer_;
+    std::int64_t lifetime_ms_ = 0;
+    time_point authenticating_since_{};
+    time_point authenticate_at_ = never;
+};
+
+}  // namespace kurier::detail

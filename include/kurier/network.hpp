@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include <kurier/node.hpp>
+
+namespace kurier {
+
+/// Names one attempt to connect, and the connection that comes of it. It is never used again.
+using connection_id = std::uint64_t;
+
+/// What a `sender` needs done. Each call only starts something; the result goes to the sender's `on_` functions
+/// later, never from inside the call.
+class network {
+public:
+    /// Answer with `on_connected` or `on_disconnected`; from then on, pass all that arrives to `on_received`.
+    virtual void connect(connection_id id, const node& broker) = 0;
+
+    /// Writes all of `pieces`, in order. A connection has one write at a time. Always answer with `on_written`, once
+    /// the pieces are needed no more: even after `close`, and if the write failed, after `on_disconnected`.
+    virtual void write(connection_id id, std::span<const std::span<const std::byte>> pieces) = 0;
+
+    /// Ends every connection, once, whoever gave it up. Later news of it, other than `on_written`, is ignored.
+    virtual void close(connection_id id) = 0;
+
+protected:
+    ~network() = default;
+};
+
+}  // namespace kurier

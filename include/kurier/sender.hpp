@@ -1,0 +1,84 @@
+#pragma once
+
+#include <kurier/accumulator.hpp>
+#include <kurier/detail/core/sender_core.hpp>
+#include <kurier/metadata.hpp>
+#include <kurier/network.hpp>
+#include <kurier/transaction.hpp>
+
+namespace kurier {
+
+/// Turns an accumulator's batches into requests and the replies into outcomes: metadata, connections, SASL, retries
+/// and transactions. It has no socket and no clock. It asks a `network` to do things, and is told the results.
+///
+/// One thread at a time calls `poll` and the `on_` functions; callbacks and completions run inside `poll`. Call
+/// `poll` once at the start, after every `on_` function, after `wake` was called, and at the time it last returned.
+/// The accumulator and the network must outlive the sender, and the network must have finished its writes.
+template <class Policies = default_policies>
+class sender {
+public:
+    using completion = std::function<void(error_code)>;
+
+    /// `wake` is called from any thread when a `poll` is needed early; it must only arrange for one.
+    sender(accumulator<Policies>& records, network& net, std::function<void()> wake = {}, std::uint64_t seed = 0)
+        : core_(access::core(records), net,
+                access::policies(records).authenticator.mechanism(access::core(records).store.settings),
+                std::move(wake), seed) {}
+
+    /// Does all that is due. Returns when to call it next, which may have passed already, or `time_point::max()`.
+    time_point poll(instant now) { return core_.poll(now); }
+
+    void on_connected(connection_id id) { core_.on_connected(id); }
+    void on_written(connection_id id, time_point now) { core_.on_written(id, now); }
+    void on_received(connection_id id, std::span<const std::byte> bytes, time_point now) {
+        core_.on_received(id, bytes, now);
+    }
+
+    /// The connection failed or was closed by the peer. An `errc` other than `connection_failed`, such as
+    /// `tls_unknown_ca`, says that another try is pointless, and fails the broker's records.
+    void on_disconnected(connection_id id, error_code error, std::string_view cause, time_point now) {
+        core_.on_disconnected(id, error, cause, now);
+    }
+
+    /// Whether a `close` or `abort` has finished.
+    bool closed() const noexcept { return core_.closed(); }
+
+    // From here on, any thread may call, unless the threading policy says otherwise. The calls mean what those of
+    // `basic_producer` mean; each completes once, inside a later `poll`, with `errc::timed_out` at the latest.
+
+    kurier::metadata& metadata() noexcept { return core_.known(); }
+    std::string last_cause() { return core_.last_cause(); }
+
+    void connect(time_point deadline, completion done) { submit({kind::connect, deadline}, std::move(done)); }
+    void find_topic(std::string topic, time_point deadline, completion done) {
+        submit({kind::find_topic, deadline, std::move(topic)}, std::move(done));
+    }
+    void wait_capacity(time_point deadline, completion done) { submit({kind::capacity, deadline}, std::move(done)); }
+    void flush(time_point deadline, completion done) { submit({kind::flush, deadline}, std::move(done)); }
+    void close(time_point deadline, completion done) { submit({kind::close, deadline}, std::move(done)); }
+
+    /// Closes without waiting: the next `poll` fails all that is left with `errc::aborted`.
+    void abort() noexcept { core_.abort(errc::aborted); }
+
+    void init_transactions(time_point deadline, completion done) { submit({kind::init, deadline}, std::move(done)); }
+    error_code begin_transaction() { return core_.calls().begin_transaction(); }
+    void send_offsets_to_transaction(std::vector<partition_offset> offsets, group_metadata group, time_point deadline,
+                                     completion done) {
+        submit({kind::send_offsets, deadline, {}, {std::move(group), std::move(offsets)}}, std::move(done));
+    }
+    void commit_transaction(time_point deadline, completion done) { submit({kind::commit, deadline}, std::move(done)); }
+    void abort_transaction(time_point deadline, completion done) { submit({kind::abort, deadline}, std::move(done)); }
+
+private:
+    using access = detail::accumulator_access;
+    using kind = detail::call::kind;
+
+    void submit(detail::call made, completion done) {
+        made.done = std::move(done);
+        core_.calls().submit(std::move(made));
+    }
+
+    detail::sender_core core_;
+};
+
+}  // namespace kurier

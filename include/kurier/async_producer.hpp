@@ -1,0 +1,407 @@
+#pragma once
+
+#include <boost/asio/async_result.hpp>
+#include <boost/asio/deferred.hpp>
+#include <boost/asio/strand.hpp>
+
+#include <kurier/accumulator.hpp>
+#include <kurier/detail/io/cheap_clock.hpp>
+#include <kurier/detail/io/engine.hpp>
+#include <kurier/detail/io/fork_detector.hpp>
+#include <kurier/detail/io/parked_handler.hpp>
+#include <kurier/detail/io/tcp_stream.hpp>
+#include <kurier/detail/io/waiting_send.hpp>
+#include <kurier/owned_record.hpp>
+#include <kurier/transaction.hpp>
+
+namespace kurier {
+
+/// How far a call that sends many records got. The first `accepted` are on their way; `error` is about the next.
+struct send_result {
+    std::size_t accepted = 0;
+    error_code error{};
+};
+
+namespace detail {
+
+template <class Token, class... Results>
+concept token_for = boost::asio::completion_token_for<Token, void(error_code, Results...)>;
+
+/// An initiation that tells its executor, as tokens such as `cancel_after` need.
+template <class Start>
+struct initiation : Start {
+    using executor_type = asio::any_io_executor;
+
+    executor_type executor;
+    executor_type get_executor() const noexcept { return executor; }
+};
+
+}  // namespace detail
+
+/// A producer on the caller's event loop. Nothing in it blocks.
+///
+/// - **Threads.** Any thread may call it, unless the threading policy is `single_threaded`.
+/// - **Callbacks** run on its executor, one at a time, and in send order within a partition.
+/// - **`async_` calls** take any completion token, `deferred` by default. A handler runs once, on its own executor,
+///   never inside the call. Cancelling gives up the wait and leaves the work, so a record may still arrive; a send
+///   that still waits for room is taken back, and only then does total cancellation work.
+/// - **The loop** has work until `async_close` completes or the producer is destroyed, which completes all that is
+///   pending with `asio::error::operation_aborted`. Policies and callbacks live until the loop has done that.
+template <class Policies>
+class basic_async_producer {
+    using deferred = boost::asio::deferred_t;
+    using kind = detail::call::kind;
+
+public:
+    using executor_type = boost::asio::any_io_executor;
+    using policies_type = Policies;
+    using partitioner_type = typename Policies::partitioner;
+    using compressor_type = typename Policies::compressor;
+    using record_type = detail::record_of<Policies>;
+    using owned_record_type = basic_owned_record<decltype(record_type::key), decltype(record_type::value)>;
+
+    /// Throws `config_error`. It starts to connect, and does not wait for that.
+    basic_async_producer(const executor_type& executor, const config& settings, policy_set<Policies> policies = {})
+        : basic_async_producer(executor,
+                               std::same_as<typename Policies::threading, thread_safe>
+                                   ? executor_type{boost::asio::make_strand(executor)}
+                                   : executor,
+                               settings, std::move(policies)) {}
+
+    basic_async_producer(basic_async_producer&&) noexcept = default;
+    basic_async_producer& operator=(basic_async_producer&&) = delete;
+
+    ~basic_async_producer() {
+        if (!engine_) return;
+        if (forked()) {
+            detail::abandon(engine_);
+        } else {
+            detail::contain([this] { engine_->abandon(); });
+        }
+    }
+
+    executor_type get_executor() const noexcept { return executor_; }
+
+    /// Copies the record into its batch, or returns why not, such as `errc::buffer_full`. If it was accepted,
+    /// `callback(error_code, const delivery&)` runs exactly once; if not, the callback is left as it was.
+    template <detail::delivery_callback Callback>
+    [[gnu::always_inline]] error_code try_send(const record_type& given, Callback&& callback) {
+        return send_with(given, std::forward<Callback>(callback), detail::never_wait{});
+    }
+
+    /// Without a callback, a failure goes to `config::on_error`.
+    error_code try_send(const record_type& given) { return try_send(given, detail::no_callback{}); }
+
+    /// Sends records in order, each with a copy of the callback, and stops at the first that is refused.
+    template <detail::delivery_callback Callback = detail::no_callback>
+    send_result try_send_many(std::span<const record_type> records, const Callback& callback = {}) {
+        return send_many_with(records, callback, detail::never_wait{});
+    }
+
+    /// Waits for room, up to max.block.ms, and then for the outcome. The record's bytes are borrowed until then.
+    template <detail::token_for<delivery> Token = deferred>
+    auto async_send(const record_type& given, Token&& token = {}) {
+        return initiate_send(given, std::forward<Token>(token));
+    }
+
+    template <std::same_as<owned_record_type> Owned, detail::token_for<delivery> Token = deferred>
+    auto async_send(Owned given, Token&& token = {}) {
+        return initiate_send(std::move(given), std::forward<Token>(token));
+    }
+
+    /// Like `try_send`, but waits for room, up to max.block.ms. It completes once the record is accepted.
+    template <detail::delivery_callback Callback, detail::token_for Token = deferred>
+    auto async_enqueue(const record_type& given, Callback&& callback, Token&& token = {}) {
+        return initiate_enqueue(given, std::forward<Callback>(callback), std::forward<Token>(token));
+    }
+
+    template <std::same_as<owned_record_type> Owned, detail::delivery_callback Callback,
+              detail::token_for Token = deferred>
+    auto async_enqueue(Owned given, Callback&& callback, Token&& token = {}) {
+        return initiate_enqueue(std::move(given), std::forward<Callback>(callback), std::forward<Token>(token));
+    }
+
+    /// Completes when there is room for the record that was last refused with `errc::buffer_full`.
+    template <detail::token_for Token = deferred>
+    auto async_wait_capacity(Token&& token = {}) {
+        return initiate_call({kind::capacity}, timeout::none(), std::forward<Token>(token));
+    }
+
+    // The calls below are documented with their blocking twins in `basic_producer`.
+
+    template <detail::token_for Token = deferred>
+    auto async_connect(timeout limit, Token&& token = {}) {
+        return initiate_call({kind::connect}, limit, std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_connect(Token&& token = {}) {
+        return async_connect(max_block(), std::forward<Token>(token));
+    }
+
+    template <detail::token_for<std::vector<partition_info>> Token = deferred>
+    auto async_partitions_for(std::string topic, timeout limit, Token&& token = {}) {
+        const auto start = [this](auto handler, std::string name, timeout within) {
+            auto waiting = park<std::vector<partition_info>>(std::move(handler));
+            submit({kind::find_topic, {}, name}, within, *waiting,
+                   [waiting, name, &known = metadata()](error_code error) {
+                       waiting->complete(error,
+                                         error ? std::vector<partition_info>{} : partitions_in(known.snapshot(), name));
+                   });
+        };
+        return initiate<std::vector<partition_info>>(start, std::forward<Token>(token), std::move(topic), limit);
+    }
+
+    template <detail::token_for<std::vector<partition_info>> Token = deferred>
+    auto async_partitions_for(std::string topic, Token&& token = {}) {
+        return async_partitions_for(std::move(topic), max_block(), std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_flush(timeout limit, Token&& token = {}) {
+        return initiate_call({kind::flush}, limit, std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_flush(Token&& token = {}) {
+        return async_flush(timeout::none(), std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_close(timeout limit, Token&& token = {}) {
+        return initiate_call({kind::close}, limit, std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_close(Token&& token = {}) {
+        return async_close(longest_close(), std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_init_transactions(timeout limit, Token&& token = {}) {
+        return initiate_call({kind::init}, limit, std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_init_transactions(Token&& token = {}) {
+        return async_init_transactions(max_block(), std::forward<Token>(token));
+    }
+
+    /// Opens a transaction. It asks no broker, so it never waits.
+    error_code begin_transaction() { return forked() ? errc::forked : engine_->sender().calls().begin_transaction(); }
+
+    template <detail::token_for Token = deferred>
+    auto async_send_offsets_to_transaction(std::vector<partition_offset> offsets, group_metadata group, timeout limit,
+                                           Token&& token = {}) {
+        return initiate_call({kind::send_offsets, {}, {}, {std::move(group), std::move(offsets)}}, limit,
+                             std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_send_offsets_to_transaction(std::vector<partition_offset> offsets, group_metadata group,
+                                           Token&& token = {}) {
+        return async_send_offsets_to_transaction(std::move(offsets), std::move(group), max_block(),
+                                                 std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_commit_transaction(timeout limit, Token&& token = {}) {
+        return initiate_call({kind::commit}, limit, std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_commit_transaction(Token&& token = {}) {
+        return async_commit_transaction(max_block(), std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_abort_transaction(timeout limit, Token&& token = {}) {
+        return initiate_call({kind::abort}, limit, std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_abort_transaction(Token&& token = {}) {
+        return async_abort_transaction(max_block(), std::forward<Token>(token));
+    }
+
+    /// The current snapshot, at once. It has the topics that are in use.
+    kurier::cluster cluster() const { return forked() ? kurier::cluster{} : metadata().snapshot(); }
+
+    /// For listeners, all-topics mode and update requests. Not for use in a forked child.
+    kurier::metadata& metadata() const noexcept { return engine_->sender().known(); }
+
+    producer_stats stats() const { return forked() ? producer_stats{} : state_->records.stats(); }
+
+    /// The last trouble with a broker, in words: what to print beside an error from a call.
+    std::string last_cause() const { return forked() ? std::string{} : engine_->sender().last_cause(); }
+
+    /// Has batches compressed on `executor`, up to `parallelism` at once, and no longer on the producer's own.
+    void compress_on(executor_type executor, std::size_t parallelism = 1) {
+        if (forked()) return;
+        const std::weak_ptr<detail::accumulator_core> weak = shared_core();
+        auto start = [executor = std::move(executor), weak] {
+            boost::asio::post(executor, [weak] {
+                if (const auto alive = weak.lock()) alive->compression.help();
+            });
+        };
+        const detail::record_store::guard lock{core().store};
+        core().compression.use_helpers(std::move(start), std::max<std::size_t>(parallelism, 1));
+    }
+
+private:
+    template <class>
+    friend class basic_producer;
+
+    struct state {
+        state(const config& settings, policy_set<Policies> policies, std::uint64_t seed)
+            : records(settings, std::move(policies), seed) {}
+
+        accumulator<Policies> records;
+        detail::cheap_clock clock;  // Under the accumulator's lock.
+    };
+
+    // `serial` is `executor`, or a strand over it.
+    basic_async_producer(executor_type executor, const executor_type& serial, const config& settings,
+                         policy_set<Policies> policies)
+        : executor_(std::move(executor)), state_(std::make_shared<state>(settings, std::move(policies), fresh_seed())) {
+        policy_set<Policies>& objects = detail::accumulator_access::policies(state_->records);
+        const auto open = [&transport = objects.transport](const executor_type& on) {
+            return detail::transport_access::open(transport, on);
+        };
+        engine_ =
+            detail::engine::start(serial, shared_core(), objects.authenticator.mechanism(settings), open, fresh_seed());
+    }
+
+    std::uint64_t fresh_seed() const noexcept {
+        return static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch().count()) ^
+               reinterpret_cast<std::uintptr_t>(this);
+    }
+
+    bool forked() const noexcept { return fork_.in_child(); }
+    detail::accumulator_core& core() const noexcept { return detail::accumulator_access::core(state_->records); }
+    std::shared_ptr<detail::accumulator_core> shared_core() const noexcept { return {state_, &core()}; }
+    timeout max_block() const noexcept { return core().store.settings.max_block; }
+    timeout longest_close() const noexcept {
+        return core().store.settings.delivery_timeout + core().store.settings.close_timeout;
+    }
+
+    static std::vector<partition_info> partitions_in(const kurier::cluster& snapshot, std::string_view topic) {
+        const auto found = snapshot.partitions(topic);
+        return {found.begin(), found.end()};
+    }
+
+    template <class Callback, class Patience>
+    [[gnu::always_inline]] error_code send_with(const record_type& given, Callback&& callback, Patience&& patience) {
+        if (forked()) [[unlikely]]
+            return errc::forked;
+        return detail::accumulator_access::accept(state_->records, given, std::forward<Callback>(callback),
+                                                  state_->clock, patience);
+    }
+
+    template <class Callback, class Patience>
+    send_result send_many_with(std::span<const record_type> records, const Callback& callback, Patience patience) {
+        send_result result{.error = forked() ? errc::forked : error_code{}};
+        while (result.accepted < records.size() && !result.error) {
+            result.accepted += detail::accumulator_access::accept_many(
+                state_->records, records.subspan(result.accepted), callback, state_->clock, patience, result.error);
+        }
+        return result;
+    }
+
+    template <class... Results, class Handler>
+    std::shared_ptr<detail::parked<Results...>> park(Handler handler) const {
+        return detail::parked_handler<Handler, Results...>::park(std::move(handler), executor_);
+    }
+
+    template <class... Results, class Start, class Token, class... Arguments>
+    auto initiate(Start start, Token&& token, Arguments&&... arguments) {
+        return boost::asio::async_initiate<Token, void(error_code, Results...)>(
+            detail::initiation<Start>{start, executor_}, token, std::forward<Arguments>(arguments)...);
+    }
+
+    template <class Parked>
+    void submit(detail::call made, timeout limit, Parked& waiting, std::function<void(error_code)> done) {
+        if (forked()) return done(errc::forked);
+        made.deadline = limit.from(time_point::clock::now());
+        made.done = std::move(done);
+        const std::uint64_t id = engine_->sender().calls().submit(std::move(made));
+        waiting.stop_waiting = [id, weak = std::weak_ptr{engine_}] {
+            if (const auto alive = weak.lock()) alive->sender().calls().cancel(id);
+        };
+    }
+
+    template <class Token>
+    auto initiate_call(detail::call made, timeout limit, Token&& token) {
+        const auto start = [this](auto handler, detail::call given, timeout within) {
+            auto waiting = park<>(std::move(handler));
+            submit(std::move(given), within, *waiting, [waiting](error_code error) { waiting->complete(error); });
+        };
+        return initiate<>(start, std::forward<Token>(token), std::move(made), limit);
+    }
+
+    template <class Record, class Callback, class Park>
+    error_code send_or_park(const Record& given, Callback& callback, Park on_park) {
+        error_code error;
+        detail::with_view(given, [&](const record_type& view) {
+            error =
+                send_with(view, std::move(callback), detail::parking_wait<Callback, Park>{&core(), &callback, on_park});
+        });
+        return error;
+    }
+
+    static std::function<bool()> undo_of(std::weak_ptr<detail::parked_send> send) {
+        return [send = std::move(send)] {
+            const auto alive = send.lock();
+            return alive && alive->leave();
+        };
+    }
+
+    template <class Record, class Token>
+    auto initiate_send(Record&& given, Token&& token) {
+        const auto start = [this](auto handler, const std::decay_t<Record>& item) {
+            start_send(item, park<delivery>(std::move(handler)));
+        };
+        return initiate<delivery>(start, std::forward<Token>(token), std::forward<Record>(given));
+    }
+
+    template <class Record>
+    void start_send(const Record& given, const std::shared_ptr<detail::parked<delivery>>& waiting) {
+        auto callback = [waiting](error_code error, const delivery& outcome) { waiting->complete(error, outcome); };
+        const error_code refusal = send_or_park(given, callback, [&](std::weak_ptr<detail::parked_send> send) {
+            waiting->undo = undo_of(std::move(send));
+            return [waiting](error_code error, const delivery& outcome) {
+                if (error) waiting->complete(error, outcome);
+            };
+        });
+        if (refusal)
+            waiting->complete(refusal, detail::refused_delivery(refusal, given.topic, given.partition.value_or(-1)));
+    }
+
+    template <class Record, class Callback, class Token>
+    auto initiate_enqueue(Record&& given, Callback&& callback, Token&& token) {
+        const auto start = [this](auto handler, const std::decay_t<Record>& item, std::decay_t<Callback> on_outcome) {
+            bool parked = false;
+            const error_code refusal = send_or_park(item, on_outcome, [&](std::weak_ptr<detail::parked_send> send) {
+                auto waiting = park<>(std::move(handler));
+                parked = true;
+                waiting->undo = undo_of(std::move(send));
+                waiting->only_by_undoing = true;
+                return [waiting](error_code error, const delivery& /*outcome*/) { waiting->complete(error); };
+            });
+            if (parked) return;
+            const auto executor = boost::asio::get_associated_executor(handler, executor_);
+            detail::post_completion(executor, std::move(handler), refusal);
+        };
+        return initiate<>(start, std::forward<Token>(token), std::forward<Record>(given),
+                          std::forward<Callback>(callback));
+    }
+
+    executor_type executor_;
+    std::shared_ptr<state> state_;
+    std::shared_ptr<detail::engine> engine_;
+    detail::fork_detector fork_;
+};
+
+using async_producer = basic_async_producer<default_policies>;
+
+}  // namespace kurier

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <memory>
+#include <thread>
+
+#include <kurier/detail/contain.hpp>
+#include <kurier/detail/io/fork_detector.hpp>
+
+namespace kurier::detail {
+
+/// An event loop with a thread of its own. The destructor waits until the loop has run out of work.
+class io_thread {
+public:
+    io_thread() : running_(std::make_unique<state>()), id_(running_->thread.get_id()) {}
+
+    io_thread(io_thread&&) noexcept = default;
+    io_thread& operator=(io_thread&&) = delete;
+
+    ~io_thread() {
+        if (!running_) return;
+        if (fork_.in_child()) {
+            abandon(running_);
+            return;
+        }
+        running_->work.reset();
+        // Destroyed from one of its own handlers, it finishes by itself.
+        is_current() ? running_->thread.detach() : running_->thread.join();
+    }
+
+    auto executor() const noexcept { return running_->loop->get_executor(); }
+    const std::thread::id& id() const noexcept { return id_; }
+    bool is_current() const noexcept { return id_ == std::this_thread::get_id(); }
+
+private:
+    struct state {
+        std::shared_ptr<boost::asio::io_context> loop = std::make_shared<boost::asio::io_context>(1);
+        boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work{loop->get_executor()};
+        std::thread thread{[kept = loop] {
+            while (!contain([&] { kept->run(); })) {  // A user's completion handler threw.
+            }
+        }};
+    };
+
+    std::unique_ptr<state> running_;
+    std::thread::id id_;
+    fork_detector fork_;
+};
+
+}  // namespace kurier::detail

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include <kurier/config.hpp>
+#include <kurier/detail/io/stream.hpp>
+#include <kurier/network.hpp>
+
+namespace kurier::detail {
+
+/// Hears what happens on links.
+class link_listener {
+public:
+    virtual void on_connected(connection_id id) = 0;
+    virtual void on_received(connection_id id, byte_span bytes) = 0;
+    virtual void on_written(connection_id id) = 0;
+    virtual void on_disconnected(connection_id id, error_code error, std::string_view cause) = 0;
+
+protected:
+    ~link_listener() = default;
+};
+
+/// One socket: it tries a host's addresses in turn, shakes hands, and then always has a read pending. Its pending
+/// operations own it, and it owns its listener.
+class link final : public stream_listener, public std::enable_shared_from_this<link> {
+public:
+    link(connection_id id, std::string host, std::unique_ptr<stream> transport, const config& settings,
+         std::shared_ptr<link_listener> listener)
+        : id_(id),
+          host_(std::move(host)),
+          settings_(settings),
+          listener_(std::move(listener)),
+          stream_(std::move(transport)) {}
+
+    void connect(std::vector<asio::ip::tcp::endpoint> addresses) {
+        addresses_ = std::move(addresses);
+        try_next_address();
+    }
+
+    void write(std::span<const byte_span> pieces) { stream_->write(pieces, shared_from_this()); }
+
+    void close() noexcept {
+        closed_ = true;
+        close_socket();
+    }
+
+    /// The host, while no address has answered.
+    const std::string* dialling() const noexcept { return addresses_.empty() ? nullptr : &host_; }
+
+    void on_handshake(error_code error) override {
+        if (!proceed(error)) return;
+        read();
+        listener_->on_connected(id_);
+    }
+
+    void on_read(error_code error, std::size_t size_bytes) override {
+        if (!proceed(error)) return;
+        listener_->on_received(id_, std::span{inbox_}.first(size_bytes));
+        if (!closed_) read();
+    }
+
+    void on_write(error_code error) override {
+        proceed(error);
+        listener_->on_written(id_);
+    }
+
+private:
+    void try_next_address() {
+        close_socket();
+        error_code ignored;  // It shows again in the connect.
+        stream_->socket().open(addresses_.front().protocol(), ignored);
+        set_options();
+        stream_->socket().async_connect(addresses_.front(),
+                                        [self = shared_from_this()](error_code error) { self->on_dialled(error); });
+    }
+
+    void set_options() {
+        asio::ip::tcp::socket& socket = stream_->socket();
+        error_code ignored;
+        ::fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+        socket.set_option(asio::ip::tcp::no_delay{true}, ignored);
+        socket.set_option(asio::socket_base::keep_alive{true}, ignored);
+        if (const auto size = settings_.socket_send_buffer_bytes)
+            socket.set_option(asio::socket_base::send_buffer_size{static_cast<int>(size)}, ignored);
+        if (const auto size = settings_.socket_receive_buffer_bytes)
+            socket.set_option(asio::socket_base::receive_buffer_size{static_cast<int>(size)}, ignored);
+    }
+
+    void on_dialled(error_code error) {
+        if (closed_) return;
+        addresses_.erase(addresses_.begin(), error ? addresses_.begin() + 1 : addresses_.end());
+        if (!error) return stream_->handshake(host_, shared_from_this());
+        if (!addresses_.empty()) return try_next_address();
+        listener_->on_disconnected(id_, errc::connection_failed, error.message());
+    }
+
+    void read() { stream_->read_some(inbox_, shared_from_this()); }
+
+    bool proceed(error_code error) {
+        if (closed_ || !error) return !closed_;
+        const std::string cause = stream_->explain(error);
+        listener_->on_disconnected(id_, error, cause);
+        return false;
+    }
+
+    void close_socket() noexcept {
+        error_code ignored;
+        stream_->socket().close(ignored);
+    }
+
+    const connection_id id_;
+    const std::string host_;
+    const config& settings_;
+    std::shared_ptr<link_listener> listener_;
+    std::unique_ptr<stream> stream_;
+    std::vector<asio::ip::tcp::endpoint> addresses_;
+    bool closed_ = false;
+    std::array<std::byte, std::size_t{32} << 10> inbox_{};
+};
+
+}  // namespace kurier::detail

@@ -2,6 +2,8 @@
 
 // Link with OpenSSL's libssl and libcrypto.
 
+#include <kurier/detail/prerequisites.hpp>
+
 #include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <memory>

@@ -101,6 +101,7 @@ TEST_CASE("no secret is printed or noted") {
         c.set(name, "hunter2");
         CHECK_THAT(to_string(c), ContainsSubstring(std::string{name} + "=[hidden]\n"));
     }
+    c.set("ssl.certificate.pem", "-----BEGIN CERTIFICATE----- ... -----BEGIN EC PRIVATE KEY----- hunter2");
     CHECK_THAT(to_string(c) + notes_of(c), !ContainsSubstring("hunter2"));
 }
 

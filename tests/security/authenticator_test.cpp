@@ -3,7 +3,9 @@
 #include <vector>
 
 #include <kurier/authenticator.hpp>
+#include <kurier/policies.hpp>
 #include <kurier/sasl/scram.hpp>
+#include <kurier/tls.hpp>
 
 #include "security/support.hpp"
 
@@ -13,7 +15,12 @@ using namespace std::string_literals;
 using kurier::basic_authenticator;
 using kurier::scram_authenticator;
 
-static_assert(kurier::authenticator<basic_authenticator> && kurier::authenticator<scram_authenticator>);
+struct secure_policies : kurier::default_policies {
+    using transport = kurier::tls_transport;
+    using authenticator = kurier::scram_authenticator;
+};
+
+static_assert(kurier::detail::check_policies<secure_policies>());
 static_assert(!kurier::authenticator<int>);
 
 kurier::config with(const std::string& mechanism) {

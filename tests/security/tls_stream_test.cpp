@@ -157,7 +157,7 @@ TEST_CASE_METHOD(tls_fixture, "Pieces of any size arrive intact, in full records
     const conversation result = talk("broker.test", pieces);
     INFO(result.cause);
     CHECK_FALSE(result.error);
-    CHECK(result.echo.compare(all) == 0);
+    CHECK((result.echo == all));  // In parentheses, so that a failure does not print megabytes.
     CHECK(static_cast<std::size_t>(result.far.records) == (all.size() + 16'383) / 16'384);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kurier/detail/prerequisites.hpp>
+
 #include <algorithm>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>

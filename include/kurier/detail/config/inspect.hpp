@@ -79,7 +79,8 @@ std::vector<config_note> notes(const Config& config) {
 
 inline std::string print_line(std::string_view name, std::string_view value) {
     std::string line = join({name, "="});
-    if (is_secret(name) && !value.empty()) value = "[hidden]";
+    const bool misplaced_key = value.find("PRIVATE KEY") != nowhere;
+    if ((is_secret(name) && !value.empty()) || misplaced_key) value = "[hidden]";
     for (const char c : value) line += c == '\n' ? std::string_view{"\\n"} : std::string_view{&c, 1};
     return line + '\n';
 }

@@ -1,16 +1,17 @@
 """Runs the linters. .ci/lint calls this once they are installed."""
 
-import json
+import hashlib
 import re
-import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from builds import BUILD_ROOT, CLANG, GCC, JOBS, LLVM_VERSION, ROOT, Build, Count, stage
+from units import Unit, merged_flags, merged_text, units_of
 
 
 @dataclass(frozen=True)
@@ -18,37 +19,18 @@ class Check:
     name: str
     command: list[str]
     folder: Path = ROOT
+    parts: Sequence["Check"] = ()  # Run instead if this one's input does not compile.
 
     def run(self) -> Count:
         start = time.monotonic()
         done = subprocess.run(self.command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                               text=True, errors="replace")
+        if self.parts and (error := re.search(r".*\[clang-diagnostic-error\]", done.stdout)):
+            print(f"{self.name}: these do not compile together, so each is checked alone\n{error[0]}", flush=True)
+            return sum(map(Check.run, self.parts), Count())
         verdict = f"FAILED\n{done.stdout}" if done.returncode else "ok"
         print(f"{self.name} ({time.monotonic() - start:.0f} s): {verdict}", flush=True)
         return Count.of(done.returncode == 0)
-
-
-@dataclass(frozen=True)
-class Unit:
-    """What one run of the compiler reads: a program's files, joined by Meson."""
-
-    target: str
-    file: Path
-    sources: frozenset[Path]
-    flags: list[str]
-
-
-def units_of(build: Build) -> list[Unit]:
-    targets = {Path(target["filename"][0] + ".p"): target["id"] for target in build.introspect("targets")}
-    units = []
-    for entry in json.loads((build.folder / "compile_commands.json").read_text()):
-        file = (build.folder / entry["file"]).resolve()
-        joined = re.findall(r"#include ?<(.*)>", file.read_text()) if file.is_relative_to(build.folder) else [file]
-        words = shlex.split(entry["command"])
-        units.append(Unit(targets[(build.folder / entry["output"]).parent], file,
-                          frozenset((build.folder / source).resolve() for source in joined),
-                          words[words.index(build.compiler) + 1:words.index("-MD")]))
-    return units
 
 
 def project_files(paths: list[str]) -> list[Path]:
@@ -79,19 +61,48 @@ def text_checks(files: list[Path]) -> list[Check]:
                      for file in python]
 
 
-def compiler_checks(files: list[Path]) -> list[Check]:
-    """clang-tidy reads every unit, and g++ those that the tests do not build with it anyway."""
-    def name(unit: Unit) -> str:
-        return unit.target.split("@@")[-1].split("@")[0]
+def scratch_file(text: str) -> str:
+    file = BUILD_ROOT / "lint" / f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.cpp"
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(text)
+    return str(file)
 
+
+def units_with(files: list[Path], build: Build) -> list[Unit]:
+    """Meson's programs that have any of the files, then the library's headers, then each source that is left."""
+    units = [unit for unit in units_of(build) if set(unit.files()).intersection(files)]
+    flags = (*"-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror".split(),
+             f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests'}")
+    if headers := tuple(file for file in files if file.suffix == ".hpp" and file.is_relative_to(ROOT / "include")):
+        units.append(Unit("headers", headers, flags))
+    covered = {file for unit in units for file in unit.files()}
+    return units + [Unit(file.stem, (file,), flags) for file in files if file.suffix == ".cpp" and file not in covered]
+
+
+def tidy_checks(files: list[Path]) -> list[Check]:
+    def check(name: str, text: str, flags: Sequence[str], parts: Sequence[Check] = ()) -> Check:
+        tidy = [f"clang-tidy-{LLVM_VERSION}", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
+        return Check(f"clang-tidy {name}", [*tidy, scratch_file(text), "--", *flags], CLANG.folder, parts)
+
+    def alone(unit: Unit) -> Check:
+        return check(unit.name, unit.text(), unit.flags)
+
+    def together(units: list[Unit]) -> Check:
+        name = " ".join(unit.name for unit in units)
+        return check(name, merged_text(units), merged_flags(units), [alone(unit) for unit in units])
+
+    units = units_with(files, CLANG)
+    mergeable = [unit for unit in units if unit.can_merge()]
+    if len(mergeable) < 2:
+        mergeable = []
+    return [*([together(mergeable)] if mergeable else []), *(alone(unit) for unit in units if unit not in mergeable)]
+
+
+def gcc_checks(files: list[Path]) -> list[Check]:
+    """The tests have built most programs with g++ and warnings as errors. These are the others."""
     built = {target for test in GCC.tests() for target in test["depends"]}
-    tidy = [f"clang-tidy-{LLVM_VERSION}", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-    return [
-        *(Check(f"clang-tidy {name(unit)}", [*tidy, str(unit.file), "--", *unit.flags], CLANG.folder)
-          for unit in units_of(CLANG) if unit.sources.intersection(files)),
-        *(Check(f"g++ {name(unit)}", ["g++", "-fsyntax-only", *unit.flags, str(unit.file)], GCC.folder)
-          for unit in units_of(GCC) if unit.sources.intersection(files) and unit.target not in built),
-    ]
+    return [Check(f"g++ {unit.name}", ["g++", "-fsyntax-only", *unit.flags, scratch_file(unit.text())], GCC.folder)
+            for unit in units_with(files, GCC) if unit.target and unit.target not in built]
 
 
 def run_all(name: str, checks: list[Check]) -> Count:
@@ -104,10 +115,10 @@ def main(paths: list[str]) -> Count:
     if not files:
         raise SystemExit(f"No files to lint under {' '.join(paths)}")
     total = run_all("formatting and scripts", text_checks(files))
-    if any(file.suffix == ".cpp" for file in files):
+    if any(language(file) == ".cpp" for file in files):
         CLANG.configure()
         GCC.configure()
-        total += run_all("clang-tidy and warnings", compiler_checks(files))
+        total += run_all("clang-tidy and warnings", tidy_checks(files) + gcc_checks(files))
     return total
 
 

@@ -1,0 +1,72 @@
+"""Translation units for the linters.
+
+clang-tidy spends about a minute on Asio, Catch2 and the standard library in every unit that includes them. So programs
+are merged for it: their includes come first, once, and then each program's files in a namespace of its own.
+"""
+
+import json
+import re
+import shlex
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from builds import ROOT, Build
+
+INCLUDE = re.compile(r'^#include ?([<"])(.*)[>"]', re.M)
+GLOBAL_ONLY = re.compile(r'operator new|extern "C"|^namespace (kurier|std|boost|Catch)\b|^struct \w+::', re.M)
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    sources: tuple[Path, ...]
+    flags: tuple[str, ...]
+    target: str = ""
+
+    def text(self) -> str:
+        return "".join(f'#include "{source}"\n' for source in self.sources)
+
+    def files(self) -> list[Path]:
+        """The sources, and the headers outside the library that they include."""
+        found = list(self.sources)
+        for file in found:
+            for mark, name in INCLUDE.findall(file.read_text()):
+                near = [(folder / name).resolve() for folder in (file.parent, ROOT / "tests") if mark == '"']
+                found += [path for path in near if path.is_file() and path not in found][:1]
+        return found
+
+    def can_merge(self) -> bool:
+        return not any(GLOBAL_ONLY.search(file.read_text()) for file in self.files() if file.parent.name != "support")
+
+
+def units_of(build: Build) -> list[Unit]:
+    targets = {Path(target["filename"][0] + ".p"): target for target in build.introspect("targets")}
+    units = []
+    for entry in json.loads((build.folder / "compile_commands.json").read_text()):
+        file = (build.folder / entry["file"]).resolve()
+        joined = file.is_relative_to(build.folder)
+        names = [name for _, name in INCLUDE.findall(file.read_text())] if joined else [str(file)]
+        words = shlex.split(entry["command"])
+        target = targets[(build.folder / entry["output"]).parent]
+        units.append(Unit(target["name"], tuple((build.folder / name).resolve() for name in names),
+                          tuple(words[words.index(build.compiler) + 1:words.index("-MD")]), target["id"]))
+    return units
+
+
+def merged_text(units: list[Unit]) -> str:
+    uses = Counter(file for unit in units for file in unit.files())
+    shared = [file for file, count in uses.items() if file.suffix == ".hpp" and
+              (count > 1 or file.is_relative_to(ROOT / "include") or file.parent.name == "support")]
+    outside = {name: None for file in uses if file not in shared
+               for mark, name in INCLUDE.findall(file.read_text()) if mark == "<"}
+    return "".join([
+        *(f'#include "{file}"\n' for file in shared),
+        *(f"#if __has_include(<{name}>)\n#include <{name}>\n#endif\n" for name in outside),
+        *(f"namespace program_{number} {{\n{unit.text()}}}\n" for number, unit in enumerate(units)),
+    ])
+
+
+def merged_flags(units: list[Unit]) -> list[str]:
+    flags = {flag: None for unit in units for flag in unit.flags if not flag.startswith(("-fsanitize", "-O"))}
+    return [*flags, "-Wno-return-type"]  # A `main` inside a namespace no longer returns 0 by itself.

@@ -1,0 +1,97 @@
+"""What is sent, to which broker, and by whom."""
+
+import json
+import random
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+PEERS = ("librdkafka", "java", "franz-go")
+VARIANTS = ("kurier-bulk", "kurier-loop", "kurier-single")
+CLIENTS = ("kurier", *VARIANTS, *PEERS, "floor")
+
+
+@dataclass(frozen=True)
+class Workload:
+    records: int  # Timed; a quarter as many go first, untimed.
+    size: int = 100  # Of each value, in bytes.
+    keyed: int = 1  # Keys have 16 bytes.
+    codec: str = "none"
+    threads: int = 1
+    batch: int = 256 << 10
+    partitions: int = 12  # Of each topic.
+    topics: int = 1
+    linger_ms: int = 5
+    measure: Literal["throughput", "latency"] = "throughput"
+    rate: int = 0  # For latency: records a second, or 0 to wait for each record before sending the next.
+    rdkafka_queue: int = 20_000  # These two peers limit records, not bytes; each gets the best value found for it.
+    franz_queue: int = 50_000
+    broker: Literal["sink", "kafka", "tls"] = "sink"
+    clients: tuple[str, ...] = ("kurier", *PEERS, "floor")  # Unless others are asked for.
+
+    def scaled(self, factor: float) -> "Workload":
+        return replace(self, records=max(int(self.records * factor), 4))
+
+    def arguments(self) -> list[str]:
+        return [f"{name}={value}" for name, value in asdict(self).items() if name not in ("broker", "clients")]
+
+    def suits(self, client: str) -> bool:
+        plain_throughput = self.measure == "throughput" and self.broker != "tls"
+        if client == "floor":
+            return plain_throughput and self.broker == "sink" and self.topics == 1
+        return client not in VARIANTS or (plain_throughput and self.threads == 1)
+
+
+SMALL = Workload(8_000_000)
+WIDE = Workload(4_000_000, batch=16 << 10, partitions=1000, rdkafka_queue=250_000, franz_queue=100_000)
+PING = Workload(40_000, measure="latency", linger_ms=0)
+ALONE = replace(SMALL, clients=("kurier",))
+SPREAD = replace(WIDE, records=8_000_000, clients=("kurier",))
+
+GROUPS = {
+    "throughput": {
+        "small": SMALL,
+        "keyless": replace(SMALL, keyed=0),
+        "threads": replace(SMALL, threads=4),
+        "wide": WIDE,
+        "large": Workload(2_000_000, size=1024, rdkafka_queue=3_000, franz_queue=10_000),
+        "lz4": Workload(4_000_000, codec="lz4"),
+        "snappy": Workload(4_000_000, codec="snappy"),
+        "zstd": Workload(400_000, size=1024, codec="zstd", rdkafka_queue=10_000, franz_queue=10_000),
+        "gzip": Workload(100_000, size=1024, codec="gzip", rdkafka_queue=10_000, franz_queue=10_000),
+    },
+    "latency": {
+        "one-at-a-time": PING,
+        "steady": replace(PING, records=400_000, rate=100_000),
+        "steady-linger": replace(PING, records=400_000, rate=100_000, linger_ms=5),
+    },
+    "real": {
+        "kafka": replace(SMALL, broker="kafka"),
+        "kafka-tls": replace(SMALL, broker="tls"),
+    },
+    "growth": {
+        "records-1x": ALONE,
+        "records-10x": ALONE.scaled(10),
+        **{f"partitions-{count}": replace(SPREAD, partitions=count) for count in (12, 100, 1000, 10_000)},
+        **{f"topics-{count}": replace(SPREAD, topics=count, partitions=1) for count in (1, 30, 1000)},
+        **{f"threads-{count}": replace(ALONE, threads=count) for count in (2, 16, 64)},
+    },
+    "variants": {
+        "apis": replace(SMALL, clients=("kurier", *VARIANTS)),
+    },
+}
+WORKLOADS = {name: workload for group in GROUPS.values() for name, workload in group.items()}
+
+
+def write_corpus(out: Path) -> None:
+    """6 MiB of seeded JSON events, which compress about as logs do. Values are slices of it."""
+    rng = random.Random(1)
+    events = ({
+        "ts": 1_790_000_000_000 + 7 * i + rng.randrange(7),
+        "user": f"u{rng.randrange(50_000)}",
+        "event": rng.choice(["view", "click", "search", "cart", "buy"]),
+        "path": f"/shop/{rng.choice(['books', 'music', 'tools', 'garden'])}/{rng.randrange(9_000)}",
+        "ms": rng.randrange(900),
+        "trace": f"{rng.getrandbits(64):016x}",
+    } for i in range(56_000))
+    out.write_text("\n".join(json.dumps(event, separators=(",", ":")) for event in events))

@@ -1,0 +1,73 @@
+"""One real broker, with a listener for each way in which a connection can be secured or refused."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "kafka"))
+
+import kafka
+from kafka import PASSWORD, USER
+
+__all__ = ["PASSWORD", "STORE_PASSWORD", "USER", "SecureKafka"]
+
+STORE_PASSWORD = "store-secret"
+SESSION_MS = 2000
+MORE_LISTENERS = {
+    "MUTUAL": "SSL",  # Needs a client certificate.
+    "EXPIRED": "SSL",
+    "MISNAMED": "SSL",  # Its certificate is for localhost, but it advertises 127.0.0.1.
+    "ONLYPLAIN": "SASL_PLAINTEXT",
+    "BRIEF": "SASL_SSL",  # Its sessions last SESSION_MS.
+}
+
+
+class SecureKafka(kafka.Cluster):
+    def run(self, line: str) -> None:
+        """Runs a command among the cluster's files."""
+        subprocess.run(line.split(), cwd=self.home, check=True, capture_output=True, stdin=subprocess.DEVNULL)
+
+    def issue(self, name: str, hosts: str = "DNS:client.test", signed: bool = True) -> None:
+        """Makes NAME.pem and NAME.key, and NAME-store.pem with both."""
+        self.run(f"openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN={name} -keyout {name}.key "
+                 f"-out {name}.pem -addext subjectAltName={hosts} -addext basicConstraints=CA:FALSE"
+                 + (" -CA ca.pem -CAkey ca.key" if signed else ""))
+        (self.home / f"{name}-store.pem").write_text(self.read(f"{name}.key") + self.read(f"{name}.pem"))
+
+    def read(self, name: str) -> str:
+        return (self.home / name).read_text()
+
+    def values(self, topic: str) -> list[str]:
+        """The topic as kcat reads it."""
+        command = ["kcat", "-C", "-e", "-q", "-X", "fetch.wait.max.ms=10", "-b", self.bootstrap(), "-t", topic]
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=120).stdout.splitlines()
+
+    def authentications(self, listener: str) -> tuple[int, int]:
+        """How many the broker has logged on new connections, and how many on live ones."""
+        lines = [line for line in self.read("1.log").splitlines() if f"-{listener}-" in line]
+        return (sum("Successfully authenticated" in line for line in lines),
+                sum("Successfully re-authenticated" in line for line in lines))
+
+    def _configure(self, node: int, extra: dict[str, object], secure: bool) -> None:
+        self.java.append("-Dorg.slf4j.simpleLogger.log.org.apache.kafka.common.network.Selector=debug")
+        ports = self.ports[node - 1]
+        spare = set(kafka.free_ports(len(ports) + len(MORE_LISTENERS))) - set(ports.values())
+        ports |= zip(MORE_LISTENERS, spare, strict=False)
+        protocols = {name: name for name in ports} | MORE_LISTENERS | {"CONTROLLER": "PLAINTEXT"}
+
+        self.issue("misnamed", "DNS:localhost")
+        self.run("keytool -genkeypair -keyalg EC -dname CN=expired -ext san=ip:127.0.0.1 -startdate -3d -validity 1 "
+                 f"-keystore expired.p12 -storepass {STORE_PASSWORD}")
+        logins = {key.replace("sasl_ssl", name): value for key, value in extra.items() if ".sasl_ssl." in key
+                  for name in ("brief", "onlyplain")}
+        super()._configure(node, extra | logins | {
+            "listener.security.protocol.map": ",".join(f"{name}:{protocol}" for name, protocol in protocols.items()),
+            "listener.name.mutual.ssl.client.auth": "required",
+            "listener.name.expired.ssl.keystore.type": "PKCS12",
+            "listener.name.expired.ssl.keystore.location": self.home / "expired.p12",
+            "listener.name.expired.ssl.keystore.password": STORE_PASSWORD,
+            "listener.name.misnamed.ssl.keystore.location": self.home / "misnamed-store.pem",
+            "listener.name.onlyplain.sasl.enabled.mechanisms": "PLAIN",
+            "listener.name.brief.connections.max.reauth.ms": SESSION_MS,
+            "num.network.threads": 1,
+        }, secure)

@@ -142,7 +142,7 @@ public:
     template <detail::token_for<std::vector<partition_info>> Token = deferred>
     auto async_partitions_for(std::string topic, timeout limit, Token&& token = {}) {
         const auto start = [this](auto handler, std::string name, timeout within) {
-            auto waiting = park<std::vector<partition_info>>(std::move(handler));
+            auto waiting = this->template park<std::vector<partition_info>>(std::move(handler));
             submit({kind::find_topic, {}, name}, within, *waiting,
                    [waiting, name, &known = metadata()](error_code error) {
                        waiting->complete(error,
@@ -333,7 +333,7 @@ private:
     template <class Token>
     auto initiate_call(detail::call made, timeout limit, Token&& token) {
         const auto start = [this](auto handler, detail::call given, timeout within) {
-            auto waiting = park<>(std::move(handler));
+            auto waiting = this->template park<>(std::move(handler));
             submit(std::move(given), within, *waiting, [waiting](error_code error) { waiting->complete(error); });
         };
         return initiate<>(start, std::forward<Token>(token), std::move(made), limit);
@@ -359,7 +359,7 @@ private:
     template <class Record, class Token>
     auto initiate_send(Record&& given, Token&& token) {
         const auto start = [this](auto handler, const std::decay_t<Record>& item) {
-            start_send(item, park<delivery>(std::move(handler)));
+            this->start_send(item, this->template park<delivery>(std::move(handler)));
         };
         return initiate<delivery>(start, std::forward<Token>(token), std::forward<Record>(given));
     }
@@ -381,13 +381,14 @@ private:
     auto initiate_enqueue(Record&& given, Callback&& callback, Token&& token) {
         const auto start = [this](auto handler, const std::decay_t<Record>& item, std::decay_t<Callback> on_outcome) {
             bool parked = false;
-            const error_code refusal = send_or_park(item, on_outcome, [&](std::weak_ptr<detail::parked_send> send) {
-                auto waiting = park<>(std::move(handler));
-                parked = true;
-                waiting->undo = undo_of(std::move(send));
-                waiting->only_by_undoing = true;
-                return [waiting](error_code error, const delivery& /*outcome*/) { waiting->complete(error); };
-            });
+            const error_code refusal =
+                this->send_or_park(item, on_outcome, [&](std::weak_ptr<detail::parked_send> send) {
+                    auto waiting = this->template park<>(std::move(handler));
+                    parked = true;
+                    waiting->undo = undo_of(std::move(send));
+                    waiting->only_by_undoing = true;
+                    return [waiting](error_code error, const delivery& /*outcome*/) { waiting->complete(error); };
+                });
             if (parked) return;
             const auto executor = boost::asio::get_associated_executor(handler, executor_);
             detail::post_completion(executor, std::move(handler), refusal);

@@ -21,4 +21,13 @@ TEST_CASE("CRC-32C follows its definition on this processor") {
     CHECK(difference.empty());
 }
 
+#ifdef KURIER_DETAIL_WIDE_CRC_TARGET
+TEST_CASE("CRC-32C follows its definition on processors without wide registers") {
+    const std::string difference =
+        first_crc_difference([](byte_span bytes, std::uint32_t before) { return ~crc32c_cpu::feed(~before, bytes); });
+    INFO(difference);
+    CHECK(difference.empty());
+}
+#endif
+
 }  // namespace wire_tests::crc

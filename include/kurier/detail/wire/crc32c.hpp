@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <kurier/detail/prefetch.hpp>
 #include <kurier/detail/wire/crc32c_instructions.hpp>
 #include <kurier/detail/wire/crc32c_portable.hpp>
+#include <kurier/detail/wire/crc32c_wide.hpp>
 #include <kurier/detail/wire/primitives.hpp>
 
 namespace kurier::detail {
@@ -34,6 +36,9 @@ KURIER_DETAIL_CRC_TARGET inline state_type feed_round(state_type state, const st
     state_type second = 0;
     state_type third = 0;
     for (std::size_t stride = 1; stride <= strides; ++stride) {
+        // The processor does not foresee such short lanes, so the next round is asked for, in order.
+        prefetch_to_read(at, round_bytes(strides) + stride * stride_bytes);
+        prefetch_to_read(at, round_bytes(strides) + stride * stride_bytes + stride_bytes / 2);
         blocks.feed(at + stride * block_lane::block_bytes);
 #pragma GCC unroll 3
         for (std::size_t n = 0; n < words_per_stride; ++n, word += 8) {
@@ -67,6 +72,10 @@ KURIER_DETAIL_CRC_TARGET inline std::uint32_t feed(std::uint32_t start, byte_spa
 
 /// The CRC-32C of `bytes`, continuing from `before`, the CRC of what came before them.
 inline std::uint32_t crc32c(byte_span bytes, std::uint32_t before = 0) noexcept {
+#ifdef KURIER_DETAIL_WIDE_CRC_TARGET
+    if (bytes.size() >= crc32c_wide::stride_bytes && crc32c_wide::supported())
+        before = ~crc32c_wide::feed_blocks(~before, bytes);
+#endif
 #ifdef KURIER_DETAIL_CRC_TARGET
     if (crc32c_cpu::supported()) return ~crc32c_cpu::feed(~before, bytes);
 #endif

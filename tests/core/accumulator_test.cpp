@@ -1,0 +1,216 @@
+#include <map>
+#include <memory>
+
+#include "workbench.hpp"
+
+namespace core_tests::accumulating {
+
+using namespace kurier;
+using texts = std::vector<std::string>;
+
+config with_batches_of(std::size_t size_bytes) {
+    config settings = plain_config();
+    settings.batch_size_bytes = size_bytes;
+    return settings;
+}
+
+TEST_CASE("a batch is ready when it has lingered, is full, or is flushed") {
+    workbench bench{with_batches_of(1000)};
+    REQUIRE_FALSE(bench.append({.topic = "t", .value = "a", .partition = 2}));
+    CHECK(bench.records.ready(start.steady).nodes.empty());
+    CHECK(bench.records.ready(start.steady).next == start.steady + 5ms);
+
+    time_point now = start.steady;
+    SECTION("lingered") { now += 5ms; }
+    SECTION("full") { REQUIRE_FALSE(bench.append({.topic = "t", .value = std::string(990, 'b'), .partition = 2})); }
+    SECTION("flushed") { bench.records.flush(); }
+    CHECK(bench.records.ready(now).nodes == std::vector{1});
+    bench.acknowledge(bench.drain_one(1, now));
+}
+
+TEST_CASE("each record is told its own offset and timestamp, in order") {
+    workbench bench;
+    REQUIRE_FALSE(bench.append({.topic = "t", .value = "a", .partition = 1}));
+    REQUIRE_FALSE(bench.append({.topic = "t", .value = "b", .partition = 1, .timestamp = timestamp{5ms}}));
+    const drained_batch sent = bench.drain_one();
+    CHECK(received_batch{sent}.values() == texts{"a", "b"});
+    bench.acknowledge(sent, 40);
+
+    REQUIRE(bench.outcomes.size() == 2);
+    CHECK(bench.outcomes[0].outcome.timestamp() == start.wall);
+    const delivery& second = bench.outcomes[1].outcome;
+    CHECK(second.topic() == "t");
+    CHECK(second.partition() == 1);
+    CHECK(second.offset() == 41);
+    CHECK(second.timestamp() == timestamp{5ms});
+    CHECK(second.persistence() == persistence::written);
+    CHECK(bench.records.stats().buffered_bytes == 0);
+}
+
+TEST_CASE("a bad record is refused by name, keeps its callback, and disturbs no other") {
+    workbench bench;
+    const std::string huge(2 << 20, 'x');
+    const std::string long_name(250, 'n');
+    const std::pair<record, errc> cases[] = {
+        {{.topic = ""}, errc::invalid_topic},
+        {{.topic = ".."}, errc::invalid_topic},
+        {{.topic = "a b"}, errc::invalid_topic},
+        {{.topic = long_name}, errc::invalid_topic},
+        {{.topic = "t", .partition = 3}, errc::unknown_partition},
+        {{.topic = "t", .partition = -1}, errc::unknown_partition},
+        {{.topic = "t", .partition = 0, .timestamp = timestamp{-1ms}}, errc::invalid_timestamp},
+        {{.topic = "t", .value = huge, .partition = 0}, errc::record_too_large},
+    };
+    REQUIRE_FALSE(bench.append({.topic = "t", .value = "before", .partition = 0}));
+    for (const auto& [given, error] : cases) {
+        const auto state = std::make_shared<int>();
+        auto callback = [state](error_code, const delivery&) { FAIL("a refused record was reported"); };
+        CHECK(bench.records.append(given, std::move(callback), start) == error);
+        CHECK(state.use_count() == 2);
+    }
+    REQUIRE_FALSE(bench.append({.topic = "t", .value = "after", .partition = 0}));
+    const drained_batch sent = bench.drain_one();
+    CHECK(received_batch{sent}.values() == texts{"before", "after"});
+    bench.acknowledge(sent);
+}
+
+TEST_CASE("records of an unknown topic are staged, and are not overtaken") {
+    workbench bench;
+    REQUIRE_FALSE(bench.append({.topic = "new", .key = "k", .value = "first"}));
+    REQUIRE_FALSE(bench.append({.topic = "new", .value = "nowhere", .partition = 9}));
+    REQUIRE_FALSE(bench.append({.topic = "new", .value = "second", .partition = 0}));
+    CHECK(bench.records.ready(start.steady).unled_topics == texts{"new"});
+    bench.records.update({two_nodes(), {topic_led_by("new", {0})}}, start.steady);
+    REQUIRE_FALSE(bench.append({.topic = "new", .value = "third"}));
+
+    const drained_batch sent = bench.drain_one();
+    CHECK(received_batch{sent}.values() == texts{"first", "second", "third"});
+    bench.acknowledge(sent);
+    REQUIRE(bench.outcomes.size() == 4);
+    CHECK(bench.outcomes[0].error == errc::unknown_partition);
+    CHECK(bench.outcomes[0].outcome.persistence() == persistence::not_written);
+}
+
+TEST_CASE("partitions take turns when a request cannot hold them all") {
+    workbench bench{with_batches_of(200)};
+    for (int i = 0; i < 8; ++i)
+        REQUIRE_FALSE(bench.append({.topic = "t", .value = std::string(150, 'x'), .partition = i / 4}));
+    std::vector<std::int32_t> order;
+    for (int request = 0; request < 4; ++request) {
+        const std::vector<drained_batch> batches = bench.records.drain(0, 1, start.steady + 1s);
+        REQUIRE(batches.size() == 1);
+        order.push_back(batches.front().partition());
+        bench.acknowledge(batches.front(), request);
+    }
+    CHECK(order == std::vector{0, 1, 0, 1});
+}
+
+TEST_CASE("a muted partition hands out nothing") {
+    workbench bench;
+    REQUIRE_FALSE(bench.append({.topic = "t", .partition = 0}));
+    bench.records.mute({"t", 0});
+    CHECK(bench.records.drain(0, SIZE_MAX, start.steady + 1s).empty());
+    bench.records.mute({"t", 0}, false);
+    bench.acknowledge(bench.drain_one());
+}
+
+TEST_CASE("a batch that is put back goes again unchanged, after a backoff and before later ones") {
+    workbench bench;
+    REQUIRE_FALSE(bench.append({.topic = "t", .value = "first", .partition = 0}));
+    const drained_batch sent = bench.drain_one();
+    const received_batch first_try{sent};
+    REQUIRE_FALSE(bench.append({.topic = "t", .value = "second", .partition = 0}));
+    CHECK(bench.records.drain(0, SIZE_MAX, start.steady + 1s).empty());  // The first is not confirmed yet.
+
+    bench.records.reenqueue(sent, errc::request_timeout, "no answer", start.steady + 1s);
+    CHECK(bench.records.drain(0, SIZE_MAX, start.steady + 1s).empty());
+    const drained_batch again = bench.drain_one(0, start.steady + 2s);
+    CHECK(received_batch{again}.bytes == first_try.bytes);
+    bench.acknowledge(again);
+    CHECK(bench.records.stats().traffic.retries == 1);
+}
+
+TEST_CASE("at the delivery timeout a record that was sent is possibly written, and its bytes stay") {
+    workbench bench;
+    REQUIRE_FALSE(bench.append({.topic = "t", .value = "sent", .partition = 0}));
+    const drained_batch sent = bench.drain_one();
+    REQUIRE_FALSE(bench.append({.topic = "t", .value = "kept", .partition = 0}));
+    bench.records.expire(start.steady + 119s);
+    CHECK_FALSE(bench.records.report(start.steady + 119s));
+    bench.records.expire(start.steady + 120s);
+    CHECK(bench.records.report(start.steady + 120s));
+
+    REQUIRE(bench.outcomes.size() == 2);
+    CHECK(bench.outcomes[0].error == errc::delivery_timeout);
+    CHECK(bench.outcomes[0].outcome.persistence() == persistence::possibly_written);
+    CHECK(bench.outcomes[1].outcome.persistence() == persistence::not_written);
+    REQUIRE_FALSE(bench.append({.topic = "t", .value = "over", .partition = 2}));
+    CHECK(received_batch{sent}.values() == texts{"sent"});
+    bench.acknowledge(sent);
+    CHECK(bench.outcomes.size() == 2);
+}
+
+TEST_CASE("abort and the destructor report what is left, once") {
+    std::vector<error_code> errors;
+    const auto note = [&](error_code error, const delivery&) { errors.push_back(error); };
+    {
+        workbench bench;
+        REQUIRE_FALSE(bench.records.append({.topic = "t"}, note, start));
+        bench.records.abort(errc::closed);
+        REQUIRE_FALSE(bench.records.append({.topic = "unknown"}, note, start));
+    }
+    CHECK(errors == std::vector<error_code>{errc::closed, errc::aborted});
+}
+
+TEST_CASE("callbacks may be move-only, large, over-aligned or null") {
+    struct alignas(128) aligned {
+        int* calls;
+        std::array<char, 5000> ballast{};
+        void operator()(error_code, const delivery&) const {
+            *calls += reinterpret_cast<std::uintptr_t>(this) % 128 == 0 ? 1 : 0;
+        }
+    };
+    int calls = 0;
+    config settings = plain_config();
+    settings.on_error = [&](error_code, const delivery&) { calls += 100; };
+    {
+        workbench bench{settings};
+        for (const char* topic : {"t", "staged"}) {
+            const record given{.topic = topic, .partition = 0};
+            auto move_only = [&, one = std::make_unique<int>(1)](error_code, const delivery&) { calls += *one; };
+            REQUIRE_FALSE(bench.records.append(given, std::move(move_only), start));
+            REQUIRE_FALSE(bench.records.append(given, aligned{&calls}, start));
+            REQUIRE_FALSE(bench.records.append(given, std::function<void(error_code, const delivery&)>{}, start));
+        }
+        bench.records.update({two_nodes(), {topic_led_by("staged", {0})}}, start.steady);
+    }
+    CHECK(calls == 204);
+}
+
+TEST_CASE("keyless records fill one batch at a time, evenly, and avoid partitions without a leader") {
+    workbench bench{with_batches_of(2000)};
+    bench.records.update({two_nodes(), {topic_led_by("t", {0, -1, 1}, 1)}}, start.steady);
+    for (int i = 0; i < 1000; ++i) REQUIRE_FALSE(bench.append({.topic = "t", .value = std::string(90, 'x')}));
+    std::map<std::int32_t, int> counts;
+    for (std::int64_t offset = 0; !bench.records.report(start.steady); offset += 100) {
+        REQUIRE(offset < 10'000);
+        for (const std::int32_t broker : {0, 1}) {
+            for (const drained_batch& sent : bench.records.drain(broker, SIZE_MAX, start.steady + 1s)) {
+                counts[sent.partition()] += sent.record_count();
+                bench.acknowledge(sent, offset);
+            }
+        }
+    }
+    CHECK(counts.size() == 2);
+    CHECK(std::abs(counts[0] - counts[2]) < 100);
+    CHECK(bench.records.stats().traffic.mean_batch_bytes() > 1800);
+}
+
+TEST_CASE("an idle partition holds a few hundred bytes, not a whole batch") {
+    workbench bench;
+    bench.records.update({two_nodes(), {topic_led_by("wide", std::vector<std::int32_t>(1000, 0))}}, start.steady);
+    for (std::int32_t i = 0; i < 1000; ++i) REQUIRE_FALSE(bench.append({.topic = "wide", .partition = i}));
+    CHECK(bench.records.stats().buffered_bytes < 1000 * 1024);
+}
+
+}  // namespace core_tests::accumulating

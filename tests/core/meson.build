@@ -1,0 +1,11 @@
+core_tests = executable(
+  'core_tests',
+  'accumulator_test.cpp',
+  'buffer_pool_test.cpp',
+  'metadata_test.cpp',
+  'partitioner_test.cpp',
+  'policies_test.cpp',
+  dependencies: [checked, catch_dep, parts['lz4']],
+)
+test('core', core_tests, suite: 'sanitized', timeout: 120)
+test('core-compile-errors', python, args: files('compile_errors_test.py'), timeout: 120)

@@ -1,45 +1,28 @@
-"""TLS and SASL against real Apache Kafka. Usage: kafka_test.py PROBE OWN_MECHANISM_EXAMPLE [unittest's arguments]"""
+"""TLS and SASL against a real broker. $KURIER_SASL_EXAMPLE names the program of own_sasl_mechanism.cpp."""
 
+import contextlib
 import http.server
 import itertools
+import os
 import shutil
-import signal
 import subprocess
-import sys
-import tempfile
 import threading
 import time
-import unittest
-from pathlib import Path
-from typing import cast
+from typing import Any, ClassVar
 
+import driver
+from case import KafkaCase, as_reported, numbered, unique
+from driver import ConfigError, Producer, Record
 from secure_kafka import PASSWORD, STORE_PASSWORD, USER, SecureKafka
+from witnesses import wait_until
 
-PROBE, EXAMPLE = (Path(path).resolve() for path in sys.argv[1:3])
+EXAMPLE = os.path.abspath(os.environ["KURIER_SASL_EXAMPLE"])
 WRONG_PASSWORD = "wrong-secret"
 SECRETS = (PASSWORD, STORE_PASSWORD, WRONG_PASSWORD, "PRIVATE KEY", "eyJhbGci")  # The last begins every token.
 MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER")
-GUARDED = "guarded"  # Only the holder of renewed.pem may write to it.
+GUARDED = "guarded"  # A topic and a transactional id that only the holder of renewed.pem may use.
 TLS = {"security.protocol": "SSL", "ssl.ca.location": "ca.pem"}
-
-topics = (f"topic-{number}" for number in itertools.count())
-broker: SecureKafka
-
-
-def setUpModule():
-    global broker
-    scratch = tempfile.TemporaryDirectory()
-    unittest.addModuleCleanup(scratch.cleanup)
-    broker = cast(SecureKafka, SecureKafka.up(Path(scratch.name) / "kafka", secure=True))
-    unittest.addModuleCleanup(broker.down)
-    rule = f"--add --allow-principal User:CN=renewed --operation All --topic {GUARDED}"
-    subprocess.run(broker.tool("acls", *rule.split()), check=True, stdout=subprocess.DEVNULL)
-    broker.issue("renewed")
-    broker.issue("stranger", signed=False)
-    broker.run(f"openssl pkey -in client.key -aes256 -passout pass:{STORE_PASSWORD} -out encrypted.key")
-    for kind in ("PKCS12", "JKS"):
-        broker.run(f"keytool -importcert -noprompt -file ca.pem -keystore trust.{kind} -storetype {kind} "
-                   f"-storepass {STORE_PASSWORD}")
+RECORDS = numbered(100) + numbered(3, 40_000)  # Some span several TLS records.
 
 
 def login(mechanism, password=PASSWORD, tls=False):
@@ -48,89 +31,68 @@ def login(mechanism, password=PASSWORD, tls=False):
     return settings if mechanism == "OAUTHBEARER" else settings | {"sasl.username": USER, "sasl.password": password}
 
 
-def continued(pem_file):
-    """PEM as people paste it into a Java properties file."""
-    return " \\\n    ".join(broker.read(pem_file).splitlines())
+class SecureCase(KafkaCase):
+    kind = SecureKafka
+    options: ClassVar[dict[str, Any]] = {"secure": True}
 
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        for resource in ("TOPIC", "TRANSACTIONAL_ID"):
+            cls.java.ask("reserve", resource, GUARDED, "User:CN=renewed")
+        cls.java.create(unique("later"))  # The broker learns of changes in order.
 
-class Probe:
-    """A running producer. At its end, all that it printed (config, debug log, errors) is searched for secrets."""
-
-    def __init__(self, listener, settings, *options):
+    @contextlib.contextmanager
+    def connected(self, listener, settings, *options):
+        """A producer. At its end, all that it printed (config, debug log, errors) is searched for secrets."""
         if settings.get("sasl.mechanisms") == "OAUTHBEARER" and not options:
             options = ("--token-claim", "sub")
-        settings = {"bootstrap.servers": broker.bootstrap(listener), "delivery.timeout.ms": 600_000} | settings
-        name = next(topics)
-        self.log = broker.home / f"{name}.out"
-        (broker.home / name).write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
-        with self.log.open("w") as log:
-            self.process = subprocess.Popen([PROBE, name, *options], cwd=broker.home, text=True,
-                                            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
-        self.answers = ""
+        settings = {"bootstrap.servers": self.cluster.bootstrap(listener), "delivery.timeout.ms": 600_000} | settings
+        with Producer(self.cluster.home, settings, *options) as producer:
+            yield producer
+        printed = "".join(producer.answers) + producer.log.read_text()
+        self.assertIn("bootstrap.servers", printed)
+        self.assert_no_secrets(printed)
 
-    def tell(self, command):
-        print(command, file=self.process.stdin, flush=True)
-
-    def answer(self):
-        assert self.process.stdout
-        line = self.process.stdout.readline()
-        self.answers += line
-        return line.strip()
-
-    def ask(self, command):
-        self.tell(command)
-        return self.answer()
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, failure, *_):
-        if failure:
-            self.process.kill()
-            print(*self.log.read_text().splitlines()[-15:], sep="\n", file=sys.stderr)
-        self.process.communicate()
-        printed = self.answers + self.log.read_text()
-        assert not [secret for secret in SECRETS if secret in printed], printed
-        assert failure or self.process.returncode == 0, printed
-
-
-class Case(unittest.TestCase):
-    def assert_stored(self, topic, answer):
-        self.assertRegex(answer, r"^ok \d+$")
-        stored = broker.values(topic)
-        self.assertEqual(len(stored), int(answer.split()[1]))
-        misplaced = (n for n, value in enumerate(stored) if value != str(n).ljust(40_000 if n % 500 == 1 else 10))
-        self.assertIsNone(next(misplaced, None))
+    def assert_no_secrets(self, printed):
+        self.assertEqual([secret for secret in SECRETS if secret in printed], [], printed)
 
     def assert_delivers(self, listener, settings, *options):
-        topic = next(topics)
-        with Probe(listener, settings, *options) as probe:
-            self.assertEqual(probe.ask("connect"), "ok")
-            self.assert_stored(topic, probe.ask(f"send {topic} 1500 0"))
+        topic = self.topic()
+        with self.connected(listener, settings, *options) as producer:
+            producer.must("connect")
+            self.assert_stored(topic, RECORDS, producer.deliver(topic, RECORDS))
+
+    def assert_unsent(self, outcomes, error, cause=""):
+        for outcome in outcomes:
+            self.assertIn(error, outcome.error, outcome)
+            self.assertIn(cause, outcome.cause)
+            self.assertEqual(outcome.persistence, "not_written")
 
     def assert_fails(self, listener, settings, error, cause="", *options):
         """Records, connect and async_connect all give `error`, and so none of them ran into its timeout."""
-        with Probe(listener, settings, *options) as probe:
-            self.assertRegex(probe.ask("send unreached 3 0"), rf"^error [^:]*{error}.*{cause}.* \[not_written\]$")
-            self.assertRegex(probe.ask("connect"), f"^error [^:]*{error}")
-            self.assertRegex(probe.ask("async_connect"), f"^error [^:]*{error}")
+        with self.connected(listener, settings | {"reconnect.backoff.max.ms": 50}, *options) as producer:
+            self.assert_unsent(producer.deliver("unreached", numbered(3)), error, cause)
+            for producer.style in ("blocking", "async"):
+                self.assertIn(error, producer.call("connect").error)
 
     def refusal(self, settings):
-        with Probe("SSL", settings) as probe:
-            answer = probe.answer()
-        self.assertRegex(answer, "^refused ")
-        return answer
+        with self.assertRaises(ConfigError) as caught, self.connected("SSL", settings):
+            pass
+        self.assert_no_secrets(str(caught.exception))
+        return str(caught.exception)
 
 
-class Tls(Case):
+class Tls(SecureCase):
     def test_each_version(self):
         for version in ("TLSv1.2", "TLSv1.3"):
             with self.subTest(version):
                 self.assert_delivers("SSL", TLS | {"ssl.enabled.protocols": version})
 
     def test_async_connect(self):
-        with Probe("SASL_SSL", login("SCRAM-SHA-512", tls=True)) as probe:
-            self.assertEqual(probe.ask("async_connect"), "ok")
+        with self.connected("SASL_SSL", login("SCRAM-SHA-512", tls=True)) as producer:
+            producer.style = "async"
+            self.assertEqual(producer.call("connect").error, "")
 
     def test_own_context(self):
         self.assert_delivers("SSL", {"security.protocol": "SSL"}, "--own-context", "ca.pem")
@@ -142,9 +104,9 @@ class Tls(Case):
     def test_mutual_with_java_pem_text(self):
         self.assert_delivers("MUTUAL", {
             "security.protocol": "SSL", "ssl.truststore.type": "PEM", "ssl.keystore.type": "PEM",
-            "ssl.truststore.certificates": continued("ca.pem"),
-            "ssl.keystore.certificate.chain": continued("client.pem"),
-            "ssl.keystore.key": continued("encrypted.key"), "ssl.key.password": STORE_PASSWORD})
+            "ssl.truststore.certificates": self.cluster.pasted("ca.pem"),
+            "ssl.keystore.certificate.chain": self.cluster.pasted("client.pem"),
+            "ssl.keystore.key": self.cluster.pasted("encrypted.key"), "ssl.key.password": STORE_PASSWORD})
 
     def test_mutual_with_java_pem_stores(self):
         self.assert_delivers("MUTUAL", {
@@ -152,7 +114,7 @@ class Tls(Case):
             "ssl.truststore.location": "ca.pem", "ssl.keystore.location": "renewed-store.pem"})
 
     def test_mutual_with_pkcs12_stores(self):
-        broker.run(f"openssl pkcs12 -export -in client.pem -inkey client.key -passout pass:{STORE_PASSWORD} -out c.p12")
+        self.cluster.run(f"openssl pkcs12 -export -in client.pem -inkey client.key -passout pass:{STORE_PASSWORD} -out c.p12")
         self.assert_delivers("MUTUAL", {
             "security.protocol": "SSL", "ssl.truststore.type": "PKCS12", "ssl.keystore.type": "PKCS12",
             "ssl.truststore.location": "trust.PKCS12", "ssl.truststore.password": STORE_PASSWORD,
@@ -161,36 +123,32 @@ class Tls(Case):
     def test_jks_is_refused_with_a_command_that_converts_it(self):
         settings = {"security.protocol": "SSL", "ssl.truststore.password": STORE_PASSWORD}
         command = self.refusal(settings | {"ssl.truststore.location": "trust.JKS"}).split("Convert it: ")[1]
-        broker.run(f"{command} -srcstorepass {STORE_PASSWORD} -deststorepass {STORE_PASSWORD}")
+        self.cluster.run(f"{command} -srcstorepass {STORE_PASSWORD} -deststorepass {STORE_PASSWORD}")
         self.assert_delivers("SSL", settings | {"ssl.truststore.location": "store.p12"})
 
     def test_outdated_pkcs12_is_refused_with_a_command_that_converts_it(self):
         password = f"pass:{STORE_PASSWORD}"
-        broker.run(f"openssl pkcs12 -export -legacy -in client.pem -inkey client.key -passout {password} -out old.p12")
+        self.cluster.run(f"openssl pkcs12 -export -legacy -in client.pem -inkey client.key -passout {password} -out old.p12")
         settings = TLS | {"ssl.keystore.password": STORE_PASSWORD}
         command = self.refusal(settings | {"ssl.keystore.location": "old.p12"}).split("convert it: ")[1]
-        broker.run(f"{command} -passin {password} -passout {password}")
+        self.cluster.run(f"{command} -passin {password} -passout {password}")
         self.assert_delivers("MUTUAL", settings | {"ssl.keystore.location": "store.pem"})
 
     def test_renewed_client_certificate(self):
         def install(name):
             for suffix in ("pem", "key"):
-                shutil.copy(broker.home / f"{name}.{suffix}", broker.home / f"live.{suffix}")
+                shutil.copy(self.cluster.home / f"{name}.{suffix}", self.cluster.home / f"live.{suffix}")
 
         install("client")
-        settings = {"ssl.certificate.location": "live.pem", "ssl.key.location": "live.key",
-                    "connections.max.idle.ms": 1000}
-        with Probe("MUTUAL", TLS | settings) as probe:
-            self.assertRegex(probe.ask(f"send {GUARDED} 1 0"), "^error TOPIC_AUTHORIZATION_FAILED")
+        settings = TLS | {"ssl.certificate.location": "live.pem", "ssl.key.location": "live.key"}
+        with self.connected("MUTUAL", settings) as producer:
+            self.assert_unsent(producer.deliver(GUARDED, numbered(1)), "TOPIC_AUTHORIZATION_FAILED")
             install("renewed")
-            for _ in range(10):  # Until the first connection has been idle for long enough to be closed.
-                time.sleep(1.5)
-                if (answer := probe.ask(f"send {GUARDED} 1 0")).startswith("ok"):
-                    break
-            self.assert_stored(GUARDED, answer)
+            self.assertEqual(producer.cut_connections(), 1)
+            self.assert_stored(GUARDED, RECORDS, producer.deliver(GUARDED, RECORDS))
 
 
-class Sasl(Case):
+class Sasl(SecureCase):
     def test_each_mechanism_with_and_without_tls(self):
         for mechanism, listener in itertools.product(MECHANISMS, ("SASL_PLAINTEXT", "SASL_SSL")):
             with self.subTest(mechanism=mechanism, listener=listener):
@@ -203,37 +161,51 @@ class Sasl(Case):
                                 f'  username="{USER}" password="{PASSWORD}";'})
 
     def test_sessions_are_renewed_under_load_on_the_same_connection(self):
-        """The run outlasts three sessions and a token. With no retries, any broken connection would fail a record."""
-        for mechanism in ("PLAIN", "SCRAM-SHA-512", "OAUTHBEARER"):
-            topic = next(topics)
-            before = broker.authentications("BRIEF")
-            with self.subTest(mechanism), Probe("BRIEF", login(mechanism, tls=True) | {"retries": 0}) as probe:
-                self.assert_stored(topic, probe.ask(f"send {topic} 1 7000"))
-                new, renewed = (now - then for now, then in zip(broker.authentications("BRIEF"), before, strict=True))
-                self.assertEqual(new, 1)
-                self.assertGreaterEqual(renewed, 2)
+        """With no retries, any broken connection would fail a record."""
+        for mechanism, renewals in (("PLAIN", 2), ("SCRAM-SHA-512", 2), ("OAUTHBEARER", 4)):  # The last outlives a token.
+            topic, records = self.topic(), []
+            connections, renewed = self.cluster.authentications("BRIEF")
+            settings = login(mechanism, tls=True) | {"retries": 0, "linger.ms": 0}
+            with self.subTest(mechanism), self.connected("BRIEF", settings) as producer:
+                while (now := self.cluster.authentications("BRIEF"))[1] < renewed + renewals:
+                    self.assertLessEqual(now[0], connections + 1)
+                    for _ in range(20):
+                        records.append(Record(b"%d" % len(records)))
+                        producer.send(topic, records[-1:])
+                        time.sleep(0.005)  # Sets the rate.
+                self.assert_stored(topic, records, producer.deliver(topic, []))
+                self.assertEqual(self.cluster.authentications("BRIEF")[0], connections + 1)
+
+    def test_transactions(self):
+        topic = self.topic()
+        with self.connected("SASL_SSL", login("SCRAM-SHA-256", tls=True) | {"transactional.id": "secured"}) as producer:
+            for call in ("init", "begin"):
+                producer.must(call)
+            outcomes = producer.deliver(topic, RECORDS)
+            producer.must("commit")
+        self.assertEqual(self.java.read(topic, "read_committed"), as_reported(RECORDS, outcomes))
 
     def test_own_mechanism(self):
-        topic = next(topics)
+        topic = self.topic()
         for password, printed in ((WRONG_PASSWORD, "SASL_AUTHENTICATION_FAILED"), (PASSWORD, "written at offset 0")):
-            (broker.home / "password").write_text(password + "\n")
-            command = [str(EXAMPLE), broker.bootstrap("SASL_PLAINTEXT"), topic, USER, str(broker.home / "password")]
+            (self.cluster.home / "password").write_text(password + "\n")
+            command = [EXAMPLE, self.cluster.bootstrap("SASL_PLAINTEXT"), topic, USER, str(self.cluster.home / "password")]
             result = subprocess.run(command, capture_output=True, text=True, timeout=60)
             self.assertIn(printed, result.stdout + result.stderr)
-        self.assertEqual(broker.values(topic), ["hello"])
+        self.assertEqual([record.value for record in self.java.read(topic).values()], [b"hello"])
 
     def test_only_tls_and_scram_link_openssl(self):
-        for program, expected in ((PROBE, True), (EXAMPLE, False)):
+        for program, expected in ((driver.PROGRAM, True), (EXAMPLE, False)):
             libraries = subprocess.run(["ldd", program], check=True, capture_output=True, text=True).stdout
             self.assertEqual(("libssl" in libraries, "libcrypto" in libraries), (expected, expected))
 
 
-class Failures(Case):
+class Failures(SecureCase):
     def test_wrong_password(self):
         for mechanism in ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"):
             with self.subTest(mechanism):
                 self.assert_fails("SASL_SSL", login(mechanism, WRONG_PASSWORD, tls=True), "SASL_AUTHENTICATION_FAILED",
-                                  broker.bootstrap("SASL_SSL"))
+                                  self.cluster.bootstrap("SASL_SSL"))
 
     def test_refused_token(self):
         self.assert_fails("SASL_PLAINTEXT", login("OAUTHBEARER"), "SASL_AUTHENTICATION_FAILED", "invalid_token",
@@ -256,9 +228,9 @@ class Failures(Case):
         self.assert_delivers("MISNAMED", TLS | {"ssl.endpoint.identification.algorithm": ""})
 
     def test_wrong_advertised_host(self):
-        by_name = {"bootstrap.servers": broker.bootstrap("MISNAMED").replace("127.0.0.1", "localhost")}
-        with Probe("MISNAMED", TLS | by_name) as probe:
-            self.assertRegex(probe.ask(f"send {next(topics)} 1 0"), "^error .*for another host.*not for 127.0.0.1")
+        by_name = {"bootstrap.servers": self.cluster.bootstrap("MISNAMED").replace("127.0.0.1", "localhost")}
+        with self.connected("MISNAMED", TLS | by_name) as producer:
+            self.assert_unsent(producer.deliver(self.topic(), numbered(1)), "for another host", "not for 127.0.0.1")
 
     def test_client_certificate_missing_or_refused(self):
         for version, store in itertools.product(("TLSv1.2", "TLSv1.3"), ("", "stranger-store.pem")):
@@ -267,10 +239,27 @@ class Failures(Case):
                                   "refused the client's certificate")
 
     def test_denied_topic_disturbs_no_other(self):
-        topic = next(topics)
-        with Probe("SASL_SSL", login("SCRAM-SHA-256", tls=True)) as probe:
-            self.assertRegex(probe.ask(f"send {GUARDED} 3 0"), r"^error TOPIC_AUTHORIZATION_FAILED.*\[not_written\]")
-            self.assert_stored(topic, probe.ask(f"send {topic} 3 0"))
+        topic = self.topic()
+        with self.connected("SASL_SSL", login("SCRAM-SHA-256", tls=True)) as producer:
+            producer.send(GUARDED, numbered(3))
+            outcomes = producer.deliver(topic, RECORDS)
+        self.assert_unsent(outcomes[:3], "TOPIC_AUTHORIZATION_FAILED", GUARDED)
+        self.assert_stored(topic, RECORDS, outcomes[3:])
+
+    def test_a_topic_that_is_denied_while_in_use(self):
+        topic = self.topic()
+        with self.connected("SASL_PLAINTEXT", login("PLAIN")) as producer:
+            self.assert_stored(topic, RECORDS, producer.deliver(topic, RECORDS))
+            self.java.ask("reserve", "TOPIC", topic, "User:other")
+            wait_until(lambda: producer.deliver(topic, numbered(1))[0].error, "the broker knows of the ACL", 60)
+            self.assert_unsent(producer.deliver(topic, numbered(3)), "TOPIC_AUTHORIZATION_FAILED", topic)
+
+    def test_init_transactions_fails_by_name(self):
+        for password, error in ((WRONG_PASSWORD, "SASL_AUTHENTICATION"), (PASSWORD, "TRANSACTIONAL_ID_AUTHORIZATION")):
+            settings = login("PLAIN", password) | {"transactional.id": GUARDED}
+            with self.subTest(error), self.connected("SASL_PLAINTEXT", settings) as producer:
+                result = producer.call("init")
+                self.assertEqual((result.error, result.remedy), (f"{error}_FAILED", "give_up"))
 
     def test_wrong_security_protocol(self):
         clients = {"PLAINTEXT": {}, "SSL": TLS, "SASL_PLAINTEXT": login("PLAIN"), "SASL_SSL": login("PLAIN", tls=True)}
@@ -278,7 +267,7 @@ class Failures(Case):
             if protocol != listener:
                 with self.subTest(client=protocol, listener=listener):
                     self.assert_fails(listener, settings, "another protocol than security.protocol",
-                                      broker.bootstrap(listener))
+                                      self.cluster.bootstrap(listener))
 
     def test_web_server(self):
         class Refuser(http.server.BaseHTTPRequestHandler):
@@ -294,11 +283,3 @@ class Failures(Case):
             with self.subTest(settings):
                 self.assert_fails("PLAINTEXT", settings | {"bootstrap.servers": f"127.0.0.1:{server.server_port}"},
                                   "another protocol than security.protocol")
-
-
-if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the broker is stopped after a timeout too.
-    try:
-        unittest.main(argv=[sys.argv[0], *sys.argv[3:]])
-    finally:
-        unittest.case.doModuleCleanups()

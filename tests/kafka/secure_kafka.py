@@ -1,10 +1,6 @@
 """One real broker, with a listener for each way in which a connection can be secured or refused."""
 
 import subprocess
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "kafka"))
 
 import kafka
 from kafka import PASSWORD, USER
@@ -12,7 +8,7 @@ from kafka import PASSWORD, USER
 __all__ = ["PASSWORD", "STORE_PASSWORD", "USER", "SecureKafka"]
 
 STORE_PASSWORD = "store-secret"
-SESSION_MS = 2000
+SESSION_MS = 3000
 MORE_LISTENERS = {
     "MUTUAL": "SSL",  # Needs a client certificate.
     "EXPIRED": "SSL",
@@ -37,16 +33,26 @@ class SecureKafka(kafka.Cluster):
     def read(self, name: str) -> str:
         return (self.home / name).read_text()
 
-    def values(self, topic: str) -> list[str]:
-        """The topic as kcat reads it."""
-        command = ["kcat", "-C", "-e", "-q", "-X", "fetch.wait.max.ms=10", "-b", self.bootstrap(), "-t", topic]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=120).stdout.splitlines()
+    def pasted(self, name: str) -> str:
+        """PEM as people paste it into a Java properties file."""
+        return " \\\n    ".join(self.read(name).splitlines())
 
     def authentications(self, listener: str) -> tuple[int, int]:
         """How many the broker has logged on new connections, and how many on live ones."""
         lines = [line for line in self.read("1.log").splitlines() if f"-{listener}-" in line]
         return (sum("Successfully authenticated" in line for line in lines),
                 sum("Successfully re-authenticated" in line for line in lines))
+
+    def _make_credentials(self) -> None:
+        self.issue("misnamed", "DNS:localhost")
+        self.issue("renewed")
+        self.issue("stranger", signed=False)
+        self.run(f"openssl pkey -in client.key -aes256 -passout pass:{STORE_PASSWORD} -out encrypted.key")
+        self.run("keytool -genkeypair -keyalg EC -dname CN=expired -ext san=ip:127.0.0.1 -startdate -3d -validity 1 "
+                 f"-keystore expired.p12 -storepass {STORE_PASSWORD}")
+        for kind in ("PKCS12", "JKS"):
+            self.run(f"keytool -importcert -noprompt -file ca.pem -keystore trust.{kind} -storetype {kind} "
+                     f"-storepass {STORE_PASSWORD}")
 
     def _configure(self, node: int, extra: dict[str, object], secure: bool) -> None:
         self.java.append("-Dorg.slf4j.simpleLogger.log.org.apache.kafka.common.network.Selector=debug")
@@ -55,9 +61,7 @@ class SecureKafka(kafka.Cluster):
         ports |= zip(MORE_LISTENERS, spare, strict=False)
         protocols = {name: name for name in ports} | MORE_LISTENERS | {"CONTROLLER": "PLAINTEXT"}
 
-        self.issue("misnamed", "DNS:localhost")
-        self.run("keytool -genkeypair -keyalg EC -dname CN=expired -ext san=ip:127.0.0.1 -startdate -3d -validity 1 "
-                 f"-keystore expired.p12 -storepass {STORE_PASSWORD}")
+        self._make_credentials()
         logins = {key.replace("sasl_ssl", name): value for key, value in extra.items() if ".sasl_ssl." in key
                   for name in ("brief", "onlyplain")}
         super()._configure(node, extra | logins | {

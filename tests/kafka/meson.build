@@ -1,0 +1,20 @@
+kafka_driver = executable('kafka_driver', 'driver.cpp', dependencies: [checked, parts['runtime']])
+sasl_example = executable('own_sasl_mechanism', '../../docs/examples/own_sasl_mechanism.cpp', dependencies: unoptimized)
+
+# The classes of each run share one cluster.
+kafka_runs = {
+  'kafka-newest': ['records_test.Newest', 'transactions_test.V1', 'transactions_test.Upgrade'],
+  'kafka-oldest': ['records_test.Oldest', 'transactions_test.Oldest'],
+}
+foreach name, classes : kafka_runs
+  test(
+    name,
+    python,
+    args: ['-B', '-m', 'unittest', '-v', classes],
+    env: {'KURIER_DRIVER': kafka_driver.full_path(), 'KURIER_SASL_EXAMPLE': sasl_example.full_path()},
+    depends: [kafka_driver, sasl_example],
+    workdir: meson.current_source_dir(),
+    suite: 'sanitized',
+    timeout: 1200,
+  )
+endforeach

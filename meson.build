@@ -5,7 +5,7 @@ project(
   meson_version: '>=0.61',
   default_options: [
     'warning_level=3',
-    # Each program picks its own optimization (tests/meson.build), and is compiled as one unit to save time.
+    # Each program picks its own optimization (tests/support), and is compiled as one unit to save time.
     'buildtype=plain',
     'unity=on',
     'unity_size=1000',
@@ -57,8 +57,8 @@ endif
 
 catch2 = dependency('catch2', version: '>=2.13', required: tests, include_type: 'system')
 if catch2.found() and parts.keys().length() == part_libraries.keys().length()
-  subdir('tests')
-  foreach folder : ['bench', 'docs/examples']
+  subdir('tests/support')
+  foreach folder : ['docs/examples', 'tests', 'bench']
     if fs.exists(folder / 'meson.build')
       subdir(folder)
     endif

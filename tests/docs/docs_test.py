@@ -13,16 +13,15 @@ BLOCK = re.compile(r"(?:^ *<!-- from: (\S+) -->\n)?^ *```(?:cpp|c\+\+|cxx)\n(.*?
 
 def built_files():
     """Meson's sources, the headers of ours that they include, and the projects that the packaging tests build."""
-    targets = json.loads((Path(sys.argv[1]) / "meson-info" / "intro-targets.json").read_text())
-    pending = [Path(source) for target in targets for group in target["target_sources"]
-               for source in group.get("sources", [])]
+    commands = json.loads((Path(sys.argv[1]) / "compile_commands.json").read_text())
+    pending = [Path(command["directory"], command["file"]) for command in commands]
     pending += (ROOT / "tests" / "packaging").rglob("*.cpp")
     built = set()
     while pending:
         file = pending.pop().resolve()
         if file.is_file() and file not in built:
             built.add(file)
-            names = re.findall(r'^#include ["<](.*)[">]', file.read_text(), re.M)
+            names = re.findall(r'^#include ?["<](.*)[">]', file.read_text(), re.M)
             pending += [folder / name for name in names for folder in (file.parent, ROOT / "include", ROOT / "tests")]
     return built
 

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <unistd.h>
+
+#include <charconv>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <kurier/config.hpp>
+
+namespace console {
+
+inline constexpr std::string_view usage = R"(usage: console_producer -b BROKERS -t TOPIC [OPTION...] [FILE...]
+
+Sends each line of the files, or of standard input, as a record. Empty lines are skipped.
+
+  -b HOST:PORT,...  Brokers to ask first
+  -t TOPIC          Topic
+  -p NUMBER         Partition. Default: by key, as in Java; for kcat's, -X partitioner=consistent_random
+  -K DELIMITER      What comes before this in a line is the key
+  -D DELIMITER      Split at this instead of at line ends, and keep every other byte
+  -H NAME[=VALUE]   A header for every record; may be repeated
+  -Z                Send empty keys and values as null
+  -z CODEC          none, gzip, snappy, lz4 or zstd
+  -F FILE           Settings, in Java's or librdkafka's names; other options override them
+  -X NAME=VALUE     One setting; may be repeated. `-X dump` prints them all
+  -m SECONDS        How long to wait for the topic at the start. Default: 10
+  -S FORMAT         Print metrics at the end, as json or prometheus
+  -q                Print no progress and no summary
+  -P, -l            Accepted, as in kcat; they are always on
+
+A delimiter may hold \n, \r, \t, \\ and \xNN. With transactional.id set, all records form one transaction.
+Ctrl-C stops reading and waits for what was read, or aborts the transaction; a second Ctrl-C gives up waiting.
+Exit status: 0 if every record was delivered, 1 if not, 2 for a mistake in options or settings.
+)";
+
+struct options {
+    kurier::config config;
+    std::string topic;
+    std::optional<std::int32_t> partition;
+    std::string key_delimiter;
+    std::string delimiter;
+    std::vector<std::pair<std::string, std::optional<std::string>>> headers;
+    std::chrono::seconds patience{10};
+    std::string metrics_format;
+    std::vector<std::string> files;
+    bool empty_is_null = false;
+    bool quiet = false;
+    bool dump = false;
+    bool help = false;
+};
+
+inline std::optional<int> to_number(std::string_view text, int base = 10) {
+    int number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+    return error == std::errc{} && end == text.data() + text.size() ? std::optional{number} : std::nullopt;
+}
+
+inline int number_from(int least, std::string_view text, const std::string& flag) {
+    const std::optional<int> number = to_number(text);
+    if (!number || *number < least)
+        throw std::invalid_argument{flag + " needs a whole number from " + std::to_string(least)};
+    return *number;
+}
+
+inline std::string to_delimiter(std::string_view text) {
+    constexpr std::string_view letters = "nrt\\";
+    constexpr std::string_view meanings = "\n\r\t\\";
+    if (text.empty()) throw std::invalid_argument{"a delimiter cannot be empty"};
+    std::string bytes;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (text[at] != '\\' || at + 1 == text.size()) {
+            bytes += text[at];
+        } else if (const std::size_t known = letters.find(text[++at]); known != std::string_view::npos) {
+            bytes += meanings[known];
+        } else if (const int byte = to_number(text.substr(at + 1, 2), 16).value_or(-1);
+                   text[at] == 'x' && at + 2 < text.size() && byte >= 0) {
+            bytes += static_cast<char>(byte);
+            at += 2;
+        } else {
+            throw std::invalid_argument{R"(a delimiter's escapes are \n, \r, \t, \\ and \xNN)"};
+        }
+    }
+    return bytes;
+}
+
+inline std::pair<std::string, std::optional<std::string>> name_and_value(const std::string& text) {
+    const std::size_t equals = text.find('=');
+    if (equals == std::string::npos) return {text, std::nullopt};
+    return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+inline void apply_setting(options& to, const std::string& text) {
+    const auto [name, value] = name_and_value(text);
+    if (value) return to.config.set(name, *value);
+    if (name != "dump" && name != "list") throw std::invalid_argument{"-X needs NAME=VALUE, or dump"};
+    to.dump = true;
+}
+
+inline void apply_flag(options& to, int flag, const std::string& value) {
+    switch (flag) {
+        case 'b': to.config.set("bootstrap.servers", value); break;
+        case 'z': to.config.set("compression.type", value); break;
+        case 'X': apply_setting(to, value); break;
+        case 't': to.topic = value; break;
+        case 'p': to.partition = number_from(-1, value, "-p"); break;
+        case 'K': to.key_delimiter = to_delimiter(value); break;
+        case 'D': to.delimiter = to_delimiter(value); break;
+        case 'H': to.headers.push_back(name_and_value(value)); break;
+        case 'm': to.patience = std::chrono::seconds{number_from(1, value, "-m")}; break;
+        case 'S':
+            if (value != "json" && value != "prometheus") throw std::invalid_argument{"-S needs json or prometheus"};
+            to.metrics_format = value;
+            break;
+        case 'Z': to.empty_is_null = true; break;
+        case 'q': to.quiet = true; break;
+        case 'h': to.help = true; break;
+        default: break;
+    }
+}
+
+/// Throws `std::invalid_argument`, which `kurier::config_error` is too.
+inline options parse_options(int argc, char** argv) {
+    std::vector<std::pair<int, std::string>> flags;
+    std::optional<std::string> settings_file;
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
+    for (int flag = 0; (flag = getopt(argc, argv, ":b:t:p:K:D:H:Zz:F:X:m:S:qPlh")) != -1;) {
+        const std::string name{'-', static_cast<char>(optopt)};
+        if (flag == '?' && optopt == '-') throw std::invalid_argument{"options are single letters; -h lists them"};
+        if (flag == '?') throw std::invalid_argument{"there is no option " + name + "; -h lists them"};
+        if (flag == ':') throw std::invalid_argument{name + " needs a value"};
+        if (flag == 'F' && std::exchange(settings_file, optarg)) throw std::invalid_argument{"give -F only once"};
+        flags.emplace_back(flag, optarg != nullptr ? optarg : "");
+    }
+
+    options chosen;
+    if (settings_file) chosen.config = kurier::config::from_file(*settings_file);
+    for (const auto& [flag, value] : flags) apply_flag(chosen, flag, value);
+    if (chosen.partition == -1) chosen.partition.reset();
+    chosen.files.assign(argv + optind, argv + argc);
+    if (chosen.files.empty()) chosen.files.emplace_back("-");
+    if (chosen.help || chosen.dump) return chosen;
+    if (chosen.config.bootstrap_servers.empty()) throw std::invalid_argument{"name the brokers with -b; -h helps"};
+    if (chosen.topic.empty()) throw std::invalid_argument{"name the topic with -t; -h helps"};
+    return chosen;
+}
+
+}  // namespace console

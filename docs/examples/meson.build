@@ -1,0 +1,17 @@
+# Each example, with the opt-in parts that it needs. tests/examples runs them.
+examples = {}
+foreach name, needs : {
+  'by_hand': [],
+  'console_producer': parts['runtime'],
+  'coroutines': [],
+  'embedded_cluster': parts['runtime'],
+  'own_policies': parts['lz4'],
+  'print_cluster': [],
+  'quick_start': [],
+  'testing_with_mock_cluster': [],
+  'transactions': [],
+}
+  if fs.exists(name + '.cpp')
+    examples += {name: executable(name, name + '.cpp', dependencies: [unoptimized, needs])}
+  endif
+endforeach

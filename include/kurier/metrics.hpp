@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include <kurier/detail/metrics/json.hpp>
+#include <kurier/detail/metrics/prometheus.hpp>
+#include <kurier/stats.hpp>
+
+namespace kurier {
+
+/// One page in Prometheus's text format, version 0.0.4, for several producers. Each needs its own client id.
+inline std::string to_prometheus(std::span<const producer_stats> producers) {
+    detail::metrics::prometheus_page page;
+    for (const producer_stats& each : producers) page.add(each);
+    return page.text();
+}
+
+inline std::string to_prometheus(const producer_stats& stats) { return to_prometheus(std::span{&stats, 1}); }
+
+/// One JSON object on one line, without a line end.
+inline std::string to_json(const producer_stats& stats) { return detail::metrics::json_of(stats); }
+
+}  // namespace kurier

@@ -1,0 +1,17 @@
+foreach name, programs : {
+  'console': ['console_producer'],
+  'programs': ['by_hand', 'coroutines', 'own_policies', 'print_cluster', 'quick_start', 'testing_with_mock_cluster'],
+}
+  needed = [examples['embedded_cluster']]
+  foreach program : programs
+    needed += examples[program]
+  endforeach
+  test(
+    'examples-' + name,
+    python,
+    args: files(name + '_test.py'),
+    env: {'KURIER_EXAMPLES': meson.project_build_root() / 'docs/examples'},
+    depends: needed,
+    timeout: 300,
+  )
+endforeach

@@ -1,0 +1,144 @@
+#include <array>
+#include <limits>
+#include <string>
+
+#include <kurier/metrics.hpp>
+
+#include "support/catch.hpp"
+
+namespace {
+
+using namespace std::chrono_literals;
+using namespace std::string_literals;
+using Catch::Matchers::ContainsSubstring;
+
+// No two numbers are alike, so that a mix-up shows.
+kurier::producer_stats busy_producer() {
+    return {.client_id = "shop",
+            .traffic = {.records = 100,
+                        .batches = 4,
+                        .bytes = 1000,
+                        .uncompressed_bytes = 2500,
+                        .failed_records = 3,
+                        .retries = 2,
+                        .queue_time = 20ms},
+            .buffered_bytes = 64,
+            .buffer_memory_bytes = 4096,
+            .request_latency = {.count = 6, .total = 30ms, .p50 = 1500us, .p99 = 7ms, .p999 = 8ms, .max = 9ms},
+            .throttle_time = 1250ms,
+            .brokers = {{.broker = {7, "kafka-7", 9092},
+                         .traffic = {.records = 60},
+                         .buffered_bytes = 48,
+                         .request_latency = {.count = 5, .p50 = 2ms},
+                         .throttle_time = 750ms,
+                         .connection_failures = 11}},
+            .topics = {{.topic = "audit", .traffic = {.records = 30}, .buffered_bytes = 16},
+                       {.topic = "orders", .traffic = {.records = 70}}}};
+}
+
+std::size_t occurrences(const std::string& text, const std::string& part) {
+    std::size_t count = 0;
+    for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++count;
+    return count;
+}
+
+}  // namespace
+
+TEST_CASE("Prometheus text has each figure under its name, in base units") {
+    const std::string page = kurier::to_prometheus(busy_producer());
+    for (const char* line : {
+             R"(kurier_records_total{client_id="shop"} 100)",
+             R"(kurier_failed_records_total{client_id="shop"} 3)",
+             R"(kurier_batches_total{client_id="shop"} 4)",
+             R"(kurier_retries_total{client_id="shop"} 2)",
+             R"(kurier_sent_bytes_total{client_id="shop"} 1000)",
+             R"(kurier_uncompressed_bytes_total{client_id="shop"} 2500)",
+             R"(kurier_queue_time_seconds_total{client_id="shop"} 0.02)",
+             R"(kurier_mean_batch_bytes{client_id="shop"} 250)",
+             R"(kurier_compression_ratio{client_id="shop"} 2.5)",
+             R"(kurier_buffered_bytes{client_id="shop"} 64)",
+             R"(kurier_buffer_memory_bytes{client_id="shop"} 4096)",
+             R"(kurier_throttle_time_seconds_total{client_id="shop"} 1.25)",
+             R"(kurier_request_latency_seconds{client_id="shop",quantile="0.5"} 0.0015)",
+             R"(kurier_request_latency_seconds{client_id="shop",quantile="0.99"} 0.007)",
+             R"(kurier_request_latency_seconds{client_id="shop",quantile="0.999"} 0.008)",
+             R"(kurier_request_latency_seconds{client_id="shop",quantile="1"} 0.009)",
+             R"(kurier_request_latency_seconds_sum{client_id="shop"} 0.03)",
+             R"(kurier_request_latency_seconds_count{client_id="shop"} 6)",
+             R"(kurier_broker_records_total{client_id="shop",broker="7"} 60)",
+             R"(kurier_broker_buffered_bytes{client_id="shop",broker="7"} 48)",
+             R"(kurier_broker_throttle_time_seconds_total{client_id="shop",broker="7"} 0.75)",
+             R"(kurier_broker_connection_failures_total{client_id="shop",broker="7"} 11)",
+             R"(kurier_broker_request_latency_seconds{client_id="shop",broker="7",quantile="0.5"} 0.002)",
+             R"(kurier_topic_buffered_bytes{client_id="shop",topic="audit"} 16)",
+             "# TYPE kurier_records_total counter",
+             "# TYPE kurier_buffered_bytes gauge",
+             "# TYPE kurier_request_latency_seconds summary",
+         }) {
+        CHECK_THAT(page, ContainsSubstring("\n"s + line + '\n'));
+    }
+}
+
+TEST_CASE("several producers share a page, on which each metric stands once with its samples together") {
+    std::array producers{busy_producer(), busy_producer()};
+    producers[1].client_id = "stock";
+    const std::string page = kurier::to_prometheus(producers);
+    CHECK(occurrences(page, "# TYPE kurier_topic_records_total ") == 1);
+    CHECK_THAT(page, ContainsSubstring(R"(
+# HELP kurier_topic_records_total Records delivered.
+# TYPE kurier_topic_records_total counter
+kurier_topic_records_total{client_id="shop",topic="audit"} 30
+kurier_topic_records_total{client_id="shop",topic="orders"} 70
+kurier_topic_records_total{client_id="stock",topic="audit"} 30
+kurier_topic_records_total{client_id="stock",topic="orders"} 70
+# HELP )"));
+}
+
+TEST_CASE("JSON nests brokers and topics in the producer") {
+    const std::string text = kurier::to_json(busy_producer());
+    CHECK(text.starts_with(
+        R"({"client_id":"shop","records":100,"failed_records":3,"batches":4,"retries":2,"sent_bytes":1000,)"
+        R"("uncompressed_bytes":2500,"queue_time_seconds":0.02,"mean_batch_bytes":250,"compression_ratio":2.5,)"
+        R"("buffered_bytes":64,"buffer_memory_bytes":4096,"throttle_time_seconds":1.25,"request_latency_seconds":)"
+        R"({"count":6,"sum":0.03,"p50":0.0015,"p99":0.007,"p999":0.008,"max":0.009},)"
+        R"("brokers":[{"id":7,"host":"kafka-7","port":9092,"records":60,)"));
+    CHECK_THAT(text, ContainsSubstring(R"(}}],"topics":[{"topic":"audit","records":30,)"));
+    CHECK_THAT(text, ContainsSubstring(R"("buffered_bytes":16},{"topic":"orders","records":70,)"));
+    CHECK(text.ends_with("}]}"));
+}
+
+TEST_CASE("a producer that has sent nothing has no percentiles") {
+    const kurier::producer_stats idle{};
+    CHECK_THAT(kurier::to_prometheus(idle), ContainsSubstring("quantile=\"0.5\"} NaN\n"));
+    CHECK_THAT(kurier::to_json(idle), ContainsSubstring(R"("compression_ratio":0,)"));
+    CHECK(kurier::to_json(idle).ends_with(R"("p999":null,"max":null},"brokers":[],"topics":[]})"));
+}
+
+TEST_CASE("counts keep every digit") {
+    const kurier::producer_stats old{.traffic = {.records = std::numeric_limits<std::uint64_t>::max()}};
+    CHECK_THAT(kurier::to_prometheus(old), ContainsSubstring("} 18446744073709551615\n"));
+    CHECK_THAT(kurier::to_json(old), ContainsSubstring(R"("records":18446744073709551615,)"));
+}
+
+TEST_CASE("every name is escaped as its format asks") {
+    const std::string name = "a\"b\\c\nd\t\0"s;
+    const kurier::producer_stats stats{.client_id = name, .brokers = {{.broker = {0, name}}}, .topics = {{name}}};
+    CHECK(occurrences(kurier::to_json(stats), R"(:"a\"b\\c\nd\u0009\u0000",)") == 3);
+    const std::string label = "\"a\\\"b\\\\c\\nd\t\0\""s;
+    CHECK_THAT(kurier::to_prometheus(stats), ContainsSubstring("{client_id=" + label + ",topic=" + label + "} 0\n"));
+}
+
+TEST_CASE("UTF-8 passes, and each byte that is not becomes U+FFFD") {
+    const auto shown = [](const std::string& name) {
+        const std::string text = kurier::to_json({.client_id = name});
+        return text.substr(14, text.find("\",") - 14);
+    };
+    for (const std::string good : {"Köln", "東京", "\U0001F4E8", "\u0080", "\uD7FF", "\uE000", "\U0010FFFF"})
+        CHECK(shown(good) == good);
+    CHECK(shown("K\xF6ln") == "K\uFFFDln");
+    for (const std::string bad : {"\x80", "\xFF", "\xE6\x9D", "\xC0\xAF", "\xE0\x9F\xBF", "\xED\xA0\x80",
+                                  "\xF4\x90\x80\x80", "\xF8\x88\x80\x80\x80"}) {
+        CHECK(shown(bad).size() == 3 * bad.size());
+        CHECK(occurrences(shown(bad), "\uFFFD") == bad.size());
+    }
+}

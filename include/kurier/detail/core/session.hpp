@@ -161,9 +161,11 @@ private:
                 "needs SASL: set security.protocol to SASL_PLAINTEXT or SASL_SSL (" + printable(enabled) + ')', now,
                 true);
         }
+        if (reply.error == broker_errc::illegal_sasl_state && !was_ready()) {
+            return link.close(errc::protocol_mismatch, "does not use SASL: set security.protocol to PLAINTEXT or SSL",
+                              now, true);
+        }
         if (reply.error != broker_errc::none) {
-            if (reply.error == broker_errc::illegal_sasl_state)
-                enabled = "this listener does not use SASL; check security.protocol";
             return link.close(
                 reply.error,
                 "answered " + std::string{context_.mechanism->name()} + " with " + describe(reply.error, enabled), now,

@@ -254,6 +254,10 @@ private:
         } else if (state_.at == phase::initializing && denied) {
             state_.failed = why;
             state_.finished = true;
+        } else if (purpose == step::end && state_.at == phase::committing && v2() && error == invalid_txn_state) {
+            // The coordinator has aborted it. Asking for that abort fetches the epoch to go on with.
+            state_.end_sent = false;
+            store_.doom_transaction(because(error, *why.cause + ": the transaction timed out"));
         } else if (abortable) {
             state_.end_sent = state_.end_sent && purpose != step::end;
             sequences_.must_have_new_epoch = sequences_.must_have_new_epoch || error == unknown_producer_id;

@@ -1,0 +1,106 @@
+// What a user is told when there is no Kafka to talk to.
+
+#include <boost/asio/read.hpp>
+#include <boost/asio/write.hpp>
+
+#include "fixture.hpp"
+
+namespace producer_tests::causes {
+
+namespace asio = boost::asio;
+
+/// A server on loopback that greets each connection with the same bytes, and keeps it open.
+class impostor {
+public:
+    explicit impostor(std::string greeting) : greeting_(std::move(greeting)) { accept(); }
+    impostor(const impostor&) = delete;
+    impostor& operator=(const impostor&) = delete;
+    ~impostor() { loop_.stop(); }
+
+    std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
+
+private:
+    void accept() {
+        acceptor_.async_accept([this](error_code error, asio::ip::tcp::socket socket) {
+            if (error) return;
+            asio::write(socket, asio::buffer(greeting_), error);
+            sockets_.push_back(std::move(socket));
+            accept();
+        });
+    }
+
+    std::string greeting_;
+    asio::io_context loop_;
+    asio::executor_work_guard<asio::io_context::executor_type> work_{loop_.get_executor()};
+    asio::ip::tcp::acceptor acceptor_{loop_, {asio::ip::address_v4::loopback(), 0}};
+    std::uint16_t port_ = acceptor_.local_endpoint().port();
+    std::vector<asio::ip::tcp::socket> sockets_;
+    std::jthread thread_{[this] { loop_.run(); }};
+};
+
+struct hasty : fixture {
+    hasty() {
+        settings.linger = 0ms;
+        settings.request_timeout = 200ms;
+        settings.delivery_timeout = 1s;
+    }
+
+    told send_one() {
+        producer sender{settings};
+        send_numbers(sender, 0, 1);
+        return outcomes.wait_for(1).at(0);
+    }
+};
+
+TEST_CASE_METHOD(hasty, "with no broker, a record times out with the address, and the log is not flooded") {
+    brokers.stop_broker(0);
+    settings.set("bootstrap.servers", brokers.address(0));
+    const told result = send_one();
+    CHECK(result.error == errc::delivery_timeout);
+    CHECK(result.outcome.persistence() == persistence::not_written);
+    CHECK_THAT(result.cause(), ContainsSubstring(brokers.address(0)) && ContainsSubstring("refused"));
+    CHECK(log.all().size() == 1);
+}
+
+TEST_CASE_METHOD(hasty, "an advertised address that cannot be reached is named") {
+    mock_cluster gone{{.brokers = 1}};
+    gone.stop_broker(0);
+    brokers.advertise(0, "127.0.0.1", gone.port(0));
+    CHECK_THAT(send_one().cause(), ContainsSubstring(gone.address(0)));
+}
+
+TEST_CASE_METHOD(hasty, "a topic that does not exist is named") {
+    brokers.delete_topic("t");
+    settings.auto_create_topics = false;
+    CHECK_THAT(send_one().cause(), ContainsSubstring("topic t") && ContainsSubstring("UNKNOWN_TOPIC_OR_PARTITION"));
+}
+
+TEST_CASE_METHOD(hasty, "a listener that never answers is given up, and named") {
+    const impostor silent{""};
+    settings.connect_timeout = settings.connect_timeout_max = 100ms;
+    settings.set("bootstrap.servers", silent.address());
+    CHECK_THAT(send_one().cause(), ContainsSubstring(silent.address()));
+    settings.set("bootstrap.servers", silent.address() + ',' + brokers.address(0));
+    CHECK_FALSE(producer{settings}.connect());
+}
+
+TEST_CASE_METHOD(fixture, "another kind of server fails records at once, by name") {
+    const auto [greeting, words] = GENERATE(std::pair{"HTTP/1.1 400 Bad Request\r\n\r\n", "HTTP server"},
+                                            std::pair{"\x15\x03\x03\x01\x02\x02\x50", "speaks TLS"},
+                                            std::pair{"SSH-2.0-OpenSSH\r\n", "does not speak Kafka"});
+    const impostor other{greeting};
+    settings.set("bootstrap.servers", other.address());
+    producer sender{settings};
+    CHECK(sender.connect() == errc::protocol_mismatch);
+    send_numbers(sender, 0, 1);
+    CHECK_THAT(outcomes.wait_for(1).at(0).cause(), ContainsSubstring(words));
+}
+
+TEST_CASE_METHOD(fixture, "a broker that is too old fails records at once, by name") {
+    brokers.limit_versions(api_key::produce, 0, 2);
+    producer sender{settings};
+    send_numbers(sender, 0, 1);
+    CHECK(outcomes.wait_for(1).at(0).error == errc::unsupported_broker);
+}
+
+}  // namespace producer_tests::causes

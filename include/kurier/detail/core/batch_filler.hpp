@@ -90,7 +90,10 @@ public:
 
     /// If this throws, as a callback's constructor may, the record was not added.
     placement add(partition_state& partition, const pending_record& record, const origin& from) {
-        if (fits_open_batch(partition, record)) return extend(partition, record, from);
+        if (fits_open_batch(partition, record)) {
+            const placement result = extend(partition, record, from);
+            if (result.blocked_by == placement::obstacle::none) return result;  // Else a small new batch may still fit.
+        }
         close_open_batch(partition);
         return start(partition, record, from);
     }

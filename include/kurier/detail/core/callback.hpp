@@ -33,7 +33,11 @@ struct report {
     void tell(Callback& callback) noexcept {
         if (interceptors != nullptr) threw |= !contain([&] { (*interceptors)(error, outcome); });
         threw |= !contain([&] { callback(error_code{error}, std::as_const(outcome)); });
-        if (std::int64_t& offset = delivery_access::offset(outcome); offset >= 0) ++offset;
+        pass(1);
+    }
+
+    void pass(std::uint32_t records) noexcept {
+        if (std::int64_t& offset = delivery_access::offset(outcome); offset >= 0) offset += records;
     }
 
     void tell_nobody() noexcept {
@@ -83,7 +87,8 @@ public:
     }
 
     static void run_and_destroy(std::byte* slot, std::uint32_t count, report& news) noexcept {
-        if (std::is_same_v<Callback, no_callback> && !news.error && news.interceptors == nullptr) return;
+        if (std::is_same_v<Callback, no_callback> && !news.error && news.interceptors == nullptr)
+            return news.pass(count);
         for (; count > 0; --count, slot += bytes) {
             if constexpr (std::is_same_v<Callback, no_callback>) {
                 news.tell_nobody();

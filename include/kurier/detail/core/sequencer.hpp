@@ -51,7 +51,7 @@ public:
 
     void number(partition_state& partition, batch& next) const noexcept {
         if (!enabled_ || next.sequenced()) return;
-        next.identity = current_;
+        next.identity = partition.identity;  // Another partition may have raised the epoch since `judge`.
         next.sequence = partition.next_sequence;
         partition.next_sequence += next.count;
     }

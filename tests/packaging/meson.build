@@ -1,0 +1,2 @@
+test('packaging-headers', python, args: files('headers_test.py'), timeout: 900)
+test('packaging-routes', python, args: files('routes_test.py'), timeout: 900)

@@ -1,0 +1,70 @@
+// The deterministic simulator. docs/simulator.md describes it.
+//
+//     simulator FIRST COUNT   runs so many seeds, and stops at the first that fails
+//     simulator SEED          prints all that happens under one
+
+#include <cstdint>
+#include <cstdlib>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "application.hpp"
+#include "checker.hpp"
+
+namespace {
+
+using namespace std::chrono_literals;
+
+sim::world simulate(std::uint64_t seed, bool tracing) {
+    sim::world world{seed, tracing};
+    const sim::scenario plan{world.dice};
+    if (tracing) std::cout << plan.settings;
+    sim::history history;
+    sim::brokers brokers{world, plan, history};
+    sim::application application{world, plan, brokers, history};
+    world.in(plan.storm, [&] {
+        world.note("faults stop");
+        world.calm = true;
+        brokers.heal();
+        world.in(3min, [&] {
+            if (!application.finished()) world.violate("no progress after faults have stopped");
+        });
+    });
+    // To the very end, so that each late request has arrived.
+    while (world.violation.empty() && world.step()) {
+    }
+    if (!world.violation.empty()) {
+        std::cout << "seed " << seed << ": " << world.violation << "\n0 passed, 1 failed" << std::endl;
+        std::_Exit(1);  // A producer that has gone wrong is in no state to be destroyed.
+    }
+    application.destroy();
+    brokers.testify();
+    sim::checker{world, plan, history}.run();
+    return world;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+    if (argc != 2 && argc != 3) throw std::invalid_argument{"usage: simulator FIRST_SEED [COUNT]"};
+    const std::uint64_t first = std::stoull(argv[1]);
+    const std::uint64_t count = argc == 3 ? std::stoull(argv[2]) : 1;
+    std::map<std::string_view, std::uint64_t> counts;
+    for (std::uint64_t seed = first; seed < first + count; ++seed) {
+        sim::world run = simulate(seed, argc == 2);
+        if (seed % 50 == 1 && simulate(seed, false).digest != run.digest) run.violate("the run does not repeat");
+        if (!run.violation.empty()) {
+            std::cout << "seed " << seed << ": " << run.violation << "\n0 passed, 1 failed\n";
+            return 1;
+        }
+        for (const auto& [what, times] : run.counts) counts[what] += times;
+    }
+    for (const auto& [what, times] : counts) std::cout << times << ' ' << what << '\n';
+    std::cout << count << " seeds from " << first << "\n1 passed, 0 failed\n";
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+}

@@ -1,0 +1,138 @@
+#pragma once
+
+// What a seed decides before the run starts.
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <kurier/config.hpp>
+#include <kurier/testing/mock_types.hpp>
+
+#include "world.hpp"
+
+namespace sim {
+
+enum class climate : std::uint8_t {
+    passing,      ///< Only faults that a retry mends, and time enough: every record must arrive.
+    bad_records,  ///< No faults, but records that a broker refuses: every other must arrive.
+    hostile,      ///< Anything.
+};
+
+/// Most runs leave out most kinds of fault, so that the remaining ones meet often.
+struct fault_rates {
+    // In percent of requests or connections.
+    int lost = 0;
+    int late = 0;
+    int error = 0;
+    int throttle = 0;
+    int stale_metadata = 0;
+    int failed_allocation = 0;
+
+    // In percent of the moments at which the cluster may change.
+    int leader_move = 0;
+    int crash = 0;
+    int freeze = 0;
+    int topic_change = 0;
+    int lost_state = 0;
+    int lost_log = 0;
+    int coordinator_change = 0;
+    int close = 0;
+};
+
+struct scenario {
+    explicit scenario(chance& dice)
+        : weather(dice.one_of({climate::passing, climate::passing, climate::bad_records, climate::hostile,
+                               climate::hostile, climate::hostile, climate::hostile})),
+          transactional(weather != climate::bad_records && dice.percent(35)),
+          compressed(dice.percent(30)),
+          storm(dice.one_of<duration>({200ms, 2s, 10s})),
+          bursts(dice.between(3, 30)),
+          largest_value(dice.one_of<std::size_t>({20, 200, 900})) {
+        choose_cluster(dice);
+        choose_settings(dice);
+        if (weather != climate::bad_records) choose_faults(dice);
+    }
+
+    bool hostile() const { return weather == climate::hostile; }
+
+    climate weather;
+    bool transactional;
+    bool compressed;
+    duration storm;  ///< How long records are sent and faults strike.
+    int bursts;
+    std::size_t largest_value;
+    std::int16_t newest_produce = 13;
+    bool old_metadata = false;  ///< Without leader epochs or topic ids.
+    kurier::testing::cluster_options cluster;
+    std::vector<std::string> topics;
+    kurier::config settings;
+    fault_rates rates;
+
+private:
+    void choose_cluster(chance& dice) {
+        cluster.brokers = dice.between(1, 4);
+        cluster.transaction_version = dice.one_of<std::int16_t>({1, 2});
+        cluster.reject_unknown_producers = dice.percent(25);
+        cluster.first_producer_epoch = dice.one_of<std::int16_t>({0, 0, 32765, 32766});
+        kurier::testing::topic_options& topic = cluster.topic_defaults;
+        topic.partitions = dice.one_of({1, 1, 2, 3, 7});
+        topic.log_append_time = dice.percent(10);
+        topic.compacted = weather != climate::passing && dice.percent(30);
+        if (dice.percent(30)) topic.max_message_bytes = 2000;
+        if (cluster.transaction_version == 1) {
+            newest_produce = dice.one_of<std::int16_t>({weather == climate::bad_records ? std::int16_t{8} : std::int16_t{7}, 9, 11, 13});
+            old_metadata = newest_produce < 9;
+        }
+        for (int count = dice.between(1, 3); count > 0; --count) topics.push_back("t" + std::to_string(count));
+    }
+
+    void choose_settings(chance& dice) {
+        using std::chrono::milliseconds;
+        settings.bootstrap_servers = {"bootstrap:9092"};
+        settings.linger = dice.one_of<duration>({0ms, 0ms, 5ms, 50ms});
+        settings.batch_size_bytes = dice.one_of<std::size_t>({0, 300, 1500, 16'384});
+        settings.buffer_memory_bytes = dice.one_of<std::size_t>({16'384, 65'536, 1 << 20});
+        settings.max_request_bytes = dice.one_of<std::size_t>({4000, 1 << 20});
+        settings.max_in_flight = dice.one_of({1, 2, 5, 5, 5});
+        settings.max_block = dice.one_of<milliseconds>({20ms, 1s, 60s});
+        settings.request_timeout = dice.one_of<milliseconds>({100ms, 500ms, 3s});
+        settings.delivery_timeout = hostile() ? settings.request_timeout * dice.one_of({2, 4, 40}) : 20min;
+        settings.connect_timeout = dice.one_of<milliseconds>({200ms, 10s});
+        settings.retry_backoff = dice.one_of<milliseconds>({0ms, 10ms, 100ms});
+        settings.metadata_max_age = dice.one_of<milliseconds>({500ms, 5min});
+        settings.metadata_max_idle = dice.one_of<milliseconds>({5s, 5min});
+        settings.rebootstrap_trigger = dice.one_of<milliseconds>({1s, 5min});
+        settings.connection_max_idle = dice.one_of<milliseconds>({1s, 9min});
+        settings.stop_on_data_loss = dice.percent(10);
+        if (hostile() && dice.percent(15)) settings.retries = 2;
+        if (transactional) {
+            settings.transactional_id = "simulated";
+            settings.transaction_timeout = hostile() && dice.percent(30) ? 2s : 15min;
+        } else if (dice.percent(20)) {
+            settings.idempotence = false;
+            settings.acks = dice.one_of({kurier::acks::all, kurier::acks::leader, kurier::acks::none});
+        }
+    }
+
+    void choose_faults(chance& dice) {
+        const auto sometimes = [&](int runs, int most) { return dice.percent(runs) ? dice.between(1, most) : 0; };
+        rates.lost = sometimes(50, 15);
+        rates.late = sometimes(50, 15);
+        rates.error = sometimes(50, 25);
+        rates.throttle = sometimes(15, 10);
+        rates.stale_metadata = sometimes(30, 50);
+        rates.leader_move = sometimes(50, 60);
+        rates.crash = sometimes(30, 20);
+        rates.freeze = sometimes(30, 20);
+        rates.coordinator_change = transactional ? sometimes(40, 20) : 0;
+        if (!hostile()) return;
+        rates.failed_allocation = sometimes(15, 20);
+        rates.topic_change = sometimes(20, 15);
+        rates.lost_state = sometimes(15, 20);
+        rates.lost_log = transactional ? 0 : sometimes(15, 10);
+        rates.close = sometimes(25, 10);
+    }
+};
+
+}  // namespace sim

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+
 #include <kurier/detail/core/accumulator_core.hpp>
 #include <kurier/detail/core/network_client.hpp>
 #include <kurier/detail/wire/transaction_messages.hpp>
@@ -46,7 +51,9 @@ private:
             return refuse(why, now);
         const record_store::guard lock{store_};
         if (reply.error == broker_errc::none && reply.producer_id >= 0 && reply.producer_epoch >= 0) {
-            core_.sequences.set_identity({reply.producer_id, reply.producer_epoch});
+            // A new cluster may give out an id that it has already seen on our batches, and take more for duplicates.
+            if (ids_had_.insert(reply.producer_id).second)
+                core_.sequences.set_identity({reply.producer_id, reply.producer_epoch});
             failures_ = 0;
             not_before_ = at_once;
         } else {
@@ -73,6 +80,7 @@ private:
     accumulator_core& core_;
     record_store& store_;
     network_client& client_;
+    std::set<std::int64_t> ids_had_;
     time_point not_before_ = at_once;
     std::uint32_t failures_ = 0;
 };

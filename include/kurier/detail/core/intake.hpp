@@ -287,7 +287,8 @@ private:
             error =
                 oversize ? errc::buffer_full : add(*target, record, {staged.created, staged.generation, true}).error;
         }
-        if (error == errc::buffer_full) {
+        // To fail the record for lack of memory would report it ahead of older ones.
+        if (error == errc::buffer_full || error == errc::out_of_memory) {
             const bool alone = topic.unstaged_bytes == 0 && staged.count == 1;
             alone ? filler_.adopt(*target, staged) : void(topic.unstaged_to = target->index);
             return alone;

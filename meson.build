@@ -58,11 +58,9 @@ endif
 catch2 = dependency('catch2', version: '>=2.13', required: tests, include_type: 'system')
 if catch2.found() and parts.keys().length() == part_libraries.keys().length()
   subdir('tests/support')
-  foreach folder : ['docs/examples', 'tests', 'bench']
-    if fs.exists(folder / 'meson.build')
-      subdir(folder)
-    endif
-  endforeach
+  subdir('docs/examples')
+  subdir('tests')
+  subdir('bench')
 elif tests.allowed()
   warning('No tests are built, as Catch2, a codec library or OpenSSL is missing. tests/run installs them.')
 endif

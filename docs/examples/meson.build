@@ -11,7 +11,5 @@ foreach name, needs : {
   'testing_with_mock_cluster': [],
   'transactions': [],
 }
-  if fs.exists(name + '.cpp')
-    examples += {name: executable(name, name + '.cpp', dependencies: [unoptimized, needs])}
-  endif
+  examples += {name: executable(name, name + '.cpp', dependencies: [unoptimized, needs])}
 endforeach

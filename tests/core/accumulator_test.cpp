@@ -130,6 +130,21 @@ TEST_CASE("a batch that is put back goes again unchanged, after a backoff and be
     CHECK(bench.records.stats().traffic.retries == 1);
 }
 
+TEST_CASE("sequence 0 follows the last one, also within a batch") {
+    workbench bench;
+    const auto send = [&](int count) {
+        for (int i = 0; i < count; ++i) REQUIRE_FALSE(bench.append({.topic = "t", .value = "v", .partition = 0}));
+        const drained_batch sent = bench.drain_one();
+        const received_batch seen{sent};
+        bench.acknowledge(sent, std::ssize(bench.outcomes));
+        return seen.reader.base_sequence();
+    };
+    CHECK(send(1) == 0);
+    detail::accumulator_access::core(bench.records).store.find_topic("t")->partition(0).next_sequence = INT32_MAX - 1;
+    CHECK(send(3) == INT32_MAX - 1);
+    CHECK(send(1) == 1);
+}
+
 TEST_CASE("at the delivery timeout a record that was sent is possibly written, and its bytes stay") {
     workbench bench;
     REQUIRE_FALSE(bench.append({.topic = "t", .value = "sent", .partition = 0}));

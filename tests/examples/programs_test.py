@@ -62,6 +62,11 @@ class Programs(ExampleTest):
         out, _ = self.finish(self.start("testing_with_mock_cluster"))
         self.assertEqual(out, "passed\n")
 
+    def test_transactions_leave_each_invoice_once(self):
+        out, _ = self.finish(self.start("transactions"))
+        self.assertEqual(re.findall(r"offset \d+: invoice for (.*)", out), ["tea", "milk", "cake"])
+        self.assertIn("aborting", out)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -3,11 +3,14 @@
 //     simulator FIRST COUNT   runs so many seeds, and stops at the first that fails
 //     simulator SEED          prints all that happens under one
 
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <iostream>
 #include <map>
-#include <memory>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -18,7 +21,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+std::string last_words;
+
+void on_crash(int /*signal*/) { std::_Exit(::write(STDOUT_FILENO, last_words.data(), last_words.size()) < 0 ? 2 : 1); }
+
 sim::world simulate(std::uint64_t seed, bool tracing) {
+    last_words = "seed " + std::to_string(seed) + ": a crash\n";
     sim::world world{seed, tracing};
     const sim::scenario plan{world.dice};
     if (tracing) std::cout << plan.settings;
@@ -52,6 +60,7 @@ int main(int argc, char** argv) try {
     if (argc != 2 && argc != 3) throw std::invalid_argument{"usage: simulator FIRST_SEED [COUNT]"};
     const std::uint64_t first = std::stoull(argv[1]);
     const std::uint64_t count = argc == 3 ? std::stoull(argv[2]) : 1;
+    for (const int signal : {SIGABRT, SIGSEGV}) static_cast<void>(std::signal(signal, on_crash));
     std::map<std::string_view, std::uint64_t> counts;
     for (std::uint64_t seed = first; seed < first + count; ++seed) {
         sim::world run = simulate(seed, argc == 2);

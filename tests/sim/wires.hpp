@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <kurier/network.hpp>
 
@@ -45,7 +46,7 @@ public:
     void write(kurier::connection_id id, std::span<const std::span<const std::byte>> pieces) override {
         wire& line = wires_.at(id);
         if (line.closed || !line.writing.empty()) return world_.violate("a write on a connection that cannot take one");
-        line.writing = pieces;
+        line.writing.assign(pieces.begin(), pieces.end());
         line.as_handed_over = joined(pieces);
         const bool slow = strikes(plan_.rates.late / 2);
         if (slow) world_.note("write stalled", id);
@@ -74,7 +75,7 @@ private:
         std::uint64_t life = 0;
         bool closed = false;  ///< By the sender. What it wrote may still arrive.
         bool dead = false;    ///< Nothing more reaches the broker.
-        std::span<const std::span<const std::byte>> writing{};
+        std::vector<std::span<const std::byte>> writing{};
         bytes as_handed_over{};
         time_point last_to_broker{};
         time_point last_to_sender{};

@@ -1,5 +1,4 @@
 # What the tests, the examples and the benchmarks are built with.
-fs = import('fs')
 python = find_program('python3')
 
 codecs_dep = declare_dependency(

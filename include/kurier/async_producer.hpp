@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kurier/detail/prerequisites.hpp>
+
 #include <boost/asio/async_result.hpp>
 #include <boost/asio/deferred.hpp>
 #include <boost/asio/strand.hpp>

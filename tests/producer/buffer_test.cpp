@@ -10,7 +10,9 @@ namespace producer_tests::buffering {
 struct cramped : fixture {
     cramped() { settings.buffer_memory_bytes = 256 << 10; }
 
-    record big(std::optional<std::int32_t> partition) const { return {.topic = "t", .value = value, .partition = partition}; }
+    record big(std::optional<std::int32_t> partition) const {
+        return {.topic = "t", .value = value, .partition = partition};
+    }
 
     std::size_t fill(producer& sender, std::int32_t partition = 0) const {
         std::size_t accepted = 0;

@@ -162,7 +162,8 @@ TEST_CASE_METHOD(fixture, "a topic may grow, and be made anew, under a running p
     sender.send_and_wait({.topic = "t", .partition = 0});
     brokers.grow_topic("t", 4);
     REQUIRE(sender.metadata().wait_for_update(sender.metadata().request_update(), 30s));
-    while (sender.partitions_for("t").size() < 4) sender.metadata().wait_for_update(sender.metadata().request_update(), 30s);
+    while (sender.partitions_for("t").size() < 4)
+        sender.metadata().wait_for_update(sender.metadata().request_update(), 30s);
     CHECK(sender.send_and_wait({.topic = "t", .partition = 3}).offset() == 0);
 
     brokers.delete_topic("t");

@@ -64,7 +64,8 @@ TEST_CASE_METHOD(fixture, "with acks=0 success is possibly written, and with ack
     settings.acks = GENERATE(acks::none, acks::leader);
     producer sender{settings};
     const delivery outcome = sender.send_and_wait({.topic = "t"});
-    CHECK(outcome.persistence() == (settings.acks == acks::none ? persistence::possibly_written : persistence::written));
+    CHECK(outcome.persistence() ==
+          (settings.acks == acks::none ? persistence::possibly_written : persistence::written));
     REQUIRE(brokers.wait_for_records("t", 1));
     CHECK(brokers.records("t").at(0).producer_id == -1);
 }
@@ -145,7 +146,8 @@ TEST_CASE_METHOD(fixture, "batches that other threads compress keep their order"
         REQUIRE_FALSE(sender.send({.topic = "t", .value = value, .partition = 0}));
     REQUIRE_FALSE(sender.flush());
     CHECK(stored() == numbers(0, 5000));
-    CHECK(std::ranges::all_of(brokers.records("t"), [](auto& each) { return each.compression == compression_type::lz4; }));
+    CHECK(std::ranges::all_of(brokers.records("t"),
+                              [](auto& each) { return each.compression == compression_type::lz4; }));
 }
 
 }  // namespace producer_tests::sending

@@ -98,7 +98,9 @@ TEST_CASE("an end keeps its deadline while the coordinator is away, and can be c
     transactional with{GENERATE(1, 2)};
     const bool commit = GENERATE(false, true);
     producer sender = with.begun();
-    const auto end = [&](timeout limit) { return commit ? sender.commit_transaction(limit) : sender.abort_transaction(limit); };
+    const auto end = [&](timeout limit) {
+        return commit ? sender.commit_transaction(limit) : sender.abort_transaction(limit);
+    };
     sender.send_and_wait({.topic = "t", .partition = 1});
     with.brokers.stop_broker(0);
     CHECK(remedy_for(end(50ms)) == remedy::call_again);

@@ -16,7 +16,8 @@ using bytes = std::vector<std::byte>;
 
 class answers {
 public:
-    answers(world& in, const scenario& plan, brokers& cluster) : world_(in), dice_(in.dice), plan_(plan), brokers_(cluster) {}
+    answers(world& in, const scenario& plan, brokers& cluster)
+        : world_(in), dice_(in.dice), plan_(plan), brokers_(cluster) {}
 
     mock::response to(std::int32_t broker, const bytes& frame) {
         std::optional<mock::request> request = brokers_.model().decode(broker, std::span{frame}.subspan(4));
@@ -41,38 +42,56 @@ private:
     using enum kurier::broker_errc;
 
     // An error is never a lie: only those in `after_the_work` follow a request that took effect.
-    static constexpr std::array after_the_work{request_timed_out, not_enough_replicas_after_append, not_leader_or_follower,
-                                               kafka_storage_error, network_exception, unknown_topic_or_partition};
-    static constexpr std::array of_leaders{leader_not_available, broker_not_available, replica_not_available,
-                                           listener_not_found,   fenced_leader_epoch,  unknown_leader_epoch,
-                                           unknown_topic_id,     inconsistent_topic_id, not_enough_replicas,
+    static constexpr std::array after_the_work{request_timed_out,      not_enough_replicas_after_append,
+                                               not_leader_or_follower, kafka_storage_error,
+                                               network_exception,      unknown_topic_or_partition};
+    static constexpr std::array of_leaders{leader_not_available,     broker_not_available,  replica_not_available,
+                                           listener_not_found,       fenced_leader_epoch,   unknown_leader_epoch,
+                                           unknown_topic_id,         inconsistent_topic_id, not_enough_replicas,
                                            throttling_quota_exceeded};
-    static constexpr std::array of_batches{corrupt_message, message_too_large, record_list_too_large, invalid_record,
-                                           invalid_timestamp, invalid_required_acks, unsupported_for_message_format,
-                                           unsupported_compression_type, policy_violation, out_of_order_sequence_number,
-                                           unknown_producer_id, invalid_producer_epoch};
-    static constexpr std::array of_coordinators{coordinator_load_in_progress, coordinator_not_available, not_coordinator,
-                                                concurrent_transactions};
-    static constexpr std::array of_transactions{producer_fenced, invalid_producer_epoch, invalid_txn_state,
-                                                invalid_producer_id_mapping, transaction_abortable, unknown_producer_id,
-                                                transactional_id_authorization_failed, group_authorization_failed,
-                                                illegal_generation, unknown_member_id, fenced_instance_id};
-    static constexpr std::array of_anything{unknown_server_error, topic_authorization_failed, cluster_authorization_failed,
-                                            invalid_topic_exception, invalid_request, unsupported_version,
-                                            kurier::broker_errc{999}};
+    static constexpr std::array of_batches{corrupt_message,
+                                           message_too_large,
+                                           record_list_too_large,
+                                           invalid_record,
+                                           invalid_timestamp,
+                                           invalid_required_acks,
+                                           unsupported_for_message_format,
+                                           unsupported_compression_type,
+                                           policy_violation,
+                                           out_of_order_sequence_number,
+                                           unknown_producer_id,
+                                           invalid_producer_epoch};
+    static constexpr std::array of_coordinators{coordinator_load_in_progress, coordinator_not_available,
+                                                not_coordinator, concurrent_transactions};
+    static constexpr std::array of_transactions{producer_fenced,
+                                                invalid_producer_epoch,
+                                                invalid_txn_state,
+                                                invalid_producer_id_mapping,
+                                                transaction_abortable,
+                                                unknown_producer_id,
+                                                transactional_id_authorization_failed,
+                                                group_authorization_failed,
+                                                illegal_generation,
+                                                unknown_member_id,
+                                                fenced_instance_id};
+    static constexpr std::array of_anything{
+        unknown_server_error, topic_authorization_failed, cluster_authorization_failed, invalid_topic_exception,
+        invalid_request,      unsupported_version,        kurier::broker_errc{999}};
 
     bool strikes(int rate) { return !world_.calm && dice_.percent(rate); }
 
     void describe(const mock::request& request) {
-        world_.note("request", "api", static_cast<int>(request.summary.api), "to broker", request.summary.broker, "id", request.correlation_id);
+        world_.note("request", "api", static_cast<int>(request.summary.api), "to broker", request.summary.broker, "id",
+                    request.correlation_id);
         const auto* produce = std::get_if<kurier::detail::produce_request>(&request.body);
         if (produce == nullptr) return;
         auto target = request.summary.targets.begin();
         for (const auto& topic : produce->topics) {
             for (const auto& partition : topic.partitions) {
                 const std::byte* const header = partition.records.body.data();
-                world_.note("batch", target->topic, target->partition, "epoch", kurier::detail::load_big<std::int16_t>(header + 51),
-                            "sequence", kurier::detail::load_big<std::int32_t>(header + 53), "records", target->records);
+                world_.note("batch", target->topic, target->partition, "epoch",
+                            kurier::detail::load_big<std::int16_t>(header + 51), "sequence",
+                            kurier::detail::load_big<std::int32_t>(header + 53), "records", target->records);
                 ++target;
             }
         }
@@ -100,8 +119,11 @@ private:
                 if (dice_.percent(40)) return {dice_.among(of_leaders)};
                 // Only a request that waits for replicas can fail once it is appended.
                 return {dice_.among(after_the_work), plan_.settings.acks == kurier::acks::all && dice_.percent(60)};
-            default: return dice_.percent(70) ? mock::injected_error{dice_.among(of_coordinators)}
-                                              : mock::injected_error{dice_.one_of({request_timed_out, not_coordinator, coordinator_not_available}), true};
+            default:
+                return dice_.percent(70)
+                           ? mock::injected_error{dice_.among(of_coordinators)}
+                           : mock::injected_error{
+                                 dice_.one_of({request_timed_out, not_coordinator, coordinator_not_available}), true};
         }
     }
 

@@ -19,7 +19,13 @@ namespace sim {
 class application {
 public:
     application(world& in, const scenario& plan, brokers& cluster, history& log)
-        : world_(in), dice_(in.dice), plan_(plan), brokers_(cluster), history_(log), answers_(in, plan, cluster), workload_(in, plan, log) {
+        : world_(in),
+          dice_(in.dice),
+          plan_(plan),
+          brokers_(cluster),
+          history_(log),
+          answers_(in, plan, cluster),
+          workload_(in, plan, log) {
         start_producer();
     }
 
@@ -49,7 +55,8 @@ private:
     /// Makes a call with a deadline, which it must keep.
     template <class Call>
     void call(std::string_view name, Call start, completion done) {
-        const duration limit = world_.calm || dice_.percent(60) ? 20min : dice_.up_to(2 * plan_.settings.request_timeout);
+        const duration limit =
+            world_.calm || dice_.percent(60) ? 20min : dice_.up_to(2 * plan_.settings.request_timeout);
         const time_point deadline = world_.now() + limit;
         world_.note(name);
         start(deadline, [this, name, deadline, done = std::move(done)](error_code result) {
@@ -72,34 +79,40 @@ private:
 
     void start_producer() {
         kurier::config settings = plan_.settings;
-        settings.log = {kurier::log_level::info, [this](kurier::log_level, std::string_view text) { world_.note("log", text); }};
+        settings.log = {kurier::log_level::info,
+                        [this](kurier::log_level, std::string_view text) { world_.note("log", text); }};
         settings.on_error = [this](error_code error, const kurier::delivery& about) {
             world_.note("error handler", error, about.cause());
             ++(error == kurier::errc::records_lost ? history_.loss_reports : history_.failures_without_callback);
         };
         producers_.emplace_back(world_, plan_, brokers_, answers_, settings);
         closing_ = false;
-        if (!world_.calm && dice_.percent(10 * plan_.rates.close)) then(dice_.up_to(plan_.storm), [this] { close(false); });
+        if (!world_.calm && dice_.percent(10 * plan_.rates.close))
+            then(dice_.up_to(plan_.storm), [this] { close(false); });
         plan_.transactional ? init() : send_burst();
     }
 
     void close(bool for_good) {
         closing_ = true;
         if (!for_good && plan_.hostile() && dice_.percent(25)) sender().abort();
-        flushing_call("close", [this](auto... arguments) { sender().close(arguments...); }, [this, for_good](error_code) {
-            done_ = for_good;
-            if (!for_good) world_.in(10ms + dice_.up_to(100ms), [this] { start_producer(); });
-        });
+        flushing_call(
+            "close", [this](auto... arguments) { sender().close(arguments...); },
+            [this, for_good](error_code) {
+                done_ = for_good;
+                if (!for_good) world_.in(10ms + dice_.up_to(100ms), [this] { start_producer(); });
+            });
     }
 
     void send_records(std::optional<std::size_t> in_transaction) {
         const sent_record from{.producer = current(), .transaction = in_transaction};
         if (world_.calm) return workload_.send_probes(producers_.back(), from);
-        for (int count = dice_.one_of({1, 1, 3, 8, 30}); count > 0; --count) workload_.send_one(producers_.back(), from);
+        for (int count = dice_.one_of({1, 1, 3, 8, 30}); count > 0; --count)
+            workload_.send_one(producers_.back(), from);
     }
 
     void flush(completion done) {
-        flushing_call("flush", [this](auto... arguments) { sender().flush(arguments...); }, std::move(done));
+        flushing_call(
+            "flush", [this](auto... arguments) { sender().flush(arguments...); }, std::move(done));
     }
 
     bool probes_arrived(std::size_t first) const {
@@ -118,7 +131,9 @@ private:
         }
         flush([this, first](error_code) {
             const bool stopped = plan_.settings.stop_on_data_loss && history_.loss_reports > 0;
-            then(200ms, [this, first, stopped] { probes_arrived(first) ? close(true) : stopped ? close(false) : send_burst(); });
+            then(200ms, [this, first, stopped] {
+                probes_arrived(first) ? close(true) : stopped ? close(false) : send_burst();
+            });
         });
     }
 
@@ -132,13 +147,17 @@ private:
             switch (kurier::remedy_for(error)) {
                 case kurier::remedy::call_again: return then(1ms, again);
                 case kurier::remedy::abort: return then(1ms, [this] { abort(); });
-                case kurier::remedy::give_up: world_.note("gave up", sender().last_cause()); return then(1ms, [this] { close(false); });
+                case kurier::remedy::give_up:
+                    world_.note("gave up", sender().last_cause());
+                    return then(1ms, [this] { close(false); });
             }
         };
     }
 
     void init() {
-        call("init", [this](auto... arguments) { sender().init_transactions(arguments...); }, on_result([this] { init(); }, [this] { begin(); }));
+        call(
+            "init", [this](auto... arguments) { sender().init_transactions(arguments...); },
+            on_result([this] { init(); }, [this] { begin(); }));
     }
 
     void begin() {
@@ -162,25 +181,29 @@ private:
             const std::string group = "group" + std::to_string(history_.transactions.size() - 1);
             sender().send_offsets_to_transaction({{plan_.topics.front(), 0, 1}}, {group}, arguments...);
         };
-        call("send offsets", start, on_result([this] { send_offsets(); }, [this] {
-                 history_.transactions.back().offsets_accepted = true;
-                 end();
-             }));
+        call("send offsets", start,
+             on_result([this] { send_offsets(); },
+                       [this] {
+                           history_.transactions.back().offsets_accepted = true;
+                           end();
+                       }));
     }
 
     void end() { probing_ || dice_.percent(75) ? commit() : abort(); }
 
     void commit() {
         history_.transactions.back().told = fate::commit_asked;
-        const step next = [this] { probing_ && probes_arrived(first_of_transaction_) ? close(true) : begin(); };
-        flushing_call("commit", [this](auto... arguments) { sender().commit_transaction(arguments...); },
-                      telling(fate::committed, on_result([this] { commit(); }, next)));
+        const step next = [this] { probing_&& probes_arrived(first_of_transaction_) ? close(true) : begin(); };
+        flushing_call(
+            "commit", [this](auto... arguments) { sender().commit_transaction(arguments...); },
+            telling(fate::committed, on_result([this] { commit(); }, next)));
     }
 
     void abort() {
         const step next = [this] { then(world_.calm ? 200ms : 0ms, [this] { begin(); }); };
-        flushing_call("abort", [this](auto... arguments) { sender().abort_transaction(arguments...); },
-                      telling(fate::aborted, on_result([this] { abort(); }, next)));
+        flushing_call(
+            "abort", [this](auto... arguments) { sender().abort_transaction(arguments...); },
+            telling(fate::aborted, on_result([this] { abort(); }, next)));
     }
 
     completion telling(fate on_success, completion done) {

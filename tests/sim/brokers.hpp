@@ -30,7 +30,8 @@ public:
     brokers(world& in, const scenario& plan, history& log)
         : world_(in), dice_(in.dice), plan_(plan), history_(log), processes_(static_cast<std::size_t>(count())) {
         install_cluster();
-        for (int moment = dice_.between(3, 25); moment > 0; --moment) world_.in(dice_.up_to(plan.storm), [this] { strike(); });
+        for (int moment = dice_.between(3, 25); moment > 0; --moment)
+            world_.in(dice_.up_to(plan.storm), [this] { strike(); });
     }
 
     mock::cluster_model& model() { return *model_; }
@@ -41,7 +42,8 @@ public:
         const std::int32_t alias = any_broker();
         for (std::int32_t id = 0; id < count(); ++id) {
             const mock::broker_state& each = state().broker(id);
-            const bool named = address.host == "bootstrap" ? id == alias : each.host == address.host && each.port == address.port;
+            const bool named =
+                address.host == "bootstrap" ? id == alias : each.host == address.host && each.port == address.port;
             if (named && each.running) return id;
         }
         return std::nullopt;
@@ -63,7 +65,8 @@ public:
         keep_logs();
         for (std::size_t number = 0; number < history_.transactions.size(); ++number) {
             history_.transactions[number].offsets_visible =
-                model_->coordinator.committed_offset({"group" + std::to_string(number), plan_.topics.front(), 0}).has_value();
+                model_->coordinator.committed_offset({"group" + std::to_string(number), plan_.topics.front(), 0})
+                    .has_value();
         }
     }
 
@@ -75,7 +78,8 @@ private:
     template <class Visit>
     void each_partition(Visit visit) {
         for (const auto& [name, topic] : state().topics()) {
-            for (std::int32_t index = 0; index < std::ssize(topic.partitions); ++index) visit(name, index, state().partition(name, index));
+            for (std::int32_t index = 0; index < std::ssize(topic.partitions); ++index)
+                visit(name, index, state().partition(name, index));
         }
     }
 

@@ -27,7 +27,8 @@ public:
         for (const flush_call& call : history_.flushes) check_flush(call);
         for (std::size_t number = 0; number < history_.transactions.size(); ++number) check_transaction(number);
         require(plan_.hostile() || history_.loss_reports == 0, "a false report of loss", 0);
-        require(missing_without_callback_ <= history_.failures_without_callback + history_.loss_reports || plan_.settings.acks == kurier::acks::none,
+        require(missing_without_callback_ <= history_.failures_without_callback + history_.loss_reports ||
+                    plan_.settings.acks == kurier::acks::none,
                 "a silent failure", 0);
     }
 
@@ -86,12 +87,16 @@ private:
         const persistence told = sent.outcome.persistence();
         require(told != persistence::not_written || !found.stored, "stored though reported as not written", number);
         if (!sent.accepted) return;
-        require(sent.reported <= *sent.accepted + plan_.settings.delivery_timeout, "an outcome after delivery.timeout.ms", number);
+        require(sent.reported <= *sent.accepted + plan_.settings.delivery_timeout,
+                "an outcome after delivery.timeout.ms", number);
         require(told != persistence::written || found.as_reported, "not where it was reported", number);
-        const persistence success = plan_.settings.acks == kurier::acks::none ? persistence::possibly_written : persistence::written;
+        const persistence success =
+            plan_.settings.acks == kurier::acks::none ? persistence::possibly_written : persistence::written;
         require(sent.error ? told != persistence::written : told == success, "error and persistence disagree", number);
-        require(sent.error != kurier::errc::delivery_timeout || !sent.outcome.cause().empty(), "a timeout without a cause", number);
-        require(!sent.error || sent.bad || plan_.hostile() || plan_.transactional, "failed for no lasting reason", number);
+        require(sent.error != kurier::errc::delivery_timeout || !sent.outcome.cause().empty(),
+                "a timeout without a cause", number);
+        require(!sent.error || sent.bad || plan_.hostile() || plan_.transactional, "failed for no lasting reason",
+                number);
     }
 
     void check_callback_order() {
@@ -99,7 +104,8 @@ private:
         for (std::size_t number = 0; number < records_.size(); ++number) {
             const sent_record& sent = records_[number];
             if (sent.callbacks == 0 || sent.outcome.partition() < 0) continue;
-            require(ascends(last_tick, {sent.producer, sent.topic, sent.outcome.partition()}, sent.reported_tick), "callbacks out of order", number);
+            require(ascends(last_tick, {sent.producer, sent.topic, sent.outcome.partition()}, sent.reported_tick),
+                    "callbacks out of order", number);
         }
     }
 
@@ -114,7 +120,8 @@ private:
             const sent_record& sent = records_[number];
             if (sent.producer != call.producer || !sent.accepted || sent.accepted_tick > call.began) continue;
             require(sent.reported_tick < call.ended, "a flush returned before an outcome", number);
-            require(call.result || call.is_abort || !sent.error || sent.reported_tick < previous, "a flush hid a failure", number);
+            require(call.result || call.is_abort || !sent.error || sent.reported_tick < previous,
+                    "a flush hid a failure", number);
         }
     }
 
@@ -131,8 +138,10 @@ private:
             failed = failed || records_[i].error;
         }
         require(all_visible || !some_visible, "a torn transaction", number);
-        require(checked.told != fate::committed || (all_visible && !failed), "a committed transaction is not whole", number);
-        require(checked.told == fate::committed || checked.told == fate::commit_asked || !some_visible, "an aborted transaction is visible", number);
+        require(checked.told != fate::committed || (all_visible && !failed), "a committed transaction is not whole",
+                number);
+        require(checked.told == fate::committed || checked.told == fate::commit_asked || !some_visible,
+                "an aborted transaction is visible", number);
     }
 
     world& world_;

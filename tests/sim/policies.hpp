@@ -52,7 +52,9 @@ struct accounted_allocator {
 
 /// LZ4 or nothing, so that one instantiation serves all runs.
 struct optional_lz4 : kurier::lz4_compressor {
-    kurier::compression_type type() const { return on ? kurier::compression_type::lz4 : kurier::compression_type::none; }
+    kurier::compression_type type() const {
+        return on ? kurier::compression_type::lz4 : kurier::compression_type::none;
+    }
 
     bool on = false;
 };

@@ -28,7 +28,8 @@ public:
         kurier::policy_set<policies> chosen{.allocator = policies::allocator{&memory_}};
         chosen.compressor.on = plan.compressed;
         records_.emplace(settings, std::move(chosen), in.dice.bits());
-        sender_.emplace(*records_, wires_, [this] { plan_turn(world_.now()); }, in.dice.bits());
+        sender_.emplace(
+            *records_, wires_, [this] { plan_turn(world_.now()); }, in.dice.bits());
         plan_turn(in.now());
     }
 
@@ -41,7 +42,8 @@ public:
         waiting_send& kept = waiting_.emplace_back(std::move(on_outcome), std::move(decided));
         kept.deadline = world_.now() + plan_.settings.max_block;
         clock reading{world_.instant()};
-        const kurier::error_code result = kurier::detail::accumulator_access::accept(*records_, record, std::move(kept.on_outcome), reading, patience{&kept});
+        const kurier::error_code result = kurier::detail::accumulator_access::accept(
+            *records_, record, std::move(kept.on_outcome), reading, patience{&kept});
         kept.in_line.is_linked() ? world_.note("send waits") : kept.decided(result);
     }
 
@@ -57,7 +59,8 @@ public:
 private:
     // What the blocking and the asynchronous producer each add to an accumulator, here on the simulated clock.
     struct waiting_send final : kurier::detail::send_waiter {
-        waiting_send(callback outcome, completion decision) : on_outcome(std::move(outcome)), decided(std::move(decision)) {}
+        waiting_send(callback outcome, completion decision)
+            : on_outcome(std::move(outcome)), decided(std::move(decision)) {}
         void finish() noexcept override { decided(result); }
 
         callback on_outcome;
@@ -72,7 +75,8 @@ private:
             explicit waiting(const patience& of) : kept(of.kept) {}
             static kurier::error_code wait() { return {}; }
 
-            kurier::detail::send_waiter* enlist(std::string_view /*topic*/, const kurier::detail::pending_record& record) const {
+            kurier::detail::send_waiter* enlist(std::string_view /*topic*/,
+                                                const kurier::detail::pending_record& record) const {
                 kept->record = record;
                 return kept;
             }
@@ -110,7 +114,8 @@ private:
 
     void take_turn() {
         constexpr int most_turns_at_one_instant = 2000;
-        turns_at_this_instant_ = std::exchange(last_turn_, world_.now()) == world_.now() ? turns_at_this_instant_ + 1 : 0;
+        turns_at_this_instant_ =
+            std::exchange(last_turn_, world_.now()) == world_.now() ? turns_at_this_instant_ + 1 : 0;
         if (turns_at_this_instant_ > most_turns_at_one_instant) return world_.violate("a busy loop");
         next_turn_ = time_point::max();
         plan_turn(sender_->poll(world_.instant()));

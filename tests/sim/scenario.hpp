@@ -81,7 +81,8 @@ private:
         topic.compacted = weather != climate::passing && dice.percent(30);
         if (dice.percent(30)) topic.max_message_bytes = 2000;
         if (cluster.transaction_version == 1) {
-            newest_produce = dice.one_of<std::int16_t>({weather == climate::bad_records ? std::int16_t{8} : std::int16_t{7}, 9, 11, 13});
+            newest_produce = dice.one_of<std::int16_t>(
+                {weather == climate::bad_records ? std::int16_t{8} : std::int16_t{7}, 9, 11, 13});
             old_metadata = newest_produce < 9;
         }
         for (int count = dice.between(1, 3); count > 0; --count) topics.push_back("t" + std::to_string(count));

@@ -143,7 +143,8 @@ private:
     }
 
     void deliver(wire& line, duration wait, bytes part) {
-        if (!part.empty()) to_sender(line, wait, [this, &line, part = std::move(part)] { sender_.on_received(line.id, part); });
+        if (!part.empty())
+            to_sender(line, wait, [this, &line, part = std::move(part)] { sender_.on_received(line.id, part); });
     }
 
     // The sender may or may not be told.

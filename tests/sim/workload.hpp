@@ -52,7 +52,8 @@ private:
         const std::size_t number = history_.records.size();
         made.value = std::to_string(number) + ' ';
         const bool compressible = dice_.percent(50);
-        while (made.value.size() < size) made.value += compressible ? std::string(16, 'x') : std::to_string(dice_.bits());
+        while (made.value.size() < size)
+            made.value += compressible ? std::string(16, 'x') : std::to_string(dice_.bits());
 
         const sent_record& kept = borrowed_.emplace_back(made);
         history_.records.push_back(std::move(made));
@@ -61,8 +62,11 @@ private:
         if (from_the_future) record.timestamp = world_.instant().wall + 2h;
 
         world_.note("send", number, kept.topic, kept.partition.value_or(-1), kept.key.value_or("-"), kept.value.size());
-        producer::callback callback = [this, number](kurier::error_code error, const kurier::delivery& outcome) { on_outcome(number, error, outcome); };
-        to.send(record, kept.has_callback ? std::move(callback) : nullptr, dice_.percent(40), [this, number](kurier::error_code refusal) { on_decision(number, refusal); });
+        producer::callback callback = [this, number](kurier::error_code error, const kurier::delivery& outcome) {
+            on_outcome(number, error, outcome);
+        };
+        to.send(record, kept.has_callback ? std::move(callback) : nullptr, dice_.percent(40),
+                [this, number](kurier::error_code refusal) { on_decision(number, refusal); });
     }
 
     void on_decision(std::size_t number, kurier::error_code refusal) {
@@ -72,7 +76,8 @@ private:
     }
 
     void on_outcome(std::size_t number, kurier::error_code error, const kurier::delivery& outcome) {
-        world_.note(to_string(outcome.persistence()), number, outcome.topic(), outcome.partition(), outcome.offset(), error, outcome.cause());
+        world_.note(to_string(outcome.persistence()), number, outcome.topic(), outcome.partition(), outcome.offset(),
+                    error, outcome.cause());
         sent_record& record = history_.records[number];
         ++record.callbacks;
         record.reported = world_.now();

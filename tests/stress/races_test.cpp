@@ -61,7 +61,8 @@ public:
         });
         for (int fault = 0; fault < 5 && running_ > 0; ++fault) {
             brokers_.drop_reply({.api = testing::api_key::produce, .skip = random_() % 10});
-            brokers_.move_leader("t", static_cast<std::int32_t>(random_() % 5), static_cast<std::int32_t>(random_() % 3));
+            brokers_.move_leader("t", static_cast<std::int32_t>(random_() % 5),
+                                 static_cast<std::int32_t>(random_() % 3));
             shared.async_flush(boost::asio::use_future).wait();
         }
         threads.clear();

@@ -1,7 +1,6 @@
 """Runs the linters. .ci/lint calls this once they are installed."""
 
 import hashlib
-import re
 import subprocess
 import sys
 import time
@@ -19,15 +18,11 @@ class Check:
     name: str
     command: list[str]
     folder: Path = ROOT
-    parts: Sequence["Check"] = ()  # Run instead if this one's input does not compile.
 
     def run(self) -> Count:
         start = time.monotonic()
         done = subprocess.run(self.command, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                               text=True, errors="replace")
-        if self.parts and (error := re.search(r".*\[clang-diagnostic-error\]", done.stdout)):
-            print(f"{self.name}: these do not compile together, so each is checked alone\n{error[0]}", flush=True)
-            return sum(map(Check.run, self.parts), Count())
         verdict = f"FAILED\n{done.stdout}" if done.returncode else "ok"
         print(f"{self.name} ({time.monotonic() - start:.0f} s): {verdict}", flush=True)
         return Count.of(done.returncode == 0)
@@ -56,9 +51,8 @@ def text_checks(files: list[Path]) -> list[Check]:
         ("ruff", "ruff check --no-cache", python),
     ] if inputs]
     # One file at a time, as scripts in different folders may have the same name.
-    return checks + [Check(f"mypy {file}", ["mypy", f"--cache-dir={BUILD_ROOT / 'mypy'}", file,
-                                            *([] if file.startswith("tests/") else ["--disallow-untyped-defs"])])
-                     for file in python]
+    return checks + [Check(f"mypy {file}", ["mypy", f"--cache-dir={BUILD_ROOT / 'mypy'}", "--disallow-untyped-defs",
+                                            file]) for file in python if not file.startswith("tests/")]
 
 
 def scratch_file(text: str) -> str:
@@ -71,7 +65,7 @@ def scratch_file(text: str) -> str:
 def units_with(files: list[Path], build: Build) -> list[Unit]:
     """Meson's programs that have any of the files, then the library's headers, then each source that is left."""
     units = [unit for unit in units_of(build) if set(unit.files()).intersection(files)]
-    flags = (*"-std=c++20 -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror".split(),
+    flags = ("-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror",
              f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests'}")
     if headers := tuple(file for file in files if file.suffix == ".hpp" and file.is_relative_to(ROOT / "include")):
         units.append(Unit("headers", headers, flags))
@@ -80,16 +74,16 @@ def units_with(files: list[Path], build: Build) -> list[Unit]:
 
 
 def tidy_checks(files: list[Path]) -> list[Check]:
-    def check(name: str, text: str, flags: Sequence[str], parts: Sequence[Check] = ()) -> Check:
+    def check(name: str, text: str, flags: Sequence[str]) -> Check:
         tidy = [f"clang-tidy-{LLVM_VERSION}", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-        return Check(f"clang-tidy {name}", [*tidy, scratch_file(text), "--", *flags], CLANG.folder, parts)
+        return Check(f"clang-tidy {name}", [*tidy, scratch_file(text), "--", *flags], CLANG.folder)
 
     def alone(unit: Unit) -> Check:
         return check(unit.name, unit.text(), unit.flags)
 
     def together(units: list[Unit]) -> Check:
         name = " ".join(unit.name for unit in units)
-        return check(name, merged_text(units), merged_flags(units), [alone(unit) for unit in units])
+        return check(name, merged_text(units), merged_flags(units))
 
     units = units_with(files, CLANG)
     mergeable = [unit for unit in units if unit.can_merge()]

@@ -182,8 +182,8 @@ class Run(ConsoleTest):
 
     def test_it_passes_options_on_and_shortens_a_long_listing(self):
         out, _ = self.script("-", "-t", "mine", "-p", "4", given=b"line\n" * 1000)
-        self.assertTrue(re.fullmatch(r'mine, partition 4, on broker 1\n( +offset \d: value "line"\n){5}  and 995 more\n',
-                                     out), out)
+        listing = r'mine, partition 4, on broker 1\n( +offset \d: value "line"\n){5}  and 995 more\n'
+        self.assertTrue(re.fullmatch(listing, out), out)
 
     def test_it_sends_to_the_brokers_named(self):
         self.script("-b", self.brokers.address, "-t", "lines", self.file(b"a:b\n"))

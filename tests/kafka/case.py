@@ -37,7 +37,8 @@ def as_reported(records: list[Record], outcomes: list[Outcome]) -> Log:
 
 class KafkaCase(unittest.TestCase):
     kind: ClassVar[type[kafka.Cluster]] = kafka.Cluster
-    options: ClassVar[dict[str, Any]] = {"settings": {"transaction.abort.timed.out.transaction.cleanup.interval.ms": 200}}
+    options: ClassVar[dict[str, Any]] = {
+        "settings": {"transaction.abort.timed.out.transaction.cleanup.interval.ms": 200}}
     java_heap = "256m"
 
     started: ClassVar[object] = None

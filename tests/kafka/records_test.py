@@ -41,7 +41,8 @@ class Newest(KafkaCase):
         for codec in CODECS:
             with self.subTest(codec):
                 topic = self.topic()
-                self.assert_stored(topic, records, self.deliver(topic, records, ONE_BATCH | {"compression.type": codec}))
+                outcomes = self.deliver(topic, records, ONE_BATCH | {"compression.type": codec})
+                self.assert_stored(topic, records, outcomes)
                 batches = stored_batches(self.cluster, topic)
                 self.assertEqual({batch.codec for batch in batches}, {codec})
                 self.assertGreater(max(batch.size for batch in batches), 2 * 65536)
@@ -90,7 +91,8 @@ class Newest(KafkaCase):
             with self.subTest(acks):
                 topic, records = self.topic(), numbered(1000)
                 self.assert_stored(topic, records, self.deliver(topic, records, {"acks": acks, "batch.size": 1000}))
-                self.assertEqual({batch.producer_id >= 0 for batch in stored_batches(self.cluster, topic)}, {idempotent})
+                batches = stored_batches(self.cluster, topic)
+                self.assertEqual({batch.producer_id >= 0 for batch in batches}, {idempotent})
 
     def test_acks_0_promises_nothing_but_arrives(self):
         topic, records = self.topic(), numbered(1000)

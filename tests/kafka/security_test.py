@@ -114,7 +114,8 @@ class Tls(SecureCase):
             "ssl.truststore.location": "ca.pem", "ssl.keystore.location": "renewed-store.pem"})
 
     def test_mutual_with_pkcs12_stores(self):
-        self.cluster.run(f"openssl pkcs12 -export -in client.pem -inkey client.key -passout pass:{STORE_PASSWORD} -out c.p12")
+        self.cluster.run("openssl pkcs12 -export -in client.pem -inkey client.key -out c.p12 "
+                         f"-passout pass:{STORE_PASSWORD}")
         self.assert_delivers("MUTUAL", {
             "security.protocol": "SSL", "ssl.truststore.type": "PKCS12", "ssl.keystore.type": "PKCS12",
             "ssl.truststore.location": "trust.PKCS12", "ssl.truststore.password": STORE_PASSWORD,
@@ -128,7 +129,8 @@ class Tls(SecureCase):
 
     def test_outdated_pkcs12_is_refused_with_a_command_that_converts_it(self):
         password = f"pass:{STORE_PASSWORD}"
-        self.cluster.run(f"openssl pkcs12 -export -legacy -in client.pem -inkey client.key -passout {password} -out old.p12")
+        self.cluster.run("openssl pkcs12 -export -legacy -in client.pem -inkey client.key -out old.p12 "
+                         f"-passout {password}")
         settings = TLS | {"ssl.keystore.password": STORE_PASSWORD}
         command = self.refusal(settings | {"ssl.keystore.location": "old.p12"}).split("convert it: ")[1]
         self.cluster.run(f"{command} -passin {password} -passout {password}")
@@ -162,7 +164,8 @@ class Sasl(SecureCase):
 
     def test_sessions_are_renewed_under_load_on_the_same_connection(self):
         """With no retries, any broken connection would fail a record."""
-        for mechanism, renewals in (("PLAIN", 2), ("SCRAM-SHA-512", 2), ("OAUTHBEARER", 4)):  # The last outlives a token.
+        # The last outlives a token.
+        for mechanism, renewals in (("PLAIN", 2), ("SCRAM-SHA-512", 2), ("OAUTHBEARER", 4)):
             topic, records = self.topic(), []
             connections, renewed = self.cluster.authentications("BRIEF")
             settings = login(mechanism, tls=True) | {"retries": 0, "linger.ms": 0}
@@ -189,7 +192,7 @@ class Sasl(SecureCase):
         topic = self.topic()
         for password, printed in ((WRONG_PASSWORD, "SASL_AUTHENTICATION_FAILED"), (PASSWORD, "written at offset 0")):
             (self.cluster.home / "password").write_text(password + "\n")
-            command = [EXAMPLE, self.cluster.bootstrap("SASL_PLAINTEXT"), topic, USER, str(self.cluster.home / "password")]
+            command = [EXAMPLE, self.cluster.bootstrap("SASL_PLAINTEXT"), topic, USER, self.cluster.home / "password"]
             result = subprocess.run(command, capture_output=True, text=True, timeout=60)
             self.assertIn(printed, result.stdout + result.stderr)
         self.assertEqual([record.value for record in self.java.read(topic).values()], [b"hello"])

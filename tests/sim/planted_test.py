@@ -68,8 +68,8 @@ class Planted(unittest.TestCase):
             file.write_text(text.replace(right, wrong.replace("BUG", f'(planted_bug == "{name}")')))
         (folder / "switch.hpp").write_text(SWITCH)
         cls.program = folder / "simulator"
-        subprocess.run([*os.environ.get("CXX", "g++").split(), "-std=c++20", "-Og", f"-I{folder / 'include'}", "-include",
-                        folder / "switch.hpp", HERE / "main.cpp", "-llz4", "-o", cls.program], check=True)
+        subprocess.run([*os.environ.get("CXX", "g++").split(), "-std=c++20", "-Og", f"-I{folder / 'include'}",
+                        "-include", folder / "switch.hpp", HERE / "main.cpp", "-llz4", "-o", cls.program], check=True)
 
     def simulate(self, bug, *arguments):
         return subprocess.run([self.program, *map(str, arguments)], env=os.environ | {"KURIER_BUG": bug},

@@ -69,22 +69,11 @@ public:
     /// A connection that can take a request now, or else null, with one on its way. Brokers that answer come first,
     /// then the bootstrap list (KIP-899), and only then those that are stalled or to `avoid`.
     session* any_broker(turn& at, const node* avoid = nullptr) {
-        const bool from_scratch = members_.empty() || rebootstrapping_;
-        const std::vector<node>& first = from_scratch ? bootstrap_ : members_;
-        std::vector<const node*> candidates;
-        for (const node& each : first) candidates.push_back(&each);
-        if (std::ranges::all_of(first, [&](const node& each) { return unresponsive(each, at.now()); }) &&
-            context_.settings.rebootstrap) {
-            for (const node& each : from_scratch ? members_ : bootstrap_) candidates.push_back(&each);
-        }
-        std::ranges::rotate(candidates,
-                            candidates.begin() + static_cast<std::ptrdiff_t>(context_.random.below(candidates.size())));
-
         session* best = nullptr;
         session* last_resort = nullptr;
         const node* untried = nullptr;
         bool connecting = false;
-        for (const node* each : candidates) {
+        for (const node* each : candidates(at.now())) {
             const bool avoided = avoid != nullptr && same_address(*each, *avoid);
             session* open = session_to(*each);
             if (open == nullptr) {
@@ -201,6 +190,21 @@ private:
             return a.port != b.port ? a.port < b.port : a.host < b.host;
         }
     };
+
+    // In an order that starts anywhere.
+    std::vector<const node*> candidates(time_point now) {
+        const bool from_scratch = members_.empty() || rebootstrapping_;
+        const std::vector<node>& first = from_scratch ? bootstrap_ : members_;
+        std::vector<const node*> all;
+        all.reserve(first.size());
+        for (const node& each : first) all.push_back(&each);
+        if (context_.settings.rebootstrap &&
+            std::ranges::all_of(first, [&](const node& each) { return unresponsive(each, now); })) {
+            for (const node& each : from_scratch ? members_ : bootstrap_) all.push_back(&each);
+        }
+        std::ranges::rotate(all, all.begin() + static_cast<std::ptrdiff_t>(context_.random.below(all.size())));
+        return all;
+    }
 
     static std::pair<bool, std::size_t> load(const session& open, time_point now) noexcept {
         return {!open.can_send(now), open.link.in_flight()};

@@ -59,7 +59,7 @@ public:
         });
     }
 
-    void set_slow(lane& route, bool slow) noexcept {
+    void set_slow(lane& route, bool slow) const noexcept {
         if (std::exchange(route.slow, slow) || !slow || !store_.settings.adaptive_partitioning) return;
         for (const partition_state& partition : route.waiting) {
             if (partition.topic->sticky == partition.index) partition.topic->sticky = -1;

@@ -174,29 +174,32 @@ private:
         return node_from({found.node, found.host, found.port});
     }
 
-    // Of several errors, the one that decides.
+    static broker_errc error_in(const find_coordinator_reply& reply) {
+        const broker_errc error = reply.coordinators.empty() ? reply.error : reply.coordinators.front().error;
+        return error == broker_errc::none && !coordinator_in(reply) ? broker_errc::coordinator_not_available : error;
+    }
+
     template <class Reply>
     static broker_errc error_in(const Reply& reply) {
-        if constexpr (std::is_same_v<Reply, find_coordinator_reply>) {
-            const broker_errc error = reply.coordinators.empty() ? reply.error : reply.coordinators.front().error;
-            return error == broker_errc::none && !coordinator_in(reply) ? broker_errc::coordinator_not_available
-                                                                        : error;
-        } else if constexpr (requires { reply.topics; }) {
-            const auto weight = [](broker_errc error) {
-                return error == broker_errc::none                      ? 0
-                       : error == broker_errc::operation_not_attempted ? 1
-                       : traits_of(error).retry                        ? 2
-                                                                       : 3;
-            };
-            broker_errc worst = reply.topics.empty() ? broker_errc::unknown_server_error : broker_errc::none;
-            for (const topic_errors& topic : reply.topics) {
-                for (const partition_error& each : topic.partitions)
-                    worst = weight(each.error) > weight(worst) ? each.error : worst;
-            }
-            return worst;
+        if constexpr (requires { reply.topics; }) {
+            return deciding_error(reply.topics);
         } else {
             return reply.error;
         }
+    }
+
+    static broker_errc deciding_error(const std::vector<topic_errors>& topics) {
+        const auto weight = [](broker_errc error) {
+            if (error == broker_errc::none) return 0;
+            if (error == broker_errc::operation_not_attempted) return 1;
+            return traits_of(error).retry ? 2 : 3;
+        };
+        broker_errc worst = topics.empty() ? broker_errc::unknown_server_error : broker_errc::none;
+        for (const topic_errors& topic : topics) {
+            for (const partition_error& each : topic.partitions)
+                worst = weight(each.error) > weight(worst) ? each.error : worst;
+        }
+        return worst;
     }
 
     /// `on_success` runs under the lock.

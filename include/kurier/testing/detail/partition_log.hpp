@@ -116,7 +116,7 @@ public:
         const bool committed_only = level == testing::isolation::read_committed;
         for (const logged_batch& batch : batches_) {
             if (committed_only && batch.state == batch_state::undecided) return;
-            if (!batch.marker() && !(committed_only && batch.state == batch_state::aborted)) visit(batch);
+            if (!batch.marker() && (!committed_only || batch.state != batch_state::aborted)) visit(batch);
         }
     }
 

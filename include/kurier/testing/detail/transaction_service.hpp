@@ -110,9 +110,9 @@ private:
         return exists ? broker_errc::none : broker_errc::unknown_topic_or_partition;
     }
 
-    broker_errc add(const request& context, const auto& body, participant added) {
+    broker_errc add(const request& context, const auto& body, const participant& added) {
         if (!coordinates(context)) return broker_errc::not_coordinator;
-        return for_version(coordinator_->add(body.transactional_id, producer_of(body), std::move(added)), context, 2);
+        return for_version(coordinator_->add(body.transactional_id, producer_of(body), added), context, 2);
     }
 
     broker_errc stage(const request& context, const txn_offset_commit_request& body, const std::string& topic,

@@ -106,7 +106,7 @@ public:
     error_code connect(timeout limit) { return wait_for({kind::connect}, limit); }
     error_code connect() { return connect(this->max_block()); }
 
-    /// Waits for the topic's metadata.
+    /// Waits for the topic's metadata. Later records for it go straight to their partitions.
     std::vector<partition_info> partitions_for(std::string_view topic, timeout limit, error_code& error) {
         error = wait_for({kind::find_topic, {}, std::string{topic}}, limit);
         return error ? std::vector<partition_info>{} : base::partitions_in(this->cluster(), topic);

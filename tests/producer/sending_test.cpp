@@ -95,6 +95,12 @@ TEST_CASE_METHOD(fixture, "a thousand partitions and many topics share a few req
     CHECK(brokers.requests(every_produce).size() <= 12);
 }
 
+TEST_CASE_METHOD(fixture, "after partitions_for, a partition that does not exist is refused at once") {
+    producer sender{settings};
+    CHECK(sender.partitions_for("t").size() == 3);
+    CHECK(sender.send({.topic = "t", .partition = 3}) == errc::unknown_partition);
+}
+
 TEST_CASE_METHOD(fixture, "send_many stops at the first record that is refused") {
     const texts values = numbers(0, 200);
     std::vector<record> records;

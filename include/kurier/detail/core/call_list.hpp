@@ -98,15 +98,14 @@ public:
     /// `shut_down` is set once the producer has stopped, to the error with which that happened.
     void poll(turn& at, const std::optional<error_code>& shut_down) {
         std::list<call> over;
-        std::vector<std::string> topics;
         bool wants_cluster = false;
         {
             const record_store::guard lock{store_};
             for (call& each : calls_) {
+                if (!each.result && each.what == kind::find_topic && !shut_down && introduce(each.topic, at)) continue;
                 if (!each.result) each.result = outcome_of(each, shut_down);
                 if (!each.result && each.what != kind::close && at.reached(each.deadline))
                     each.result = errc::timed_out;
-                if (!each.result && each.what == kind::find_topic) topics.push_back(each.topic);
                 wants_cluster =
                     wants_cluster || (!each.result && (each.what == kind::connect || each.what == kind::find_topic));
             }
@@ -117,7 +116,6 @@ public:
                 take(each, over);
             }
         }
-        for (const std::string& topic : topics) known_.use_topic(topic, at.now());
         if (wants_cluster) updater_.request_update();
         for (call& each : over) contain([&] { each.done(each.result.value_or(error_code{})); });
     }
@@ -128,6 +126,13 @@ private:
     void take(std::list<call>::iterator which, std::list<call>& into) noexcept {
         if (which->flushes()) --store_.flushes;
         into.splice(into.end(), calls_, which);
+    }
+
+    // So that records sent after the call need no staging. True if that takes until the next turn.
+    bool introduce(std::string_view name, const turn& at) {
+        topic_state* const topic = store_.find_topic(name);
+        (topic != nullptr ? *topic : store_.add_topic(name, at.now())).last_used = at.now();
+        return topic == nullptr;
     }
 
     error_code begin(call& made) {

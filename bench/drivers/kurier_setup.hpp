@@ -48,9 +48,9 @@ inline constexpr auto count_success = [](kurier::error_code error, const kurier:
     if (!error) acknowledge();
 };
 
-[[noreturn]] inline void fail(kurier::error_code error) { throw std::runtime_error{error.message()}; }
+[[noreturn]] inline void fail(const kurier::error_code& error) { throw std::runtime_error{error.message()}; }
 
-inline void require_success(kurier::error_code error) {
+inline void require_success(const kurier::error_code& error) {
     if (error) fail(error);
 }
 

@@ -10,6 +10,8 @@
 #include <new>
 #include <utility>
 
+#include <kurier/detail/prefetch.hpp>
+
 namespace kurier {
 
 /// One byte budget over an allocator. Blocks that come back are kept for reuse, and count against the budget until a
@@ -180,6 +182,7 @@ private:
         spare*& first = spares_of(size);
         if (first == nullptr) return nullptr;
         spare_bytes_ -= size;
+        if (first->next != nullptr) detail::prefetch_all_to_write(first->next, std::min<std::size_t>(size, 512));
         return reinterpret_cast<std::byte*>(std::exchange(first, first->next));
     }
 

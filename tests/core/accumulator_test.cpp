@@ -28,6 +28,22 @@ TEST_CASE("a batch is ready when it has lingered, is full, or is flushed") {
     bench.acknowledge(bench.drain_one(1, now));
 }
 
+TEST_CASE("topics whose names differ in one letter are kept apart") {
+    for (std::size_t size = 1; size <= 20; ++size) {
+        for (std::size_t at = 0; at < size; ++at) {
+            const std::string first(size, 'a');
+            const std::string second = std::string{first}.replace(at, 1, "b");
+            workbench bench;
+            for (const std::string& name : {first, second, second}) REQUIRE_FALSE(bench.append({.topic = name}));
+            bench.records.abort();
+            bench.records.report(start.steady);
+            std::map<std::string, int> counts;
+            for (const told& each : bench.outcomes) ++counts[std::string{each.outcome.topic()}];
+            CHECK(counts == std::map<std::string, int>{{first, 1}, {second, 2}});
+        }
+    }
+}
+
 TEST_CASE("each record is told its own offset and timestamp, in order") {
     workbench bench;
     REQUIRE_FALSE(bench.append({.topic = "t", .value = "a", .partition = 1}));

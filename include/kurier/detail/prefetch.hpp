@@ -1,6 +1,9 @@
 #pragma once
 
 // Hints that bring memory into the cache. They never fault, so the place may lie outside the object at `base`.
+//
+// Batches pass between a sending thread and the I/O thread. Where their cores share no cache, each line takes some
+// hundred nanoseconds to follow, and these let the waits overlap.
 
 #include <cstddef>
 #include <cstdint>
@@ -24,6 +27,12 @@ inline constexpr std::size_t cache_line_bytes = 64;
 #else
     __builtin_prefetch(place_at(base, offset), 1);
 #endif
+}
+
+/// Each line of so many bytes.
+[[gnu::always_inline]] inline void prefetch_all_to_write(const void* base, std::size_t size_bytes) noexcept {
+    for (std::size_t offset = 0; offset < size_bytes; offset += cache_line_bytes) prefetch_to_write(base, offset);
+    prefetch_to_write(base, size_bytes - 1);
 }
 
 }  // namespace kurier::detail

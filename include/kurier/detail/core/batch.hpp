@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <kurier/detail/core/report_list.hpp>
+#include <kurier/detail/prefetch.hpp>
 #include <kurier/detail/wire/batch_format.hpp>
 #include <kurier/time.hpp>
 
@@ -63,6 +64,11 @@ struct batch {
     std::int64_t max_timestamp = 0;
     std::uint32_t count = 0;
 
+    // These keep it a cache line away from what the I/O side reads of an open batch.
+    std::vector<rejection> to_remove{};  ///< Bad records still in `data`, by their index there.
+    std::vector<rejection> removed{};    ///< Bad records that are only among the reports, by their place there.
+    buffer self;
+
     stage state = stage::open;
     compression_type codec = compression_type::none;
 
@@ -79,10 +85,6 @@ struct batch {
     std::uint32_t attempts = 0;
     std::uint32_t failures = 0;
 
-    buffer self;
-    buffer data;
-    std::size_t raw_bytes = 0;  ///< Of the records before compression; set when sealed.
-    std::size_t charged_bytes = 0;
     partition_state* partition = nullptr;
     std::uint64_t generation = 0;  ///< Which flushes wait for it.
     std::uint64_t number = 0;
@@ -91,9 +93,10 @@ struct batch {
     producer_identity identity{};  ///< Not valid until it has a sequence.
     std::uint64_t sequence = 0;
 
+    buffer data;
+    std::size_t raw_bytes = 0;  ///< Of the records before compression; set when sealed.
+    std::size_t charged_bytes = 0;
     report_cursor first_report{};
-    std::vector<rejection> to_remove{};  ///< Bad records still in `data`, by their index there.
-    std::vector<rejection> removed{};    ///< Bad records that are only among the reports, by their place there.
     outcome result{};
 
     byte_span bytes() const noexcept { return {data.data(), end}; }
@@ -112,6 +115,10 @@ struct batch {
         max_timestamp = std::max(max_timestamp, timestamp);
         ++count;
         end = payload.store(prefix.store(end));
+        // Small batches are many, and more than the processor's own prefetcher can follow.
+        if (room() > (std::size_t{16} << 10)) return;
+        prefetch_to_write(end, 2 * cache_line_bytes);
+        prefetch_to_write(end, 3 * cache_line_bytes);
     }
 };
 

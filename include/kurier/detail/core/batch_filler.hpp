@@ -90,6 +90,7 @@ public:
 
     /// If this throws, as a callback's constructor may, the record was not added.
     placement add(partition_state& partition, const pending_record& record, const origin& from) {
+        prefetch_all_to_write(&partition, sizeof(partition));
         if (fits_open_batch(partition, record)) {
             const placement result = extend(partition, record, from);
             if (result.blocked_by == placement::obstacle::none) return result;  // Else a small new batch may still fit.
@@ -113,11 +114,8 @@ public:
 private:
     static constexpr std::size_t smallest_block = 256;
 
-    // Staged batches are small, so that their memory comes back in small steps.
-    std::size_t limit_of(const partition_state& partition) const noexcept {
-        return partition.index < 0 ? std::min(store_.batch_limit / 2, std::size_t{16} << 10)
-                                   : partition.topic->batch_limit;
-    }
+    // Staged batches too, so that their blocks can be reused. The heap keeps what the pool gives back to it.
+    static std::size_t limit_of(const partition_state& partition) noexcept { return partition.topic->batch_limit; }
 
     static std::size_t bytes_to_start(const pending_record& record, std::size_t block) noexcept {
         return batch_block_bytes + report_list::bytes_to_start(*record.callback.type) + block;
@@ -136,19 +134,26 @@ private:
                 size_bytes};
     }
 
-    // Room to grow saves copying, but is taken only while memory is plentiful.
+    // Room to grow saves copying, but is taken only while memory is plentiful. Fewer sizes mean more reuse.
     std::size_t generous(partition_state& partition, std::size_t least, std::size_t wanted) const noexcept {
         const std::size_t block =
-            buffer_pool::block_size(std::min(std::max(wanted, smallest_block), limit_of(partition)));
+            buffer_pool::block_size(std::min(std::bit_ceil(std::max(wanted, smallest_block)), limit_of(partition)));
         const bool plentiful = block <= store_.pool.free_bytes() / 8 &&
                                obstacle_to(partition, 2 * block + 1024) == placement::obstacle::none;
         return plentiful ? std::max(block, least) : least;
     }
 
+    // Behind a full batch that still waits, the next is likely to fill too, and can waste no more than that one uses.
+    std::size_t first_block(partition_state& partition, std::size_t least) const noexcept {
+        if (!partition.queue.empty() && partition.size_hint >= limit_of(partition))
+            return std::max(least, buffer_pool::block_size(limit_of(partition)));
+        const bool half_empty = store_.pool.used_bytes() < store_.pool.free_bytes();
+        return generous(partition, least, half_empty ? partition.size_hint : 0);
+    }
+
     placement start(partition_state& partition, const pending_record& record, const origin& from) {
         const std::size_t least = compression_.block_for(record.lone_bytes());
-        const bool half_empty = store_.pool.used_bytes() < store_.pool.free_bytes();
-        std::size_t block = generous(partition, least, half_empty ? partition.size_hint : 0);
+        std::size_t block = first_block(partition, least);
         if (block > least && check_room(partition, bytes_to_start(record, block), from).error) block = least;
         placement result = check_room(partition, bytes_to_start(record, block), from);
         if (result.error) return result;

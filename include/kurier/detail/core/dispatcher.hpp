@@ -20,7 +20,9 @@ public:
         std::ranges::sort(attempts_, [](const attempt& a, const attempt& b) {
             return in_name_order(*a.source->partition, *b.source->partition);
         });
+        partitions_.reserve(attempts_.size());
         for (attempt& each : attempts_) {
+            partitions_.push_back(each.source->partition);
             const topic_state& topic = *each.source->partition->topic;
             if (groups_.empty() || groups_.back().name.data() != topic.name.data())
                 groups_.push_back({topic.name, topic.id, {&each, 0}});
@@ -48,8 +50,11 @@ public:
         if (!read_reply(body, version, reply_)) return std::nullopt;
         std::vector<metadata_updater::moved_leader> hints;
         std::size_t answered = 0;
+        for (const attempt& each : attempts_)
+            prefetch_all_to_write(each.source->reports, report_list::first_block_bytes);
         {
             const record_store::guard lock{core_.store};
+            prefetch_queues(partitions_);
             for (std::size_t i = 0; i < reply_.topics.size(); ++i) answered += settle_topic(i, version, hints, now);
             const auto latency = std::chrono::duration_cast<std::chrono::microseconds>(now - sent_);
             route_.latency.add(latency);
@@ -109,6 +114,7 @@ private:
     lane& route_;
     produce_reply& reply_;
     std::vector<attempt> attempts_;
+    std::vector<partition_state*> partitions_;
     std::vector<group> groups_;
     time_point sent_;
 };
@@ -166,6 +172,7 @@ private:
         const std::optional<std::int16_t> version = broker.version(produce_api, cap);
         if (!version) return refuse(route, attempts);
 
+        for (const attempt& each : attempts) prefetch_first_records(*each.source);
         auto under_way = std::make_shared<produce_exchange>(
             core_, updater_, route, replies_[static_cast<std::size_t>(*version)], std::move(attempts), now);
         headers_.resize(under_way->size());
@@ -183,6 +190,11 @@ private:
             ++topic;
         }
         broker.link.send(request_, *version, std::move(under_way), now, store_.settings.acks != acks::none);
+    }
+
+    static void prefetch_first_records(const batch& source) noexcept {
+        const std::size_t size = std::min<std::size_t>(source.bytes().size(), 1024);
+        for (std::size_t at = 0; at < size; at += cache_line_bytes) prefetch_to_read(source.data.data(), at);
     }
 
     void refuse(lane& route, const std::vector<attempt>& attempts) {

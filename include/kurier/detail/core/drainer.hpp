@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include <kurier/detail/core/settler.hpp>
 
 namespace kurier::detail {
@@ -50,6 +52,27 @@ private:
         return {nullptr, position};
     }
 
+    // Returns how many partitions, from the front, it has prefetched.
+    std::size_t look_ahead(lane& route, time_point now) const noexcept {
+        std::array<partition_state*, 32> next{};
+        std::size_t count = 0;
+        for (partition_state& each : route.waiting) {
+            next[count++] = &each;
+            if (count == next.size()) break;
+        }
+        const std::span found = std::span{next}.first(count);
+        prefetch_queues(found);
+        for (const partition_state* each : found) {
+            if (!each->queue.empty() && may_ride(*each->queue.back(), now))
+                prefetch_all_to_write(each->queue.back(), sizeof(batch));
+        }
+        return count;
+    }
+
+    bool may_ride(const batch& next, time_point now) const noexcept {
+        return next.created + store_.settings.linger / 2 <= now;
+    }
+
     std::size_t survey(lane& route, std::size_t max_bytes, time_point now) {
         ready_.clear();
         riders_.clear();
@@ -57,7 +80,8 @@ private:
         route.due = never;
         std::size_t total = 0;
         decltype(route.waiting) seen;
-        while (!route.waiting.empty()) {
+        for (std::size_t prefetched = 0; !route.waiting.empty(); --prefetched) {
+            if (prefetched == 0) prefetched = look_ahead(route, now);
             partition_state& partition = route.waiting.front();
             const choice found = sendable(partition, route, now);
             if (found.next != nullptr && store_.ready_at(*found.next) <= now) {
@@ -69,7 +93,7 @@ private:
                 ready_.push_back(found);
             } else if (found.next != nullptr) {
                 route.due = std::min(route.due, store_.ready_at(*found.next));
-                if (found.next->created + store_.settings.linger / 2 <= now) riders_.push_back(found);
+                if (may_ride(*found.next, now)) riders_.push_back(found);
             }
             partition.in_lane.unlink();
             if (partition.queue.size() > partition.in_flight) seen.push_back(partition);
@@ -95,7 +119,7 @@ private:
                 settler_.fail(next, refusal(verdict, partition));
             } else if (next.state == batch::stage::packed && recutter::needed(next)) {
                 recut(partition, found, now);
-            } else if (next.wire_bytes() > store_.settings.max_request_bytes && next.state == batch::stage::packed) {
+            } else if (next.state == batch::stage::packed && next.wire_bytes() > store_.settings.max_request_bytes) {
                 settler_.fail(next, because(errc::record_too_large, "compressed, the record still takes " +
                                                                         std::to_string(next.wire_bytes()) +
                                                                         " bytes, more than max.request.size"));

@@ -149,10 +149,9 @@ public:
     }
 
     [[gnu::always_inline]] topic_state* find_topic(std::string_view name) noexcept {
-        if (last_topic_ != nullptr && last_topic_->name == name) [[likely]]
+        if (last_topic_ != nullptr && same_text(last_topic_->name, name)) [[likely]]
             return last_topic_;
-        const auto found = topics.find(name);
-        return found == topics.end() ? nullptr : last_topic_ = found->second.get();
+        return look_up(name);
     }
 
     topic_state& add_topic(std::string_view name, time_point now) {
@@ -323,6 +322,11 @@ public:
     }
 
 private:
+    [[gnu::noinline]] topic_state* look_up(std::string_view name) noexcept {
+        const auto found = topics.find(name);
+        return found == topics.end() ? nullptr : last_topic_ = found->second.get();
+    }
+
     const bool compresses_;
     const bool shared_;
     bool must_wake_ = false;

@@ -5,7 +5,9 @@
 #include <boost/container/deque.hpp>
 #include <boost/container/options.hpp>
 #include <boost/intrusive/list.hpp>
+#include <cstring>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <kurier/detail/core/batch.hpp>
@@ -63,6 +65,22 @@ struct partition_state {
     std::string name() const;
 };
 
+/// `a == b`. Most topic names are compared in two steps that overlap, since a call to memcmp costs more than they do.
+[[gnu::always_inline]] inline bool same_text(std::string_view a, std::string_view b) noexcept {
+    const std::size_t size = a.size();
+    const auto same_ends = [&]<class Word>(Word) {
+        const auto word = [](std::string_view text, std::size_t at) {
+            Word read;
+            std::memcpy(&read, text.data() + at, sizeof(Word));
+            return read;
+        };
+        return word(a, 0) == word(b, 0) && word(a, size - sizeof(Word)) == word(b, size - sizeof(Word));
+    };
+    if (size != b.size()) return false;
+    if (size < 4 || size > 16) return a == b;
+    return size < 8 ? same_ends(std::uint32_t{}) : same_ends(std::uint64_t{});
+}
+
 struct topic_state {
     std::string_view name{};
 
@@ -105,6 +123,19 @@ inline std::string partition_state::name() const {
 /// An order that does not depend on addresses, which would make runs differ.
 inline bool in_name_order(const partition_state& a, const partition_state& b) noexcept {
     return a.topic == b.topic ? a.index < b.index : a.topic->name < b.topic->name;
+}
+
+/// Prefetches, level by level, what the I/O side reads of some partitions that senders have written to.
+inline void prefetch_queues(std::span<partition_state* const> partitions) noexcept {
+    for (const partition_state* each : partitions) prefetch_all_to_write(each, sizeof(*each));
+    for (const partition_state* each : partitions) {
+        if (!each->queue.empty()) prefetch_to_write(&each->queue.back());
+    }
+    for (const partition_state* each : partitions) {
+        if (each->queue.empty()) continue;
+        prefetch_to_read(&each->queue.back()->state);
+        prefetch_to_read(&each->queue.back()->identity);
+    }
 }
 
 /// The partitions that one broker leads, or those that have no leader.

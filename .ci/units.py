@@ -14,7 +14,8 @@ from pathlib import Path
 from builds import ROOT, Build
 
 INCLUDE = re.compile(r'^#include ?([<"])(.*)[>"]', re.M)
-GLOBAL_ONLY = re.compile(r'operator new|extern "C"|^namespace (kurier|std|boost|Catch)\b|^struct \w+::', re.M)
+GLOBAL_ONLY = re.compile(
+    r'operator new|extern "C"|CATCH_CONFIG_RUNNER|^namespace (kurier|std|boost|Catch)\b|^struct \w+::', re.M)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Unit:
         return found
 
     def can_merge(self) -> bool:
-        return not any(GLOBAL_ONLY.search(file.read_text()) for file in self.files() if file.parent.name != "support")
+        own = [file for file in self.files() if file in self.sources or file.parent.name != "support"]
+        return not any(GLOBAL_ONLY.search(file.read_text()) for file in own)
 
 
 def units_of(build: Build) -> list[Unit]:
@@ -63,7 +65,8 @@ def merged_text(units: list[Unit]) -> str:
     return "".join([
         *(f'#include "{file}"\n' for file in shared),
         *(f"#if __has_include(<{name}>)\n#include <{name}>\n#endif\n" for name in outside),
-        *(f"namespace program_{number} {{\n{unit.text()}}}\n" for number, unit in enumerate(units)),
+        *(f"namespace program_{number} {{  // NOLINT(*-concat-nested-namespaces)\n{unit.text()}}}\n"
+          for number, unit in enumerate(units)),
     ])
 
 

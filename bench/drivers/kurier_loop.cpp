@@ -1,6 +1,7 @@
 // kurier on a workload, with sending and I/O on one event loop. single_threaded=1 chooses the policy of that name.
 
 #include <boost/asio/io_context.hpp>
+#include <utility>
 
 #include <kurier/async_producer.hpp>
 
@@ -24,7 +25,7 @@ void drive_with(const bench::arguments& args) {
         completed = true;
     };
     const auto await_completion = [&] {
-        for (completed = false; !completed;) loop.run_one();
+        while (!std::exchange(completed, false)) loop.run_one();
     };
 
     const auto pass = [&](std::size_t count) {

@@ -82,7 +82,7 @@ struct environment_authenticator {
     static std::unique_ptr<kurier::sasl_mechanism> mechanism(kurier::config config) {
         const char* password = std::getenv("KAFKA_PASSWORD");  // NOLINT(concurrency-mt-unsafe)
         if (password != nullptr) config.sasl.password = password;
-        return kurier::basic_authenticator::mechanism(config);
+        return kurier::default_authenticator::mechanism(config);
     }
 };
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include <kurier/detail/configure_policies.hpp>
 #include <kurier/detail/core/accumulator_core.hpp>
 #include <kurier/policies.hpp>
 #include <kurier/topic_partition.hpp>
@@ -59,7 +60,7 @@ struct readiness {
     std::vector<std::string> unled_topics{};  ///< Topics whose records wait for metadata.
 };
 
-/// Turns records into batches, in a queue for each partition. It has no thread, socket or clock.
+/// Turns records into batches, in a queue for each partition. It has no thread or socket, and is told the time.
 ///
 /// Any thread may `append`, unless the threading policy says otherwise. One thread drives it, either through a
 /// `sender` or with the calls from `update` on. Callbacks run on that thread, and in the destructor for what is left.

@@ -229,7 +229,7 @@ public:
     /// The current snapshot, at once. It has the topics that are in use.
     kurier::cluster cluster() const { return forked() ? kurier::cluster{} : metadata().snapshot(); }
 
-    /// For listeners, all-topics mode and update requests. Not for use in a forked child.
+    /// For listeners, all-topics mode and update requests; the producer makes the updates. Not for a forked child.
     kurier::metadata& metadata() const noexcept { return engine_->sender().known(); }
 
     producer_stats stats() const { return forked() ? producer_stats{} : state_->records.stats(); }
@@ -238,7 +238,9 @@ public:
     std::string last_cause() const { return forked() ? std::string{} : engine_->sender().last_cause(); }
 
     /// Has batches compressed on `executor`, up to `parallelism` at once, and no longer on the producer's own.
-    void compress_on(executor_type executor, std::size_t parallelism = 1) {
+    void compress_on(executor_type executor, std::size_t parallelism = 1)
+        requires std::same_as<typename Policies::threading, thread_safe>
+    {
         if (forked()) return;
         const std::weak_ptr<detail::accumulator_core> weak = shared_core();
         auto start = [executor = std::move(executor), weak] {

@@ -49,7 +49,7 @@ inline std::unique_ptr<sasl_mechanism> make_custom_mechanism(const sasl_config& 
 [[noreturn]] inline void refuse_mechanism(const std::string& name) {
     if (is_scram(name)) {
         throw config_error{"sasl.mechanism is " + name +
-                           ", but the authenticator policy is basic_authenticator: "
+                           ", but the authenticator policy is default_authenticator: "
                            "use scram_authenticator from <kurier/sasl/scram.hpp>, or runtime_policies"};
     }
     throw config_error{"security.protocol asks for SASL, but sasl.mechanism is " +
@@ -60,7 +60,7 @@ inline std::unique_ptr<sasl_mechanism> make_custom_mechanism(const sasl_config& 
 }  // namespace detail
 
 /// PLAIN, OAUTHBEARER and `sasl_config::custom_mechanism`: all that needs no OpenSSL.
-struct basic_authenticator {
+struct default_authenticator {
     static std::unique_ptr<sasl_mechanism> mechanism(const config& settings) {
         const sasl_config& sasl = settings.sasl;
         if (!uses_sasl(settings.security_protocol)) {

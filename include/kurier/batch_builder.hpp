@@ -43,7 +43,8 @@ public:
 
         const std::int64_t first = empty() ? milliseconds : header_.first_timestamp;
         const detail::record_payload payload{key, value, headers};
-        const detail::record_prefix prefix{milliseconds - first, static_cast<std::uint32_t>(count()), payload.size()};
+        const detail::record_prefix prefix{milliseconds - first, static_cast<std::uint32_t>(record_count()),
+                                           payload.size()};
         const std::size_t size = prefix.record_bytes();
         if (size > format_limit_bytes - detail::batch_header_bytes) {
             throw boost::system::system_error{errc::record_too_large};
@@ -94,7 +95,7 @@ public:
 
     bool sealed() const noexcept { return sealed_; }
     bool empty() const noexcept { return batch_.bytes().empty(); }
-    std::size_t count() const noexcept { return static_cast<std::size_t>(header_.count); }
+    std::size_t record_count() const noexcept { return static_cast<std::size_t>(header_.count); }
 
     /// The size so far, header included: before compression while the batch is open, after it once sealed.
     std::size_t size_bytes() const noexcept { return batch_.bytes().size(); }

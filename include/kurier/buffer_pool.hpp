@@ -110,7 +110,7 @@ public:
     }
 
     /// Puts a waiter at the end of the line, unless it is in line. With `starving`, newcomers get nothing before it.
-    void wait(waiter& who, bool starving = true) noexcept {
+    void enlist(waiter& who, bool starving = true) noexcept {
         if (!who.is_linked()) line_.push_back(who);
         starved_ = starved() || starving;
     }

@@ -48,9 +48,9 @@ struct config {
     std::optional<int> lz4_level{};                 ///< compression.lz4.level, on Java's scale
     std::optional<int> zstd_level{};                ///< compression.zstd.level
 
-    std::optional<partitioner_type> partitioner{};  ///< partitioner; unset: the policy's
-    bool partitioner_ignores_keys = false;          ///< partitioner.ignore.keys
-    bool adaptive_partitioning = true;              ///< partitioner.adaptive.partitioning.enable
+    std::optional<partitioning> partitioner{};  ///< partitioner; unset: the policy's
+    bool partitioner_ignores_keys = false;      ///< partitioner.ignore.keys
+    bool adaptive_partitioning = true;          ///< partitioner.adaptive.partitioning.enable
 
     milliseconds max_block{60'000};             ///< max.block.ms
     milliseconds delivery_timeout{120'000};     ///< delivery.timeout.ms
@@ -86,7 +86,7 @@ struct config {
     /// Unset, these are logged.
     std::function<void(error_code, const delivery&)> on_error{};
 
-    detail::settings::history history{};  ///< Not for users: what `set` remembers for `notes`.
+    detail::settings::history detail_history{};  ///< Not for users: what `set` remembers for `notes`.
 
     /// Reads a properties file of at most 1 MiB, Java's or librdkafka's. Throws `config_error`, with the line.
     static config from_file(const std::string& path) {

@@ -11,7 +11,7 @@ namespace kurier {
 enum class acks : std::int8_t { all = -1, none = 0, leader = 1 };
 
 /// The values of the `partitioner` setting, which are librdkafka's, and Java's round robin.
-enum class partitioner_type : std::uint8_t {
+enum class partitioning : std::uint8_t {
     murmur2_random,
     murmur2,
     consistent_random,

@@ -80,7 +80,8 @@ template <class T, class Record>
 inline constexpr bool intercepts = interceptor<T, Record>;
 
 template <class... Links, class Record>
-inline constexpr bool intercepts<interceptor_chain<Links...>, Record> = (intercepts<Links, Record> && ...);
+inline constexpr bool intercepts<interceptor_chain<Links...>, Record> =
+    std::conjunction_v<std::bool_constant<intercepts<Links, Record>>...>;
 
 }  // namespace detail
 }  // namespace kurier

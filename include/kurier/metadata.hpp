@@ -110,6 +110,8 @@ public:
             {[heard = std::move(listener)](const cluster& now) { heard(now.id().value_or("")); }, true});
     }
 
+    // The rest is for whoever talks to the brokers. In a producer or a sender, that is not you.
+
     /// When to ask next. A new topic is asked for at once, unless the last attempt failed.
     time_point next_update() const {
         const std::lock_guard lock{mutex_};

@@ -9,6 +9,11 @@
 
 namespace kurier {
 
+namespace detail {
+template <class T>
+using owned = std::conditional_t<std::is_same_v<T, bytes_view>, std::optional<std::string>, T>;
+}
+
 struct owned_header {
     std::string key{};
     std::optional<std::string> value{};
@@ -17,12 +22,9 @@ struct owned_header {
 /// A record that owns all its bytes, for an `async_` call that may start after they would have gone.
 template <class Key, class Value>
 struct basic_owned_record {
-    template <class T>
-    using owned = std::conditional_t<std::is_same_v<T, bytes_view>, std::optional<std::string>, T>;
-
     std::string topic{};
-    owned<Key> key{};
-    owned<Value> value{};
+    detail::owned<Key> key{};
+    detail::owned<Value> value{};
     std::vector<owned_header> headers{};
     std::optional<std::int32_t> partition{};
     std::optional<kurier::timestamp> timestamp{};

@@ -27,7 +27,7 @@ struct partition_context {
 
 /// The `partitioner` policy. `partition` returns a partition or `any_partition`. It is called once for each record
 /// that names no partition, under the producer's lock: it needs no lock of its own, must be quick, and must not call
-/// the producer. Optional: `configure(const config&)`.
+/// the producer. Optional: `configure(const config&)`, or a constant `type`, the `partitioner` setting that it matches.
 template <class T>
 concept partitioner = std::move_constructible<T> && requires(T policy, const partition_context& context) {
     { policy.partition(context) } -> std::convertible_to<std::int32_t>;
@@ -43,7 +43,7 @@ constexpr std::int32_t modulo(std::uint32_t hash, std::int32_t count) noexcept {
 
 /// Places keys as Java's producer does. A null key goes anywhere.
 struct murmur2_partitioner {
-    static constexpr partitioner_type type = partitioner_type::murmur2_random;
+    static constexpr partitioning type = partitioning::murmur2_random;
 
     static constexpr std::int32_t partition(const partition_context& given) noexcept {
         return given.key ? detail::modulo(detail::murmur2(*given.key) & 0x7FFFFFFF, given.partition_count)
@@ -53,7 +53,7 @@ struct murmur2_partitioner {
 
 /// Places keys as librdkafka does by default. A null or empty key goes anywhere.
 struct crc32_partitioner {
-    static constexpr partitioner_type type = partitioner_type::consistent_random;
+    static constexpr partitioning type = partitioning::consistent_random;
 
     static constexpr std::int32_t partition(const partition_context& given) noexcept {
         return given.key.size() > 0 ? detail::modulo(detail::crc32(*given.key), given.partition_count) : any_partition;
@@ -62,7 +62,7 @@ struct crc32_partitioner {
 
 /// Places keys as Sarama does. A null key goes anywhere.
 struct fnv1a_partitioner {
-    static constexpr partitioner_type type = partitioner_type::fnv1a_random;
+    static constexpr partitioning type = partitioning::fnv1a_random;
 
     static constexpr std::int32_t partition(const partition_context& given) noexcept {
         if (!given.key) return any_partition;
@@ -73,7 +73,7 @@ struct fnv1a_partitioner {
 
 /// Deals each topic's records out in turn to the partitions that have a leader, whatever their keys.
 struct round_robin_partitioner {
-    static constexpr partitioner_type type = partitioner_type::round_robin;
+    static constexpr partitioning type = partitioning::round_robin;
 
     static constexpr std::int32_t partition(const partition_context& given) noexcept {
         if (!given.available.empty()) return given.available[given.record_number % given.available.size()];
@@ -88,20 +88,20 @@ public:
 
     std::int32_t partition(partition_context given) const noexcept {
         switch (type_) {
-            case partitioner_type::murmur2: given.key = *given.key; [[fallthrough]];
-            case partitioner_type::murmur2_random: return murmur2_partitioner::partition(given);
-            case partitioner_type::consistent: return detail::modulo(detail::crc32(*given.key), given.partition_count);
-            case partitioner_type::consistent_random: return crc32_partitioner::partition(given);
-            case partitioner_type::fnv1a: given.key = *given.key; [[fallthrough]];
-            case partitioner_type::fnv1a_random: return fnv1a_partitioner::partition(given);
-            case partitioner_type::round_robin: return round_robin_partitioner::partition(given);
-            case partitioner_type::random: break;
+            case partitioning::murmur2: given.key = *given.key; [[fallthrough]];
+            case partitioning::murmur2_random: return murmur2_partitioner::partition(given);
+            case partitioning::consistent: return detail::modulo(detail::crc32(*given.key), given.partition_count);
+            case partitioning::consistent_random: return crc32_partitioner::partition(given);
+            case partitioning::fnv1a: given.key = *given.key; [[fallthrough]];
+            case partitioning::fnv1a_random: return fnv1a_partitioner::partition(given);
+            case partitioning::round_robin: return round_robin_partitioner::partition(given);
+            case partitioning::random: break;
         }
         return any_partition;
     }
 
 private:
-    partitioner_type type_ = partitioner_type::murmur2_random;
+    partitioning type_ = partitioning::murmur2_random;
 };
 
 }  // namespace kurier

@@ -76,7 +76,7 @@ public:
         return this->send_many_with(records, callback, patience());
     }
 
-    /// Sends a record, without lingering, and waits for its outcome.
+    /// Sends a record and waits for its outcome. It ends the linger of all batches, as `flush` does.
     delivery send_and_wait(const record_type& given, error_code& error) {
         detail::latch finished;
         delivery result;
@@ -133,7 +133,8 @@ public:
     error_code flush(timeout limit = timeout::none()) { return wait_for({kind::flush}, limit); }
 
     /// Refuses further records, flushes, aborts an open transaction and disconnects. At the timeout, what is left
-    /// fails with `errc::aborted`, and the result is `errc::timed_out`.
+    /// fails with `errc::aborted`, and the result is `errc::timed_out`. By default every record has its time: the
+    /// timeout is delivery.timeout.ms plus close.timeout.ms.
     error_code close(timeout limit) { return wait_for({kind::close}, limit); }
     error_code close() { return close(this->longest_close()); }
 

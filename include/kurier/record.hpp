@@ -25,11 +25,6 @@ concept byte_range = std::convertible_to<const T&, std::span<const std::byte>> |
                      std::convertible_to<const T&, std::span<const unsigned char>> ||
                      (std::convertible_to<const T&, std::span<const char>> && !text_like<T>);
 
-template <class T>
-inline constexpr bool is_optional = false;
-template <class T>
-inline constexpr bool is_optional<std::optional<T>> = true;
-
 // True of an rvalue that takes its bytes with it at the end of the statement.
 template <class T>
 inline constexpr bool owns_bytes =

@@ -50,7 +50,7 @@ public:
     std::string last_cause() { return core_.last_cause(); }
 
     void connect(time_point deadline, completion done) { submit({kind::connect, deadline}, std::move(done)); }
-    void find_topic(std::string topic, time_point deadline, completion done) {
+    void wait_for_topic(std::string topic, time_point deadline, completion done) {
         submit({kind::find_topic, deadline, std::move(topic)}, std::move(done));
     }
     void wait_capacity(time_point deadline, completion done) { submit({kind::capacity, deadline}, std::move(done)); }

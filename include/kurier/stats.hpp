@@ -14,14 +14,14 @@ namespace kurier {
 struct traffic_stats {
     std::uint64_t records = 0;             ///< Delivered.
     std::uint64_t batches = 0;             ///< Delivered.
-    std::uint64_t bytes = 0;               ///< Of the delivered batches, as sent.
+    std::uint64_t sent_bytes = 0;          ///< Of the delivered batches, as sent.
     std::uint64_t uncompressed_bytes = 0;  ///< Of the same batches, before compression.
     std::uint64_t failed_records = 0;
     std::uint64_t retries = 0;              ///< Batches that had to be sent again.
     std::chrono::nanoseconds queue_time{};  ///< From opening to first sending, summed over the delivered batches.
 
-    double mean_batch_bytes() const noexcept { return ratio(bytes, batches); }
-    double compression_ratio() const noexcept { return ratio(uncompressed_bytes, bytes); }
+    double mean_batch_bytes() const noexcept { return ratio(sent_bytes, batches); }
+    double compression_ratio() const noexcept { return ratio(uncompressed_bytes, sent_bytes); }
     std::chrono::nanoseconds mean_queue_time() const noexcept {
         return batches > 0 ? queue_time / static_cast<std::int64_t>(batches) : queue_time;
     }

@@ -19,8 +19,6 @@ namespace kurier {
 /// TLS and nothing else: a `security.protocol` without TLS is a `config_error`.
 class tls_transport {
 public:
-    static constexpr bool supports_tls = true;
-
     /// Takes certificates and keys from `config::tls`.
     tls_transport() = default;
 
@@ -54,8 +52,6 @@ private:
 /// TCP or TLS, as `security.protocol` says.
 class runtime_transport {
 public:
-    static constexpr bool supports_tls = true;
-
     runtime_transport() = default;
 
     /// As for `tls_transport`; `security.protocol` must then ask for TLS.

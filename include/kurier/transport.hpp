@@ -23,18 +23,18 @@ struct transport_access {
 
 }  // namespace detail
 
+class tcp_transport;
+class tls_transport;
+class runtime_transport;
+
 /// The `transport` policy: one of kurier's own, `tcp_transport` or those in `<kurier/tls.hpp>`.
 template <class T>
-concept transport = std::move_constructible<T> && requires(T link, const config& settings) {
-    { T::supports_tls } -> std::convertible_to<bool>;
-    link.configure(settings);
-};
+concept transport =
+    std::same_as<T, tcp_transport> || std::same_as<T, tls_transport> || std::same_as<T, runtime_transport>;
 
 /// Plain TCP.
 class tcp_transport {
 public:
-    static constexpr bool supports_tls = false;
-
     static void configure(const config& settings) {
         if (uses_tls(settings.security_protocol)) {
             throw config_error{

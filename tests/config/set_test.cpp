@@ -82,7 +82,7 @@ TEST_CASE("librdkafka's names and units mean the same as Java's") {
     }
     CHECK(with({{"receive.message.max.bytes", "4000"}}).max_reply_bytes == 4000);
     CHECK(with({{"compression.level", "4"}}).compression_level == 4);
-    CHECK(with({{"partitioner", "fnv1a_random"}}).partitioner == kurier::partitioner_type::fnv1a_random);
+    CHECK(with({{"partitioner", "fnv1a_random"}}).partitioner == kurier::partitioning::fnv1a_random);
 }
 
 TEST_CASE("the other clients' special values keep their meaning") {
@@ -154,9 +154,9 @@ TEST_CASE("a setting that means nothing here is accepted with one note") {
 TEST_CASE("a setting that would move records or drop a guarantee is refused") {
     const std::string own = "org.apache.kafka.clients.producer.";
     CHECK(with({{"partitioner.class", own + "RoundRobinPartitioner"}}).partitioner ==
-          kurier::partitioner_type::round_robin);
+          kurier::partitioning::round_robin);
     CHECK(with({{"partitioner.class", own + "internals.DefaultPartitioner"}}).partitioner ==
-          kurier::partitioner_type::murmur2_random);
+          kurier::partitioning::murmur2_random);
     CHECK(with({{"partitioner.class", own + "UniformStickyPartitioner"}}).partitioner_ignores_keys);
     CHECK_THAT(set_error("partitioner.class", "com.shop.DefaultPartitioner"), ContainsSubstring("partitioner policy"));
     CHECK_THAT(set_error("enable.gapless.guarantee", "true"), ContainsSubstring("cannot be honoured"));

@@ -81,7 +81,8 @@ TEST_CASE("a bad record is refused by name, keeps its callback, and disturbs no 
     for (const auto& [given, error] : cases) {
         const auto state = std::make_shared<int>();
         auto callback = [state](error_code, const delivery&) { FAIL("a refused record was reported"); };
-        CHECK(bench.records.append(given, std::move(callback), start) == error);
+        const error_code refusal = bench.records.append(given, std::move(callback), start);
+        CHECK(refusal == error);
         CHECK(state.use_count() == 2);
     }
     REQUIRE_FALSE(bench.append({.topic = "t", .value = "after", .partition = 0}));
@@ -209,7 +210,8 @@ TEST_CASE("callbacks may be move-only, large, over-aligned or null") {
         for (const char* topic : {"t", "staged"}) {
             const record given{.topic = topic, .partition = 0};
             auto move_only = [&, one = std::make_unique<int>(1)](error_code, const delivery&) { calls += *one; };
-            REQUIRE_FALSE(bench.records.append(given, std::move(move_only), start));
+            const error_code refusal = bench.records.append(given, std::move(move_only), start);
+            REQUIRE_FALSE(refusal);
             REQUIRE_FALSE(bench.records.append(given, aligned{&calls}, start));
             REQUIRE_FALSE(bench.records.append(given, std::function<void(error_code, const delivery&)>{}, start));
         }

@@ -11,7 +11,7 @@ using kurier::buffer_pool;
 
 class customer final : public buffer_pool::waiter {
 public:
-    customer(buffer_pool& pool, std::size_t size_bytes) : pool_(pool), size_bytes_(size_bytes) { pool.wait(*this); }
+    customer(buffer_pool& pool, std::size_t size_bytes) : pool_(pool), size_bytes_(size_bytes) { pool.enlist(*this); }
 
     turn take_turn() override {
         got = pool_.acquire_out_of_turn(size_bytes_);

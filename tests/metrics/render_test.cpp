@@ -17,7 +17,7 @@ kurier::producer_stats busy_producer() {
     return {.client_id = "shop",
             .traffic = {.records = 100,
                         .batches = 4,
-                        .bytes = 1000,
+                        .sent_bytes = 1000,
                         .uncompressed_bytes = 2500,
                         .failed_records = 3,
                         .retries = 2,

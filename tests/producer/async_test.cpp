@@ -120,6 +120,24 @@ TEST_CASE_METHOD(on_loop, "sends that wait for room keep their order, and a canc
     CHECK(texts(values.end() - 3, values.end()) == texts{"filler", "first, and long", "last"});
 }
 
+TEST_CASE_METHOD(on_loop, "try_send_many stops at a full buffer, and can go on from there") {
+    settings.buffer_memory_bytes = 16 << 10;
+    async_producer sender{loop.get_executor(), settings};
+    const texts values = numbers(0, 5000);
+    std::vector<record> records;
+    for (const std::string& value : values) records.push_back({.topic = "t", .value = value, .partition = 0});
+    for (std::span<const record> rest = records; !rest.empty();) {
+        const send_result result = sender.try_send_many(rest);
+        rest = rest.subspan(result.accepted);
+        REQUIRE(result.error == (rest.empty() ? error_code{} : errc::buffer_full));
+        const std::size_t before = results.size();
+        rest.empty() ? sender.async_flush(keep()) : sender.async_wait_capacity(keep());
+        run_until([&] { return results.size() > before; });
+    }
+    CHECK(results.size() > 1);
+    CHECK(stored() == values);
+}
+
 TEST_CASE_METHOD(on_loop, "an asynchronous send waits for room up to max.block.ms") {
     settings.buffer_memory_bytes = 64 << 10;
     async_producer sender{loop.get_executor(), [&] {

@@ -12,7 +12,7 @@
 namespace security::authenticators {
 
 using namespace std::string_literals;
-using kurier::basic_authenticator;
+using kurier::default_authenticator;
 using kurier::scram_authenticator;
 
 struct secure_policies : kurier::default_policies {
@@ -36,7 +36,7 @@ struct own_mechanism final : kurier::sasl_mechanism {
 TEST_CASE("PLAIN sends the message of RFC 4616, once on each connection") {
     kurier::config settings = with("PLAIN");
     settings.sasl.password = "tanstaaftanstaaf";
-    const auto plain = basic_authenticator::mechanism(settings);
+    const auto plain = default_authenticator::mechanism(settings);
     for (int connection = 0; connection < 2; ++connection) {
         const auto exchange = plain->start({});
         const kurier::sasl_step first = exchange->step("", {});
@@ -62,8 +62,8 @@ TEST_CASE("Without SASL there is no mechanism, and unused credentials are pointe
 
 TEST_CASE("The default authenticator refuses SCRAM and names the one that has it") {
     const kurier::config settings = with(GENERATE("SCRAM-SHA-256", "SCRAM-SHA-512"));
-    CHECK_THAT(refusal([&] { basic_authenticator::mechanism(settings); }),
-               ContainsSubstring("sasl.mechanism") && ContainsSubstring("basic_authenticator") &&
+    CHECK_THAT(refusal([&] { default_authenticator::mechanism(settings); }),
+               ContainsSubstring("sasl.mechanism") && ContainsSubstring("default_authenticator") &&
                    ContainsSubstring("<kurier/sasl/scram.hpp>"));
     CHECK(scram_authenticator::mechanism(settings)->name() == settings.sasl.mechanism);
 }
@@ -83,13 +83,13 @@ TEST_CASE("Missing credentials are refused by the name of their setting") {
 TEST_CASE("A user's mechanism is used, unless the settings name another") {
     kurier::config settings = with(GENERATE("", "OWN"));
     settings.sasl.custom_mechanism = [] { return std::make_unique<own_mechanism>(); };
-    CHECK(basic_authenticator::mechanism(settings)->name() == "OWN");
+    CHECK(default_authenticator::mechanism(settings)->name() == "OWN");
     CHECK(scram_authenticator::mechanism(settings)->name() == "OWN");
 
     settings.sasl.mechanism = "SCRAM-SHA-256";
     CHECK_THAT(refusal([&] { scram_authenticator::mechanism(settings); }), ContainsSubstring("makes OWN"));
     settings.sasl.custom_mechanism = [] { return nullptr; };
-    CHECK_THAT(refusal([&] { basic_authenticator::mechanism(settings); }), ContainsSubstring("returned null"));
+    CHECK_THAT(refusal([&] { default_authenticator::mechanism(settings); }), ContainsSubstring("returned null"));
 }
 
 }  // namespace security::authenticators

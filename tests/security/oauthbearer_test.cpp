@@ -23,7 +23,7 @@ struct fixture {
     std::atomic<int> wakes = 0;
     std::vector<kurier::token_request> requests;
     std::function<void(const kurier::token_request&)> provider = [this](const auto& one) { requests.push_back(one); };
-    std::unique_ptr<kurier::sasl_mechanism> mechanism = kurier::basic_authenticator::mechanism(
+    std::unique_ptr<kurier::sasl_mechanism> mechanism = kurier::default_authenticator::mechanism(
         {.security_protocol = kurier::security_protocol::sasl_ssl,
          .sasl = {.mechanism = "OAUTHBEARER", .token_provider = [this](const auto& one) { provider(one); }},
          .log = log_into(lines)});

@@ -23,7 +23,7 @@ public:
         from.key = "key" + std::to_string(dice_.between(0, 20));
         if (dice_.percent(15)) from.partition = dice_.between(0, plan_.cluster.topic_defaults.partitions - 1);
         if (!plan_.cluster.topic_defaults.compacted && dice_.percent(25)) from.key.reset();
-        std::size_t size = dice_.between<std::size_t>(0, plan_.largest_value);
+        auto size = dice_.between<std::size_t>(0, plan_.largest_value);
         from.has_callback = dice_.percent(90);
         bool from_the_future = false;
         from.bad = plan_.weather != climate::passing && dice_.percent(plan_.transactional ? 1 : 4);

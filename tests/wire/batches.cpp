@@ -103,7 +103,7 @@ TEST_CASE("a builder fills up to its limit, but always takes one record") {
     CHECK(builder.append(start, "k", "v"));
     CHECK_FALSE(builder.append(start, "k", "vv"));
     CHECK(builder.append(start, "k", "v"));
-    CHECK(builder.count() == 2);
+    CHECK(builder.record_count() == 2);
     CHECK(builder.seal().size() == detail::batch_header_bytes + 2 * record_bytes);
 
     builder.clear();

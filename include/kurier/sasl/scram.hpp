@@ -9,12 +9,12 @@
 
 namespace kurier {
 
-/// SCRAM-SHA-256 and SCRAM-SHA-512, and all that `basic_authenticator` has.
+/// SCRAM-SHA-256 and SCRAM-SHA-512, and all that `default_authenticator` has.
 struct scram_authenticator {
     static std::unique_ptr<sasl_mechanism> mechanism(const config& settings) {
         const sasl_config& sasl = settings.sasl;
         if (!uses_sasl(settings.security_protocol) || sasl.custom_mechanism || !detail::is_scram(sasl.mechanism)) {
-            return basic_authenticator::mechanism(settings);
+            return default_authenticator::mechanism(settings);
         }
         detail::require_password(sasl);
         const EVP_MD* hash = sasl.mechanism.ends_with("256") ? EVP_sha256() : EVP_sha512();

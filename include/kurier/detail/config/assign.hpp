@@ -106,12 +106,13 @@ std::vector<assignment> apply(Config& config, std::string_view name, std::string
     if (!name.ends_with(".password")) value = trim(value);
     std::vector<assignment> changes;
     if (const foreign_group* group = find_foreign(name)) {
-        note_foreign(config.history, *group, name, value);
+        note_foreign(config.detail_history, *group, name, value);
     } else {
         changes = translate(name, value);
     }
     for (assignment& change : changes) change.value = store(config, name, change);
-    if (config.history.librdkafka_name.empty() && is_librdkafka_only(name)) config.history.librdkafka_name = name;
+    if (config.detail_history.librdkafka_name.empty() && is_librdkafka_only(name))
+        config.detail_history.librdkafka_name = name;
     return changes;
 }
 

@@ -88,8 +88,8 @@ private:
     void add(const property& entry) {
         line_ = entry.line;
         if (const property* other = overrider(entry)) {
-            config_.history.note(join({entry.name, " in line ", std::to_string(entry.line), " is ignored: ",
-                                       other->name, " in line ", std::to_string(other->line), " overrides it"}));
+            config_.detail_history.note(join({entry.name, " in line ", std::to_string(entry.line), " is ignored: ",
+                                              other->name, " in line ", std::to_string(other->line), " overrides it"}));
             return;
         }
         for (assignment& change : settings::apply(config_, entry.name, value_of(entry))) {

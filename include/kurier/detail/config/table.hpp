@@ -23,14 +23,14 @@ inline constexpr choice codec_choices[] = {
 };
 
 inline constexpr choice partitioner_choices[] = {
-    {"murmur2_random", partitioner_type::murmur2_random},
-    {"murmur2", partitioner_type::murmur2},
-    {"consistent_random", partitioner_type::consistent_random},
-    {"consistent", partitioner_type::consistent},
-    {"fnv1a_random", partitioner_type::fnv1a_random},
-    {"fnv1a", partitioner_type::fnv1a},
-    {"random", partitioner_type::random},
-    {"round_robin", partitioner_type::round_robin},
+    {"murmur2_random", partitioning::murmur2_random},
+    {"murmur2", partitioning::murmur2},
+    {"consistent_random", partitioning::consistent_random},
+    {"consistent", partitioning::consistent},
+    {"fnv1a_random", partitioning::fnv1a_random},
+    {"fnv1a", partitioning::fnv1a},
+    {"random", partitioning::random},
+    {"round_robin", partitioning::round_robin},
 };
 
 inline constexpr choice protocol_choices[] = {

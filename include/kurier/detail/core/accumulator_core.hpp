@@ -38,7 +38,7 @@ public:
 
     /// Fails every record and turns away every waiting send. With no cause given, each gets its own. Under the lock.
     void abort(const failure& why) {
-        arrivals.turn_away(why.error, [](const partition_state&) { return true; });
+        arrivals.turn_away(why.error);
         store.each_queue([&](partition_state& partition) {
             if (!partition.queue.empty())
                 outcomes.fail_all(partition, {why.error, why.cause ? why.cause : outcomes.cause_for(partition)});

@@ -141,7 +141,7 @@ private:
             if (made.what == kind::flush) return {};
             close_deadline_ = std::min(close_deadline_, made.deadline);
             store_.closing = true;
-            core_.arrivals.turn_away(errc::closed, [](const partition_state&) { return true; });
+            core_.arrivals.turn_away(errc::closed);
             return {};
         }
         if (store_.closing || store_.fatal) return store_.refusal();

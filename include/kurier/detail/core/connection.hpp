@@ -6,25 +6,11 @@
 
 #include <kurier/config.hpp>
 #include <kurier/detail/core/batch.hpp>
+#include <kurier/detail/core/turn.hpp>
 #include <kurier/detail/wire/session_messages.hpp>
 #include <kurier/network.hpp>
 
 namespace kurier::detail {
-
-/// One pass of the I/O side over everything: when it is, and when the next is needed.
-struct turn {
-    instant clock;
-    time_point next = never;
-
-    time_point now() const noexcept { return clock.steady; }
-    void wake_by(time_point when) noexcept { next = std::min(next, when); }
-
-    /// If that time has not come, a turn is planned for it.
-    bool reached(time_point when) noexcept {
-        if (when > now()) wake_by(when);
-        return when <= now();
-    }
-};
 
 /// A request that was sent. It gets one of `on_reply` and `on_failure`, and lives at least until its write has ended.
 class exchange {

@@ -65,7 +65,7 @@ public:
         line& queue = lines_.try_emplace(blocked.at, *this, *blocked.at).first->second;
         filler_.close_open_batch(*blocked.at);  // So that the fast path cannot overtake.
         queue.waiters.push_back(waiter);
-        store_.pool.wait(queue, blocked.blocked_by == placement::obstacle::memory);
+        store_.pool.enlist(queue, blocked.blocked_by == placement::obstacle::memory);
         store_.someone_waits = true;
         store_.nudge(waiter.deadline);
     }
@@ -105,11 +105,10 @@ public:
         store_.someone_waits = !lines_.empty() || !unstaging_.empty();
     }
 
-    /// Turns away the waiting sends of the partitions that `chosen` picks.
-    template <class Predicate>
-    void turn_away(error_code error, Predicate chosen) {
+    /// Refuses all sends that wait.
+    void turn_away(error_code error) {
         for (auto& entry : lines_) {
-            while (!entry.second.waiters.empty() && chosen(*entry.first)) conclude(entry.second, error);
+            while (!entry.second.waiters.empty()) conclude(entry.second, error);
         }
     }
 

@@ -80,7 +80,7 @@ public:
         const record_store::guard lock{store_};
         aborted_ = why;
         store_.closing = true;
-        core_.arrivals.turn_away(why, [](const partition_state&) { return true; });
+        core_.arrivals.turn_away(why);
         store_.update_gate();
         store_.nudge();
     }

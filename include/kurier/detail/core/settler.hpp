@@ -31,7 +31,7 @@ public:
         store_.tally(partition, [&](traffic_stats& sum) {
             sum.records += sent.count;
             sum.batches += 1;
-            sum.bytes += sent.wire_bytes();
+            sum.sent_bytes += sent.wire_bytes();
             sum.uncompressed_bytes += batch_header_bytes + sent.raw_bytes;
             sum.queue_time += sent.first_sent - sent.created;
         });

@@ -83,7 +83,7 @@ private:
         const failure why =
             because(errc::transaction_aborted, state_.failed ? "the transaction failed: " + words_for(state_.failed)
                                                              : "the transaction was aborted");
-        core_.arrivals.turn_away(errc::transaction_failed, [](const partition_state&) { return true; });
+        core_.arrivals.turn_away(errc::transaction_failed);
         store_.each_queue([&](partition_state& partition) {
             core_.outcomes.fail_each(partition, why, [](const batch& each) { return !each.sequenced(); });
         });

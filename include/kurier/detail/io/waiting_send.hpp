@@ -2,6 +2,7 @@
 
 // The two ways in which a send waits for room: by blocking its thread, or parked on the heap.
 
+#include <boost/asio/error.hpp>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -94,7 +95,7 @@ public:
     /// True if it was still in line.
     bool leave() noexcept {
         if (!withdraw(core_, *this)) return false;
-        core_.reports.on_refused(errc::aborted, topic_, record.partition);
+        core_.reports.on_refused(boost::asio::error::operation_aborted, topic_, record.partition);
         self_.reset();
         return true;
     }

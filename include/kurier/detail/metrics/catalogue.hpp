@@ -29,7 +29,7 @@ inline std::vector<reading> readings_of(const traffic_stats& of, std::size_t buf
         {"failed_records", kind::counter, number_text(of.failed_records), "Records that were accepted and failed."},
         {"batches", kind::counter, number_text(of.batches), "Batches delivered."},
         {"retries", kind::counter, number_text(of.retries), "Batches that had to be sent again."},
-        {"sent_bytes", kind::counter, number_text(of.bytes), "Bytes of the delivered batches, as sent."},
+        {"sent_bytes", kind::counter, number_text(of.sent_bytes), "Bytes of the delivered batches, as sent."},
         {"uncompressed_bytes", kind::counter, number_text(of.uncompressed_bytes),
          "Bytes of the delivered batches, before compression."},
         {"queue_time_seconds", kind::counter, seconds_text(of.queue_time),

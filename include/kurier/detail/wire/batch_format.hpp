@@ -89,9 +89,6 @@ struct record_payload {
     }
 };
 
-/// The most that a record's length, attributes and deltas take.
-inline constexpr std::size_t max_record_prefix_bytes = 21;
-
 /// What stands before a record's payload.
 class record_prefix {
 public:

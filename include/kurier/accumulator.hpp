@@ -180,10 +180,10 @@ public:
         core_.outcomes.sweep(now);
     }
 
-    /// Ends the linger of the batches that there are now.
+    /// Ends the linger of the records that there are now.
     void flush() {
         const guard lock{core_.store};
-        core_.store.rush();
+        core_.store.end_linger();
     }
 
     /// Fails every record that has no outcome yet.

@@ -1,3 +1,4 @@
+#include <set>
 #include <sstream>
 #include <thread>
 #include <unordered_set>
@@ -143,6 +144,20 @@ TEST_CASE("a thread can wait for the update that it asked for") {
     CHECK_FALSE(known.wait_for_update(version, 0s));
     const std::jthread broker{[&] { answer(known, {}, start.steady); }};
     CHECK(known.wait_for_update(version, timeout::none()));
+}
+
+TEST_CASE("a backoff doubles up to its limit, give or take a fifth") {
+    const detail::backoff wait{100ms, 1000ms};
+    detail::random_source random{1};
+    const std::pair<std::uint32_t, std::chrono::milliseconds> middles[] = {
+        {1, 100ms}, {2, 200ms}, {4, 800ms}, {5, 1s}, {1000, 1s}};
+    for (const auto& [failures, middle] : middles) {
+        std::set<time_point::duration> waits;
+        for (int i = 0; i < 100; ++i) waits.insert(wait.after_failures({}, failures, random).time_since_epoch());
+        CHECK(*waits.begin() >= middle * 8 / 10);
+        CHECK(*waits.rbegin() <= middle * 12 / 10);
+        CHECK(waits.size() > 50);
+    }
 }
 
 }  // namespace core_tests::knowledge

@@ -33,6 +33,22 @@ TEST_CASE_METHOD(fixture, "close and the destructor return from any state, and e
     CHECK_THAT(first.cause(), ContainsSubstring("127.0.0.1"));
 }
 
+TEST_CASE_METHOD(fixture, "a producer can be destroyed at each step of looking up and connecting") {
+    settings.set("bootstrap.servers", "localhost:" + std::to_string(brokers.port(0)));
+    brokers.freeze_broker(0);
+    for (std::size_t steps = 0; steps < 5; ++steps) {
+        boost::asio::io_context loop;
+        {
+            async_producer sender{loop.get_executor(), settings};
+            REQUIRE_FALSE(sender.try_send({.topic = "t"}, note()));
+            for (std::size_t step = 0; step < steps; ++step) loop.run_one();
+        }
+        loop.run();
+        REQUIRE(outcomes.all().size() == steps + 1);
+        CHECK(outcomes.all().back().outcome.persistence() == persistence::not_written);
+    }
+}
+
 TEST_CASE_METHOD(fixture, "the destructor delivers what it can, and a delivery outlives its producer") {
     settings.close_timeout = 30s;
     {

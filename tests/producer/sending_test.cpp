@@ -1,5 +1,9 @@
 // Sending to a cluster in good health.
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
 #include <boost/asio/thread_pool.hpp>
 #include <boost/asio/use_future.hpp>
 #include <set>
@@ -95,6 +99,30 @@ TEST_CASE_METHOD(fixture, "a thousand partitions and many topics share a few req
     CHECK(brokers.requests(every_produce).size() <= 12);
 }
 
+TEST_CASE_METHOD(fixture, "send_and_wait does not linger, whether or not the topic is known") {
+    settings.linger = 1h;
+    settings.delivery_timeout = 2h;
+    producer sender{settings};
+    for (int offset = 0; offset < 2; ++offset)
+        CHECK(sender.send_and_wait({.topic = "t", .partition = 0}).offset() == offset);
+}
+
+TEST_CASE_METHOD(fixture, "a connection has no Nagle delay") {
+    producer sender{settings};
+    sender.send_and_wait({.topic = "t", .partition = 0});
+    std::vector<int> options;
+    for (int descriptor = 0; descriptor < 1024; ++descriptor) {
+        sockaddr_in peer{};
+        socklen_t size = sizeof peer;
+        if (::getpeername(descriptor, reinterpret_cast<sockaddr*>(&peer), &size) != 0 ||
+            ntohs(peer.sin_port) != brokers.port(0))
+            continue;
+        size = sizeof(int);
+        REQUIRE(::getsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &options.emplace_back(), &size) == 0);
+    }
+    CHECK(options == std::vector{1});
+}
+
 TEST_CASE_METHOD(fixture, "after partitions_for, a partition that does not exist is refused at once") {
     producer sender{settings};
     CHECK(sender.partitions_for("t").size() == 3);
@@ -118,7 +146,7 @@ TEST_CASE_METHOD(fixture, "send_many stops at the first record that is refused")
 
 TEST_CASE_METHOD(fixture, "each Produce version from Kafka 2.1's on is spoken") {
     const auto version = static_cast<std::int16_t>(GENERATE(range(7, 14)));
-    brokers.limit_versions(api_key::produce, 3, version);
+    brokers.limit_versions(api_key::produce, version, version);
     brokers.limit_versions(api_key::metadata, 0, version);
     producer sender{settings};
     CHECK(sender.send_and_wait({.topic = "t"}).offset() == 0);

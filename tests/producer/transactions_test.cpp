@@ -110,6 +110,23 @@ TEST_CASE("an end keeps its deadline while the coordinator is away, and can be c
     CHECK(with.visible(1).size() == (commit ? 1 : 0));
 }
 
+TEST_CASE("an abort after a join without an answer leaves the producer usable") {
+    transactional with{1};
+    producer sender = with.begun();
+    const request_filter joins{.api = api_key::add_partitions_to_txn, .count = always};
+    SECTION("it took effect") { with.brokers.drop_reply(joins); }
+    SECTION("it did not") { with.brokers.drop_request(joins); }
+    with.send_numbers(sender, 10, 11);
+    REQUIRE(with.brokers.wait_for_requests({.api = api_key::add_partitions_to_txn}));
+    REQUIRE_FALSE(sender.abort_transaction());
+    with.brokers.clear_faults();
+
+    REQUIRE_FALSE(sender.begin_transaction());
+    with.send_numbers(sender, 0, 3);
+    REQUIRE_FALSE(sender.commit_transaction());
+    CHECK(with.visible() == numbers(0, 3));
+}
+
 TEST_CASE("an EndTxn that arrives late does not end the next transaction") {
     transactional with{GENERATE(1, 2)};
     with.settings.request_timeout = 300ms;

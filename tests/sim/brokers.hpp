@@ -192,7 +192,7 @@ private:
             if (dice_.percent(70)) state().create_topic(topic, options);
         } else {
             world_.note("cluster replaced");
-            without_state_.insert(plan_.topics.begin(), plan_.topics.end());
+            without_state_.clear();
             install_cluster();
         }
     }

@@ -23,6 +23,8 @@ BUGS = {
         "sequencer", "next.identity = partition.identity;", "next.identity = BUG ? current_ : partition.identity;"),
     "a batch in doubt is sent again under a new epoch": (
         "sequencer", "partition.gap_possible && !next.in_doubt", "partition.gap_possible && (BUG || !next.in_doubt)"),
+    "a batch in doubt is sent again to a new cluster": (
+        "router", "return each.sequenced() &&", "return !BUG && each.sequenced() &&"),
     "a buffer is freed while it is being written": (
         "connection", "        lost_requests_ = !", "        if (BUG) writing_ = nullptr;\n        lost_requests_ = !"),
     "a request has no deadline": (

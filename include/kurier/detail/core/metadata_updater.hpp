@@ -228,7 +228,7 @@ private:
             const failure why = because(errc::producer_failed, source_name + " belongs to another cluster, " +
                                                                    printable(snapshot.id().value_or("")));
             store_.notices.push_back({log_level::warning, "cluster id", *why.cause});
-            store_.transaction.enabled() ? store_.stop(why) : core_.routes.on_new_cluster();
+            store_.transaction.enabled() ? store_.stop(why) : core_.routes.on_new_cluster(why.cause);
         }
         core_.routes.update_nodes(snapshot);
         for (const std::string& name : names) core_.routes.update_topic(snapshot, name, source_name, now);

@@ -208,7 +208,7 @@ public:
     /// When a batch has lingered long enough.
     time_point ready_at(const batch& next) const noexcept {
         const lane* route = next.partition->leader;
-        const bool urgent = next.state != batch::stage::open || flushes > 0 ||
+        const bool urgent = next.state != batch::stage::open || flushes > 0 || next.generation < first_to_linger_ ||
                             (route != nullptr && next.number <= route->rushed_through);
         return urgent ? at_once : next.created + settings.linger;
     }
@@ -240,7 +240,13 @@ public:
         nudge();
     }
 
-    /// Ends the linger of every batch that there is now.
+    /// Ends the linger of every record that there is now, also of those that are staged or have no leader.
+    void end_linger() noexcept {
+        first_to_linger_ = end_generation() + 1;
+        schedule_all();
+    }
+
+    /// Ends the linger of the batches that can be sent now, to get their memory back.
     void rush() noexcept {
         for (auto& entry : lanes) rush(entry.second);
     }
@@ -333,6 +339,7 @@ private:
     time_point next_turn_ = at_once;
     time_point earliest_ = never;
     std::uint64_t generation_ = 0;
+    std::uint64_t first_to_linger_ = 0;
     boost::container::flat_map<std::uint64_t, std::size_t> unreported_;
 };
 

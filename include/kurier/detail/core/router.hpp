@@ -49,11 +49,14 @@ public:
     }
 
     /// Another cluster answers at the old addresses. It knows nothing of this producer, and has none of its records.
-    void on_new_cluster() {
+    /// It may have taken a batch that is in doubt, and would take it again under a new id.
+    void on_new_cluster(const shared_text& cause) {
         sequencer_.set_identity({});
         store_.each_queue([&](partition_state& partition) {
             if (partition.index < 0) return;
             start_afresh(partition);
+            settler_.fail_each(partition, {broker_errc::unknown_producer_id, cause},
+                               [](const batch& each) { return each.sequenced() && each.in_doubt; });
             partition.gap_certain = true;
             move(partition, store_.leaderless, -1);
         });

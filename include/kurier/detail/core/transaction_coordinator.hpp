@@ -73,7 +73,8 @@ private:
         }
         const bool ending = state_.at == phase::aborting || (state_.at == phase::committing && !state_.failed);
         if (!ending || !store_.idle() || core_.arrivals.has_waiters()) return step::none;
-        if (sequences_.transaction_started) return step::end;
+        // A join without an answer may have begun it, and to ask for a new epoch then would fence this producer.
+        if (sequences_.transaction_started || unanswered_) return step::end;
         finish_transaction();
         return step::none;
     }
@@ -257,6 +258,8 @@ private:
         } else if (state_.at == phase::initializing && denied) {
             state_.failed = why;
             state_.finished = true;
+        } else if (purpose == step::end && error == invalid_txn_state && !sequences_.transaction_started) {
+            finish_transaction();  // There was nothing to abort.
         } else if (purpose == step::end && state_.at == phase::committing && v2() && error == invalid_txn_state) {
             // The coordinator has aborted it. Asking for that abort fetches the epoch to go on with.
             state_.end_sent = false;

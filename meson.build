@@ -18,7 +18,10 @@ cpp = meson.get_compiler('cpp')
 cpp20 = '-std=c++20'
 has_cpp20 = cpp.get_define('__cplusplus').strip('L').to_int() >= 202002
 
-boost_dep = dependency('boost', version: '>=1.81', include_type: 'system')
+# Meson overlooks a Boost that has no compiled library, so the compiler is asked too.
+boost_in_path = cpp.compiles('#include <boost/version.hpp>\nstatic_assert(BOOST_VERSION >= 108100, "");',
+                             name: 'Boost 1.81 or later')
+boost_dep = dependency('boost', version: '>=1.81', include_type: 'system', required: not boost_in_path)
 kurier_dep = declare_dependency(
   include_directories: 'include',
   compile_args: has_cpp20 ? [] : cpp20,

@@ -37,7 +37,13 @@ public:
     std::size_t compress(std::span<const std::byte> in, std::span<std::byte> out) {
         ZSTD_CCtx* const context = compressor_.get(ZSTD_createCCtx);
         if (context == nullptr) return 0;
-        const std::size_t size = ZSTD_compressCCtx(context, out.data(), out.size(), in.data(), in.size(), level_);
+        // At the default level zstd takes matches from 5 bytes, but from 4 if it knows that the input has 128 to 256
+        // KiB, as a full batch does. On records that is slower and larger. Clients that stream never get it.
+        const bool full_batch = level_ == default_level && in.size() > (std::size_t{128} << 10);
+        ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level_);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, full_batch ? 5 : 0);
+        const std::size_t size = ZSTD_compress2(context, out.data(), out.size(), in.data(), in.size());
         return ZSTD_isError(size) != 0 ? 0 : size;
     }
 

@@ -75,6 +75,13 @@ public:
         return size_bytes > free || store_.pool.starved() ? placement::obstacle::memory : placement::obstacle::none;
     }
 
+    /// Behind a large batch that still waits, the next is likely to fill, so it waits for a block of full size. Growing
+    /// into the last scraps of the buffer would copy it many times, and have the pool trade blocks with the heap.
+    static std::size_t backlog_block(const partition_state& partition) noexcept {
+        const bool backlog = !partition.queue.empty() && partition.size_hint > limit_of(partition) / 2;
+        return backlog ? buffer_pool::block_size(limit_of(partition)) : 0;
+    }
+
     bool fits_open_batch(const partition_state& partition, const pending_record& record) const noexcept {
         const batch* open = partition.open();
         return open != nullptr &&
@@ -143,19 +150,15 @@ private:
         return plentiful ? std::max(block, least) : least;
     }
 
-    // Behind a full batch that still waits, the next is likely to fill too, and can waste no more than that one uses.
-    std::size_t first_block(partition_state& partition, std::size_t least) const noexcept {
-        if (!partition.queue.empty() && partition.size_hint >= limit_of(partition))
-            return std::max(least, buffer_pool::block_size(limit_of(partition)));
-        const bool half_empty = store_.pool.used_bytes() < store_.pool.free_bytes();
-        return generous(partition, least, half_empty ? partition.size_hint : 0);
-    }
-
     placement start(partition_state& partition, const pending_record& record, const origin& from) {
         const std::size_t least = compression_.block_for(record.lone_bytes());
-        std::size_t block = first_block(partition, least);
-        if (block > least && check_room(partition, bytes_to_start(record, block), from).error) block = least;
+        const bool half_empty = store_.pool.used_bytes() < store_.pool.free_bytes();
+        const std::size_t full = backlog_block(partition);
+        std::size_t block = std::max(full, generous(partition, least, half_empty ? partition.size_hint : 0));
+        if (block > least && check_room(partition, bytes_to_start(record, block), from).error)
+            block = from.staged ? least : std::max(full, least);
         placement result = check_room(partition, bytes_to_start(record, block), from);
+        result.wanted_bytes = bytes_to_start(record, least);
         if (result.error) return result;
 
         buffer self = store_.pool.acquire_out_of_turn(batch_block_bytes);

@@ -121,7 +121,8 @@ public:
         const bool staged_no_more = partition->index < 0 && partition->topic->direct_count > 0;
         if (staged_no_more) return true;
         if (waited_for(*partition) || (partition->index < 0 && partition->topic->partition_count > 0)) return false;
-        return filler_.obstacle_to(*partition, last_refused_.wanted_bytes) == placement::obstacle::none;
+        const std::size_t wanted = last_refused_.wanted_bytes + batch_filler::backlog_block(*partition);
+        return filler_.obstacle_to(*partition, wanted) == placement::obstacle::none;
     }
 
     /// Lets go of a topic, unless something here still needs it.

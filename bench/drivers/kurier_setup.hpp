@@ -33,7 +33,7 @@ inline kurier::config config_for(const arguments& args) {
     config.set("compression.type", args.text("codec"));
     if (!args.text("ca").empty()) {
         config.set("security.protocol", "SSL");
-        config.set("ssl.ca.location", args.text("ca"));
+        config.tls.ca_location = args.text("ca");
     }
     return config;
 }

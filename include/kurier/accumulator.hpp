@@ -401,7 +401,8 @@ struct accumulator_access {
         return into.accept(given, std::forward<Callback>(callback), clock, patience);
     }
 
-    /// Appends records from the front under one lock, while they take the fast path. Returns how many.
+    /// Appends records from the front under one lock, while they take the fast path and the I/O thread does not
+    /// want it. Returns how many.
     template <class P, class Callback, class Clock, class Patience>
     static std::size_t accept_many(accumulator<P>& into, std::span<const record_of<P>> records,
                                    const Callback& callback, Clock& clock, Patience&& patience, error_code& error) {
@@ -412,6 +413,7 @@ struct accumulator_access {
             typename self::sending_lock lock{into.core_.store};
             typename self::fixed_clock once{{{}, timestamp{std::chrono::milliseconds{clock.wall_ms()}}}};
             for (std::size_t done = 0; done < count; ++done) {
+                if (done > 0 && into.core_.store.lock.wanted()) return done;
                 typename self::route_so_far route;
                 if (into.try_append(records[done], callback, once, route)) [[likely]]
                     continue;

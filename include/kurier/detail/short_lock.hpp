@@ -12,19 +12,26 @@ namespace kurier::detail {
 class short_lock {
 public:
     void lock() noexcept {
-        if (held_.exchange(true, std::memory_order_acquire)) wait();
+        if (held_.exchange(true, std::memory_order_acquire)) wait(true);
     }
 
-    /// For senders. Threads that take turns record by record pull every cache line back and forth and together do
-    /// less than one alone, so when they keep colliding, all but one step aside for a moment.
-    void lock_politely() noexcept {
+    /// For senders, who let a waiting `lock()` go first. Threads that take turns record by record pull every cache line
+    /// back and forth and together do less than one alone, so when they keep colliding, all but one step aside for a
+    /// moment.
+    [[gnu::always_inline]] void lock_politely() noexcept {
+        if (wanted()) [[unlikely]]
+            give_way();
         if (held_.exchange(true, std::memory_order_acquire)) step_aside();
     }
 
     void unlock() noexcept { held_.store(false, std::memory_order_release); }
 
+    /// Whether `lock()` is waiting. A hint for one who would hold the lock for long, and may end early.
+    bool wanted() const noexcept { return wanted_.load(std::memory_order_relaxed); }
+
 private:
     static constexpr std::chrono::microseconds nap{50};
+    static constexpr int spins = 256;
 
     static void relax() noexcept {
 #if defined(__x86_64__) || defined(__i386__)
@@ -34,18 +41,30 @@ private:
 #endif
     }
 
-    bool try_lock() noexcept {
-        return !held_.load(std::memory_order_relaxed) && !held_.exchange(true, std::memory_order_acquire);
+    // A busy sender frees the lock too briefly for another core to see. The wait is bounded, since the thread that
+    // wants the lock may not be running.
+    [[gnu::noinline]] void give_way() noexcept {
+        for (int spin = 0; wanted(); ++spin) {
+            if (spin == spins) return wanted_.store(false, std::memory_order_relaxed);
+            relax();
+        }
     }
 
-    [[gnu::noinline]] void wait() noexcept {
-        constexpr int spins = 256;
+    bool spin_for_lock() noexcept {
+        for (int spin = 0; spin < spins; ++spin) {
+            if (!held_.load(std::memory_order_relaxed) && !held_.exchange(true, std::memory_order_acquire)) return true;
+            relax();
+        }
+        return false;
+    }
+
+    [[gnu::noinline]] void wait(bool urgent) noexcept {
         constexpr int yields = 8;
         for (int round = 0;; round += round < yields ? 1 : 0) {
-            for (int spin = 0; spin < spins; ++spin) {
-                if (try_lock()) return;
-                relax();
-            }
+            if (urgent) wanted_.store(true, std::memory_order_relaxed);
+            const bool taken = spin_for_lock();
+            if (urgent) wanted_.store(false, std::memory_order_relaxed);
+            if (taken) return;
             round < yields ? std::this_thread::yield() : std::this_thread::sleep_for(nap);
         }
     }
@@ -56,10 +75,11 @@ private:
         if (period_.exchange(period, std::memory_order_relaxed) != period)
             collisions_.store(0, std::memory_order_relaxed);
         if (collisions_.fetch_add(1, std::memory_order_relaxed) >= tolerated) std::this_thread::sleep_for(nap);
-        wait();
+        wait(false);
     }
 
     std::atomic<bool> held_{false};
+    std::atomic<bool> wanted_{false};
     std::atomic<std::uint32_t> collisions_{0};
     std::atomic<std::int64_t> period_{0};
 };

@@ -104,7 +104,7 @@ struct batch {
     std::size_t room() const noexcept { return static_cast<std::size_t>(limit - end); }
     bool sequenced() const noexcept { return identity.valid(); }
 
-    record_prefix prefix_for(std::int64_t timestamp, std::size_t payload_bytes) const noexcept {
+    [[gnu::always_inline]] record_prefix prefix_for(std::int64_t timestamp, std::size_t payload_bytes) const noexcept {
         return {timestamp - first_timestamp, count, payload_bytes};
     }
 

@@ -65,20 +65,20 @@ struct partition_state {
     std::string name() const;
 };
 
+/// Whether two texts of one size agree in their first and their last `Word`.
+template <class Word>
+[[gnu::always_inline]] inline bool same_ends(std::string_view a, std::string_view b) noexcept {
+    const std::size_t last = a.size() - sizeof(Word);
+    return std::memcmp(a.data(), b.data(), sizeof(Word)) == 0 &&
+           std::memcmp(a.data() + last, b.data() + last, sizeof(Word)) == 0;
+}
+
 /// `a == b`. Most topic names are compared in two steps that overlap, since a call to memcmp costs more than they do.
 [[gnu::always_inline]] inline bool same_text(std::string_view a, std::string_view b) noexcept {
     const std::size_t size = a.size();
-    const auto same_ends = [&]<class Word>(Word) {
-        const auto word = [](std::string_view text, std::size_t at) {
-            Word read;
-            std::memcpy(&read, text.data() + at, sizeof(Word));
-            return read;
-        };
-        return word(a, 0) == word(b, 0) && word(a, size - sizeof(Word)) == word(b, size - sizeof(Word));
-    };
     if (size != b.size()) return false;
     if (size < 4 || size > 16) return a == b;
-    return size < 8 ? same_ends(std::uint32_t{}) : same_ends(std::uint64_t{});
+    return size < 8 ? same_ends<std::uint32_t>(a, b) : same_ends<std::uint64_t>(a, b);
 }
 
 struct topic_state {

@@ -92,13 +92,14 @@ struct record_payload {
 /// What stands before a record's payload.
 class record_prefix {
 public:
-    record_prefix(std::int64_t timestamp_delta, std::uint32_t offset_delta, std::size_t payload_bytes) noexcept
+    [[gnu::always_inline]] record_prefix(std::int64_t timestamp_delta, std::uint32_t offset_delta,
+                                         std::size_t payload_bytes) noexcept
         : timestamp_(zigzag(timestamp_delta)),
           offset_(std::uint64_t{offset_delta} << 1),
           length_(1 + varint_size(timestamp_) + varint_size(offset_) + payload_bytes) {}
 
     /// Of the prefix and the payload together.
-    std::size_t record_bytes() const noexcept { return varint_size(length_ << 1) + length_; }
+    [[gnu::always_inline]] std::size_t record_bytes() const noexcept { return varint_size(length_ << 1) + length_; }
 
     [[gnu::always_inline]] std::byte* store(std::byte* out) const noexcept {
         out = store_varint(out, length_ << 1);

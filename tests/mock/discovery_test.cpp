@@ -57,6 +57,11 @@ TEST_CASE_METHOD(one_partition, "Metadata follows a topic as it grows, moves, go
     CHECK(client.metadata("t").topics.at(0).id != first_id);
 }
 
+TEST_CASE_METHOD(one_partition, "a topic of another cluster has another id") {
+    one_partition other{{.cluster_id = "other"}};
+    CHECK(other.client.metadata("t").topics.at(0).id != client.metadata("t").topics.at(0).id);
+}
+
 TEST_CASE("a topic is created on request only if both sides allow it") {
     const bool allowed = GENERATE(true, false);
     const bool asked = GENERATE(true, false);

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include <kurier/detail/hashes.hpp>
 #include <kurier/detail/wire/session_messages.hpp>
 #include <kurier/testing/detail/partition_log.hpp>
 #include <kurier/testing/mock_types.hpp>
@@ -119,7 +120,9 @@ public:
         if (settings.partitions < 1) refuse("a topic needs at least one partition");
         topic_state& made = topics_[std::string{name}];
         made.options = settings;
+        // Kafka's ids are random, so a topic of another cluster never has the same.
         store_big(made.id.data(), ++topics_created_);
+        store_big(made.id.data() + sizeof(topics_created_), crc32(options.cluster_id));
         names_.emplace(made.id, name);
         grow_topic(name, settings.partitions);
     }

@@ -108,6 +108,28 @@ TEST_CASE("records of an unknown topic are staged, and are not overtaken") {
     CHECK(bench.outcomes[0].outcome.persistence() == persistence::not_written);
 }
 
+TEST_CASE("a staged record that fails is reported after the older ones in flight") {
+    config settings = plain_config();
+    settings.buffer_memory_bytes = 32 << 10;
+    workbench bench{settings};
+    constexpr std::int32_t partitions = 100;  // More than the buffer has batches for.
+    for (std::int32_t i = 0; i <= partitions; ++i)
+        REQUIRE_FALSE(bench.append({.topic = "new", .partition = i % partitions}));
+    bench.records.update({two_nodes(), {topic_led_by("new", std::vector(partitions, 0))}}, start.steady);
+    const std::vector<drained_batch> sent = bench.records.drain(0, SIZE_MAX, start.steady + 1s);
+    REQUIRE(std::ssize(sent) < partitions);
+
+    const topic_info denied{.name = "new", .error = broker_errc::topic_authorization_failed};
+    bench.records.update({two_nodes(), {denied}}, start.steady);
+    for (const drained_batch& each : sent) bench.acknowledge(each);
+    std::vector<error_code> of_first;
+    for (const told& each : bench.outcomes) {
+        if (each.outcome.partition() == 0) of_first.push_back(each.error);
+    }
+    CHECK(of_first == std::vector<error_code>{{}, denied.error});
+    CHECK(std::ssize(bench.outcomes) == partitions + 1);
+}
+
 TEST_CASE("partitions take turns when a request cannot hold them all") {
     workbench bench{with_batches_of(200)};
     for (int i = 0; i < 8; ++i)

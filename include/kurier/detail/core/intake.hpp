@@ -259,7 +259,7 @@ private:
         partition_state& staging = topic.staging;
         store_.seal(staging);
         while (!staging.queue.empty()) {
-            if (!unstage_first(topic, *staging.queue.front())) {
+            if (staging.first_is_done() || !unstage_first(topic, *staging.queue.front())) {
                 store_.rush();
                 return false;
             }

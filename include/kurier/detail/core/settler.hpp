@@ -109,7 +109,8 @@ public:
         if (now < store_.next_sweep) return;
         time_point next = never;
         store_.each_queue([&](partition_state& partition) {
-            while (!partition.queue.empty() && store_.deadline_of(*partition.queue.front()) <= now) {
+            while (!partition.queue.empty() && !partition.first_is_done() &&
+                   store_.deadline_of(*partition.queue.front()) <= now) {
                 fail(*partition.queue.front(), {errc::delivery_timeout, cause_for(partition)});
             }
             if (const batch* open = partition.open(); open != nullptr && store_.stale_at(*open) <= now) {
@@ -173,9 +174,18 @@ private:
         any.result = std::move(result);
     }
 
-    // Outcomes are reported from the front only, which keeps callbacks in send order.
+    // Staged records are newer than all in their topic's partitions, so they are reported after those.
     void report_finished(partition_state& partition) {
-        while (!partition.queue.empty() && partition.queue.front()->state == batch::stage::done) {
+        topic_state& topic = *partition.topic;
+        if (partition.index >= 0) report_front(partition);
+        const auto drained = [](const auto& each) { return each->queue.empty(); };
+        if (topic.staging.first_is_done() && std::ranges::all_of(topic.partitions, drained))
+            report_front(topic.staging);
+    }
+
+    // Outcomes are reported from the front only, which keeps callbacks in send order.
+    void report_front(partition_state& partition) {
+        while (partition.first_is_done()) {
             batch& first = *partition.queue.front();
             if (!sequencer_.retire(partition, first)) {
                 on_loss(partition, "offset " + std::to_string(first.result.base_offset) + " was given out again");

@@ -62,6 +62,7 @@ struct partition_state {
     std::uint64_t transaction_joined = 0;
 
     batch*& open() const noexcept;
+    bool first_is_done() const noexcept { return !queue.empty() && queue.front()->state == batch::stage::done; }
     std::string name() const;
 };
 

@@ -128,12 +128,19 @@ private:
         return batch_block_bytes + report_list::bytes_to_start(*record.callback.type) + block;
     }
 
+    // Staged records may use the reserve, or a buffer full of them could not move. They leave room to compress, and
+    // to split the batch that they join, should a broker refuse it.
+    std::size_t kept_from_staged(const partition_state& partition, std::size_t size_bytes) const noexcept {
+        const std::size_t to_compress = compression_.type() == compression_type::none ? 0 : store_.reserve_bytes / 2;
+        const std::size_t to_split = partition.queue.empty() ? 0 : 3 * (partition.held_bytes + size_bytes);
+        return std::max(to_compress, std::min(to_split, store_.reserve_bytes));
+    }
+
     placement check_room(partition_state& partition, std::size_t size_bytes, const origin& from) const noexcept {
         placement::obstacle obstacle = placement::obstacle::none;
         if (from.staged) {
-            const std::size_t for_compression =
-                compression_.type() == compression_type::none ? 0 : store_.reserve_bytes / 2;
-            if (size_bytes + for_compression > store_.pool.free_bytes()) obstacle = placement::obstacle::memory;
+            if (size_bytes + kept_from_staged(partition, size_bytes) > store_.pool.free_bytes())
+                obstacle = placement::obstacle::memory;
         } else if (size_bytes > 0) {
             obstacle = obstacle_to(partition, size_bytes);
         }

@@ -141,6 +141,42 @@ TEST_CASE_METHOD(fixture, "a batch above the topic's limit is split, and only a 
     for (const received_request& later : std::span{all}.subspan(before)) CHECK(later.targets.at(0).batch_bytes <= 2000);
 }
 
+TEST_CASE_METHOD(fixture, "a buffer that filled before any broker answered still has room to split batches") {
+    settings.buffer_memory_bytes = 64 << 10;
+    settings.max_block = 0ms;
+    const texts topics{"0", "1", "2"};
+    for (const std::string& name : topics) brokers.create_topic(name, {.partitions = 2, .max_message_bytes = 350});
+    brokers.hold_request({.api = api_key::metadata, .count = always});
+    producer sender{settings};
+    const std::string value(200, 'v');
+    std::size_t accepted = 0;
+    for (std::size_t i = 0; i < 1000; ++i) {
+        if (!sender.send({.topic = topics[i % 3], .value = value, .partition = i / 3 % 2})) ++accepted;
+    }
+    brokers.clear_faults();
+    brokers.release_requests();
+    REQUIRE_FALSE(sender.flush(10s));
+    CHECK(brokers.records("0").size() + brokers.records("1").size() + brokers.records("2").size() == accepted);
+}
+
+TEST_CASE("a cluster that takes another's place gets no batch under the old producer id") {
+    fixture old{{.first_producer_epoch = 7}};
+    fixture fresh{{.cluster_id = "fresh"}};
+    fresh.brokers.limit_versions(api_key::produce, 3, 12);  // Topics go by name.
+    old.brokers.advertise(0, "127.0.0.1", fresh.brokers.port(0));
+    old.settings.set("bootstrap.servers", old.brokers.address(1));
+    producer sender{old.settings};
+    old.send_numbers(sender, 0, 1, 1);
+    REQUIRE_FALSE(sender.flush(30s));
+
+    old.send_numbers(sender, 0, 10, 0);
+    REQUIRE(fresh.brokers.wait_for_requests({.count = 2}));
+    for (const std::int32_t broker : {1, 2}) old.brokers.stop_broker(broker);
+    REQUIRE_FALSE(sender.flush(30s));
+    CHECK(fresh.stored() == numbers(0, 10));
+    for (const stored_record& each : fresh.brokers.records("t")) CHECK(each.producer_epoch < 7);
+}
+
 TEST_CASE_METHOD(fixture, "only the records that the broker names fail") {
     brokers.create_topic("compacted", {.compacted = true});
     settings.linger = 1h;

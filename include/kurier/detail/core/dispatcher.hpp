@@ -138,7 +138,8 @@ public:
 private:
     void serve(lane& route, turn& at) {
         session* const broker = client_.session_to(route.broker);
-        const bool can_send = broker != nullptr && broker->can_send(at.now());
+        const bool foreign = broker != nullptr && broker->foreign();
+        const bool can_send = broker != nullptr && !foreign && broker->can_send(at.now());
         const bool stalled = broker != nullptr && broker->stalls_at() <= at.now();
         const bool down = client_.down(route.broker);
         std::vector<attempt> attempts;
@@ -156,8 +157,8 @@ private:
         // Keyless records avoid a broker that is down, so nothing else would find out that it is back.
         if (broker == nullptr && (has_work || (down && producing && client_.member(route.broker))))
             client_.connect(route.broker, at);
-        if (stalled && has_work && store_.broker_count > 1)
-            updater_.request_update();  // Its partitions may have moved.
+        const bool may_have_moved = stalled && has_work && store_.broker_count > 1;
+        if (foreign || may_have_moved) updater_.request_update();
         if (!attempts.empty()) send(*broker, route, std::move(attempts), at.now());
     }
 

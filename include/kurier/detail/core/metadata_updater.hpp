@@ -220,6 +220,7 @@ private:
     void apply(const std::vector<std::string>& names, const node& source, bool new_cluster, time_point now) {
         const cluster snapshot = known_.snapshot();
         client_.update_nodes(snapshot);
+        client_.context().cluster_id = snapshot.id();
         if (new_cluster) client_.context().features_epoch = -1;
         const std::string source_name = to_string(source);
         const record_store::guard lock{store_};

@@ -3,6 +3,7 @@
 #include <kurier/detail/core/backoff.hpp>
 #include <kurier/detail/core/connection.hpp>
 #include <kurier/detail/core/error_traits.hpp>
+#include <kurier/detail/wire/metadata_messages.hpp>
 #include <kurier/sasl.hpp>
 #include <kurier/version.hpp>
 
@@ -16,12 +17,15 @@ struct session_context {
     std::unique_ptr<sasl_mechanism> mechanism;
     std::int16_t min_produce_version = produce_api.min;
 
+    std::optional<std::string> cluster_id{};
+
     // The cluster's features, from the broker with the newest news of them.
     std::int64_t features_epoch = -1;
     std::int16_t transaction_version = 0;
 };
 
-/// A connection from its first byte until it is ready, and while it stays so: versions, SASL and re-authentication.
+/// A connection from its first byte until it is ready, and while it stays so: versions, SASL, the cluster's id
+/// and re-authentication.
 class session {
 public:
     /// With `probe_sasl`, it asks whether the listener wants SASL, which would explain why it keeps hanging up.
@@ -45,6 +49,9 @@ public:
         return ready() && link.can_write(now) &&
                link.in_flight() < static_cast<std::size_t>(context_.settings.max_in_flight);
     }
+
+    /// Whether the broker belongs to a cluster that the metadata does not know yet. It must get no records.
+    bool foreign() const noexcept { return other_cluster_ && other_cluster_ != context_.cluster_id; }
 
     /// From when on the broker counts as not answering.
     time_point stalls_at() const noexcept {
@@ -75,6 +82,9 @@ public:
 
     void poll(turn& at) {
         link.poll(at);
+        if (!foreign()) other_cluster_.reset();
+        if (ready() && foreign() && at.reached(deadline_))
+            link.close(errc::connection_failed, "belongs to another cluster, " + printable(*other_cluster_), at.now());
         if (ready() && at.reached(authenticate_at_)) {  // KIP-368
             next_ = step::choose_mechanism;
             deadline_ = after(at.now(), context_.settings.request_timeout + context_.settings.connect_timeout);
@@ -86,6 +96,7 @@ public:
             case step::negotiate: return negotiate(at.now());
             case step::choose_mechanism: return choose_mechanism(at.now());
             case step::authenticate: return authenticate(at);
+            case step::identify: return identify(at.now());
             default: return;
         }
     }
@@ -93,7 +104,7 @@ public:
     static constexpr std::chrono::seconds patience{1};
 
 private:
-    enum class step : std::uint8_t { connect, negotiate, choose_mechanism, authenticate, await_reply, ready };
+    enum class step : std::uint8_t { connect, negotiate, choose_mechanism, authenticate, identify, await_reply, ready };
 
     const char* overdue() const noexcept {
         if (next_ == step::connect) return "could not be reached in time";
@@ -139,7 +150,7 @@ private:
         if (context_.mechanism || (probe_sasl_ && version(sasl_handshake_api))) {
             next_ = step::choose_mechanism;
         } else {
-            become_ready();
+            on_admitted();
         }
     }
 
@@ -155,7 +166,7 @@ private:
         std::string enabled;
         for (const std::string& name : reply.mechanisms) enabled += (enabled.empty() ? "it has " : ", ") + name;
         if (!context_.mechanism) {
-            if (reply.error != broker_errc::unsupported_sasl_mechanism) return become_ready();
+            if (reply.error != broker_errc::unsupported_sasl_mechanism) return on_admitted();
             return link.close(
                 errc::protocol_mismatch,
                 "needs SASL: set security.protocol to SASL_PLAINTEXT or SASL_SSL (" + printable(enabled) + ')', now,
@@ -202,7 +213,7 @@ private:
                                ? std::max(after(authenticating_since_, lifetime * share_used), at.now() + patience)
                                : never;
         at.wake_by(authenticate_at_);
-        become_ready();
+        on_admitted();
     }
 
     void on_answer(sasl_authenticate_reply& reply, time_point now) {
@@ -211,6 +222,26 @@ private:
         answer_ = as_text(reply.token.body);
         lifetime_ms_ = reply.session_lifetime_ms;
         next_ = step::authenticate;
+    }
+
+    // A cluster that has replaced ours gives out the same producer ids again, and would mistake our batches and
+    // another producer's for each other. It refuses a topic id of the old one, but not a name.
+    void on_admitted() {
+        const bool by_id =
+            version(produce_api) >= first_produce_by_id && version(metadata_api) >= first_metadata_with_ids;
+        if (by_id || was_ready() || !context_.cluster_id || !context_.settings.idempotent()) return become_ready();
+        next_ = step::identify;
+    }
+
+    void identify(time_point now) {
+        metadata_request no_topics{.auto_create = false};
+        no_topics.topics.emplace();
+        ask(no_topics, version(metadata_api).value_or(metadata_api.min), now, &session::on_identity);
+    }
+
+    void on_identity(metadata_reply& reply, time_point /*now*/) {
+        other_cluster_ = std::move(reply.cluster_id);
+        become_ready();
     }
 
     void become_ready() noexcept {
@@ -226,6 +257,7 @@ private:
     std::int16_t asking_version_ = api_versions_api.max;
     std::vector<api_range> offered_;
     std::uint64_t replies_when_ready_ = 0;
+    std::optional<std::string> other_cluster_;
 
     std::unique_ptr<sasl_exchange> exchange_;
     std::string answer_;

@@ -37,6 +37,7 @@ inline constexpr api sasl_authenticate_api{"SaslAuthenticate", 36, 0, 2, 2};
 inline constexpr std::int16_t first_produce_with_zstd = 7;
 inline constexpr std::int16_t first_produce_of_transactions_v2 = 12;
 inline constexpr std::int16_t first_produce_by_id = 13;
+inline constexpr std::int16_t first_metadata_with_ids = 10;
 
 /// The part of a request header that is never flexible. A flexible request has tagged fields after it.
 struct request_header {

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "brokers.hpp"
@@ -134,12 +136,13 @@ private:
         return {dice_.among(of_anything)};
     }
 
-    // A broker that is behind says what was once true.
+    // A broker that is behind says what was once true of its own cluster.
     void perhaps_stale(bytes& frame) {
-        old_metadata_.push_back(frame);
+        std::vector<bytes>& earlier = old_metadata_[brokers_.model().state.options.cluster_id];
+        earlier.push_back(frame);
         if (!strikes(plan_.rates.stale_metadata)) return;
         world_.note("stale metadata");
-        bytes old = dice_.among(old_metadata_);
+        bytes old = dice_.among(earlier);
         std::copy_n(frame.begin() + 4, 4, old.begin() + 4);  // The correlation id.
         frame = std::move(old);
     }
@@ -165,7 +168,7 @@ private:
     chance& dice_;
     const scenario& plan_;
     brokers& brokers_;
-    std::vector<bytes> old_metadata_;
+    std::map<std::string, std::vector<bytes>> old_metadata_;
 };
 
 }  // namespace sim

@@ -9,7 +9,7 @@ namespace detail {
 
 // A base class, so that the thread starts before the producer and ends after it.
 struct with_io_thread {
-    with_io_thread() = default;
+    explicit with_io_thread(const config& settings) : thread(settings.linger.count() == 0) {}
     with_io_thread(with_io_thread&&) noexcept = default;
 
     // A thread that compresses may hold the policies a moment longer, and they may refer to what the caller destroys
@@ -47,7 +47,7 @@ public:
 
     /// Throws `config_error`. It starts to connect, and does not wait for that.
     explicit basic_producer(const config& settings, policy_set<Policies> policies = {})
-        : base(thread.executor(), thread.executor(), settings, std::move(policies)) {}
+        : with_io_thread(settings), base(thread.executor(), thread.executor(), settings, std::move(policies)) {}
 
     basic_producer(basic_producer&&) noexcept = default;
 

@@ -5,6 +5,7 @@ core_tests = executable(
   'metadata_test.cpp',
   'partitioner_test.cpp',
   'policies_test.cpp',
+  'polling_test.cpp',
   dependencies: [checked, catch_dep, parts['lz4']],
 )
 test('core', core_tests, suite: 'sanitized', timeout: 120)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+#include <kurier/time.hpp>
+
+namespace kurier::detail {
+
+/// Decides when a thread with nothing to do polls for a moment instead of sleeping. Waking an idle core can take
+/// longer than a round trip to a nearby broker.
+class polling {
+public:
+    /// It pays only if the sleep was about as short as the polling would have been.
+    void on_woken(time_point slept_at, time_point now) noexcept {
+        until_ = now - slept_at <= 2 * window && now >= barred_until_ ? now + window : now;
+    }
+
+    void on_work(time_point now) noexcept { until_ = now + window; }
+
+    /// A thread that yields to a busy one waits out its time slice, which one that is woken does not. So polling then
+    /// stops for a hundred times as long.
+    void on_yielded(time_point since, time_point now) noexcept {
+        const time_point::duration lost = std::min<time_point::duration>(now - since, std::chrono::milliseconds{100});
+        if (lost > 10 * window) barred_until_ = now + 100 * lost;
+    }
+
+    bool goes_on(time_point now) const noexcept { return now < until_; }
+
+private:
+    static constexpr std::chrono::microseconds window{60};
+
+    time_point until_{};
+    time_point barred_until_{};
+};
+
+}  // namespace kurier::detail

@@ -20,6 +20,7 @@ TEST_CASE("pool") {
 }
 
 /// An accumulator that knows of one topic, whose 12 partitions are on one broker.
+template <class Policies = kurier::default_policies>
 class rig {
 public:
     rig() {
@@ -42,7 +43,8 @@ public:
 
     /// Returns how many records have been written so far.
     std::size_t complete_all() {
-        for (const kurier::drained_batch& each : drain()) batches_.complete(each, 0, now_.steady);
+        const auto offset = static_cast<std::int64_t>(written_);  // One that went back would be reported as a loss.
+        for (const kurier::drained_batch& each : drain()) batches_.complete(each, offset, now_.steady);
         batches_.report(now_.steady);
         return written_;
     }
@@ -66,23 +68,33 @@ private:
 
     kurier::instant now_ = kurier::instant::now();
     std::size_t written_ = 0;
-    kurier::accumulator<> batches_{
+    kurier::accumulator<Policies> batches_{
         {.bootstrap_servers = {"localhost:9092"}, .retry_backoff = {}, .retry_backoff_max = {}}};
 };
 
-TEST_CASE("append") {
-    rig accumulator;
+struct single_threaded_policies : kurier::default_policies {
+    using threading = kurier::single_threaded;
+};
+
+template <class Policies>
+void benchmark_append(const char* name) {
+    rig<Policies> accumulator;
     const auto cycle = [&] {
         accumulator.append_events();
         return accumulator.complete_all();
     };
     REQUIRE(cycle() == events().size());
     REQUIRE(cycle() == 2 * events().size());
-    BENCHMARK("append, drain and report 2,000") { return cycle(); };
+    BENCHMARK(name) { return cycle(); };
+}
+
+TEST_CASE("append") {
+    benchmark_append<kurier::default_policies>("append, drain and report 2,000");
+    benchmark_append<single_threaded_policies>("the same, single_threaded");
 }
 
 TEST_CASE("drain") {
-    rig accumulator;
+    rig<> accumulator;
     accumulator.append_events();
     BENCHMARK("drain 2,000 records, with CRC") { return accumulator.drain_and_put_back(); };
     CHECK(accumulator.drain_and_put_back() == 12);

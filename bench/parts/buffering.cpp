@@ -1,5 +1,6 @@
 // The parts that hold records: the pool and the accumulator, with no broker, thread or real clock.
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -55,6 +56,7 @@ public:
         for (const kurier::drained_batch& each : drained) {
             batches_.reenqueue(each, kurier::errc::request_timeout, {}, now_.steady);
         }
+        now_.steady += std::chrono::milliseconds{1};  // The shortest backoff.
         return drained.size();
     }
 

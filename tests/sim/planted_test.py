@@ -48,6 +48,12 @@ BUGS = {
         "transaction_coordinator", "upgrade || unanswered_ ||", "upgrade || (!BUG && unanswered_) ||"),
 }
 
+# A second defence, which would hide the bug, is switched off with it.
+DEFENCES = {
+    "a batch in doubt is sent again to a new cluster": (
+        "session", "if (by_id || was_ready()", "if (BUG || by_id || was_ready()"),
+}
+
 SWITCH = """#include <cstdlib>
 #include <string_view>
 inline const std::string_view planted_bug = std::getenv("KURIER_BUG");
@@ -62,7 +68,7 @@ class Planted(unittest.TestCase):
         folder = Path(tempfile.mkdtemp(prefix="kurier-planted-"))
         cls.addClassCleanup(shutil.rmtree, folder)
         shutil.copytree(HERE.parents[1] / "include", folder / "include")
-        for name, (header, right, wrong) in BUGS.items():
+        for name, (header, right, wrong) in [*BUGS.items(), *DEFENCES.items()]:
             file = folder / "include/kurier/detail/core" / f"{header}.hpp"
             text = file.read_text()
             if text.count(right) != 1:

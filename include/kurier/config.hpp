@@ -86,6 +86,11 @@ struct config {
     /// Unset, these are logged.
     std::function<void(error_code, const delivery&)> on_error{};
 
+    /// How long a broker may wait for its replicas; unset: `request_timeout`.
+    std::optional<milliseconds> ack_timeout{};
+    /// Whether an answer that only says "ask another leader" uses up one of `retries`, as it does in Java.
+    bool leader_changes_use_retries = true;
+
     detail::settings::history detail_history{};  ///< Not for users: what `set` remembers for `notes`.
 
     /// Reads a properties file of at most 1 MiB, Java's or librdkafka's. Throws `config_error`, with the line.

@@ -130,6 +130,38 @@ TEST_CASE("an expired transaction cannot commit") {
     CHECK(txn.committed().empty());
 }
 
+TEST_CASE("offsets for an expired transaction meet a stale epoch, and under the new protocol an abort mends that") {
+    transacting txn{GENERATE(false, true)};
+    const bool had_offsets = GENERATE(false, true);
+    CHECK((had_offsets ? txn.send_offset(3) : txn.write("a")) == broker_errc::none);
+    txn.cluster.expire_transaction("x");
+    CHECK(txn.send_offset(5) == broker_errc::invalid_producer_epoch);
+    CHECK(txn.end(false) == (txn.v2 ? broker_errc::none : broker_errc::producer_fenced));
+    CHECK(!txn.cluster.committed_offset("g", "t", 0));
+    CHECK(txn.send_offset(7) == (txn.v2 ? broker_errc::none : broker_errc::invalid_producer_epoch));
+}
+
+TEST_CASE("offsets for a transaction that expired in the last epoch meet a stale producer id") {
+    transacting txn{true, INT16_MAX - 1};
+    txn.write("a");
+    txn.cluster.expire_transaction("x");
+    CHECK(txn.send_offset(5) == broker_errc::invalid_producer_id_mapping);
+    CHECK(txn.end(false) == broker_errc::none);
+    CHECK(txn.send_offset(7) == broker_errc::none);
+}
+
+TEST_CASE("a wiped cluster has no transactions and no offsets") {
+    transacting txn{GENERATE(false, true)};
+    txn.send_offset(5);
+    txn.end(true);
+    CHECK(txn.write("open") == broker_errc::none);
+    txn.cluster.wipe();
+    CHECK(!txn.cluster.committed_offset("g", "t", 0));
+    const wire::end_txn_request commit{"x", txn.self.producer_id, txn.self.producer_epoch, true};
+    CHECK(wire_client{txn.cluster, 0}.call<wire::end_txn_reply>(txn.v2 ? 5 : 4, commit).error ==
+          broker_errc::invalid_producer_id_mapping);
+}
+
 TEST_CASE("the coordinator aborts a transaction when its timeout has passed") {
     wire::mock::cluster_state cluster{{}};
     wire::mock::transaction_coordinator coordinator{cluster};

@@ -21,6 +21,7 @@
 #include <vector>
 
 #include <kurier/broker_errc.hpp>
+#include <kurier/detail/io/start_thread.hpp>
 #include <kurier/testing/detail/broker_server.hpp>
 #include <kurier/testing/mock_types.hpp>
 
@@ -40,10 +41,10 @@ public:
     /// Throws `boost::system::system_error` if it cannot listen.
     explicit mock_cluster(cluster_options options = {}) : shared_(std::move(options)) {
         for (std::int32_t id = 0; id < state().options.brokers; ++id) servers_.emplace_back(io_, shared_, id);
-        thread_ = std::thread{[this] {
+        thread_ = detail::start_thread("kurier-mock", [this] {
             const auto keep_running = boost::asio::make_work_guard(io_);
             io_.run();
-        }};
+        });
     }
 
     mock_cluster(const mock_cluster&) = delete;
@@ -234,6 +235,16 @@ public:
         on_server(broker, [](auto& it) { it.disconnect(); });
     }
 
+    /// Starts the cluster afresh, as a container without a volume does: at the same addresses and with the same id, but
+    /// without its connections, topics, transactions, offsets and denials. Producer ids are given out from the start
+    /// again, and topic ids never. A stopped broker stays stopped.
+    void wipe() {
+        on_own_thread([this] {
+            for (detail::mock::broker_server& each : servers_) each.restart_if_running();
+            shared_.model.wipe();
+        });
+    }
+
     /// Tells clients to find the broker there. It goes on listening where it did.
     void advertise(std::int32_t broker, std::string host, std::uint16_t port) {
         const auto held = lock();
@@ -311,11 +322,15 @@ private:
         shared_.faults.add(std::move(filter), std::move(effect));
     }
 
-    // Sockets are touched only on the cluster's thread.
     void on_server(std::int32_t broker, void (*action)(detail::mock::broker_server&)) {
-        std::packaged_task<void()> task{[this, target = &server(broker), action] {
+        on_own_thread([target = &server(broker), action] { action(*target); });
+    }
+
+    // Sockets are touched only on the cluster's thread.
+    void on_own_thread(std::function<void()> action) {
+        std::packaged_task<void()> task{[this, action = std::move(action)] {
             const auto held = lock();
-            action(*target);
+            action();
             shared_.changed.notify_all();
         }};
         std::future<void> done = task.get_future();

@@ -181,6 +181,13 @@ public:
         cluster_->model.state.set_running(id_, false);
     }
 
+    /// Unlike `disconnect`, this also ends the connections that wait to be accepted.
+    void restart_if_running() {
+        if (!listening_) return;
+        stop();
+        start(false);
+    }
+
     void disconnect() {
         for (const auto& connection : std::exchange(connections_, {})) connection->close();
     }

@@ -23,7 +23,9 @@ struct response {
 
 class cluster_model {
 public:
-    explicit cluster_model(testing::cluster_options options) : state(std::move(options)) {}
+    /// Models with one cluster id and another `incarnation` give out the same producer ids, but other topic ids.
+    explicit cluster_model(testing::cluster_options options, std::uint32_t incarnation = 0)
+        : state(std::move(options), incarnation) {}
     cluster_model(const cluster_model&) = delete;
     cluster_model& operator=(const cluster_model&) = delete;
     ~cluster_model() = default;
@@ -31,6 +33,11 @@ public:
     template <compressor Codec>
     void add_codec(Codec codec) {
         produce_.add_codec(std::move(codec));
+    }
+
+    void wipe() noexcept {
+        state.wipe();
+        coordinator.wipe();
     }
 
     /// `frame` is without its size, and must outlive the result. Nothing if the broker would close the connection.

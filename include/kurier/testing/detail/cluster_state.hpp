@@ -69,7 +69,9 @@ class cluster_state {
 public:
     using topic_map = std::map<std::string, topic_state, std::less<>>;
 
-    explicit cluster_state(testing::cluster_options settings) : options(std::move(settings)) {
+    /// Clusters that differ in their id or in `incarnation` have no topic id in common.
+    explicit cluster_state(testing::cluster_options settings, std::uint32_t incarnation = 0)
+        : options(std::move(settings)), incarnation_(incarnation) {
         if (options.brokers < 1) refuse("a cluster needs at least one broker");
         if (options.topic_defaults.partitions < 1) refuse("a topic needs at least one partition");
         broker_state each;
@@ -121,8 +123,9 @@ public:
         topic_state& made = topics_[std::string{name}];
         made.options = settings;
         // Kafka's ids are random, so a topic of another cluster never has the same.
-        store_big(made.id.data(), ++topics_created_);
-        store_big(made.id.data() + sizeof(topics_created_), crc32(options.cluster_id));
+        std::byte* id = store_big(made.id.data(), ++topics_created_);
+        id = store_big(id, crc32(options.cluster_id));
+        store_big(id, incarnation_);
         names_.emplace(made.id, name);
         grow_topic(name, settings.partitions);
     }
@@ -139,6 +142,14 @@ public:
     void delete_topic(std::string_view name) {
         names_.erase(topic(name).id);
         topics_.erase(topics_.find(name));
+    }
+
+    /// Loses what is on disk. Producer ids are given out again; topic ids are not.
+    void wipe() noexcept {
+        topics_.clear();
+        names_.clear();
+        denied_topics.clear();
+        producers_created_ = 0;
     }
 
     /// `leader` may be -1, for none.
@@ -187,6 +198,7 @@ public:
 private:
     static constexpr std::int64_t first_producer_id = 1000;
 
+    std::uint32_t incarnation_;
     std::vector<broker_state> brokers_;
     topic_map topics_;
     std::map<uuid, std::string> names_;

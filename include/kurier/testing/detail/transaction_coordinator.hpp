@@ -59,6 +59,11 @@ public:
         if (txn->state == phase::ongoing) fence(*txn);
     }
 
+    void wipe() noexcept {
+        transactions_.clear();
+        offsets_.clear();
+    }
+
     /// `held` is what the producer had so far (KIP-360), or nothing for a new instance.
     identity_reply init(const std::string& name, std::chrono::milliseconds timeout, producer_identity held) {
         if (timeout.count() <= 0 || timeout > max_timeout) return {broker_errc::invalid_transaction_timeout};

@@ -71,6 +71,17 @@ TEST_CASE("a topic is created on request only if both sides allow it") {
     CHECK(setup.client.metadata("a b", asked).topics.at(0).error == broker_errc::invalid_topic_exception);
 }
 
+TEST_CASE_METHOD(one_partition, "Metadata before version 4 is offered on request, and cannot forbid creation") {
+    const auto version = GENERATE(as<std::int16_t>{}, 1, 2, 3);
+    client.send(version, wire::metadata_request{});
+    CHECK(client.was_closed());
+
+    cluster.limit_versions(api_key::metadata, 0, version);
+    wire_client old{cluster, 0};
+    CHECK(old.metadata("new", false, version).cluster_id.has_value() == (version >= 2));
+    CHECK(old.metadata("new", false, version).topics.at(0).partitions.size() == 1);
+}
+
 TEST_CASE("brokers listen on IPv6 on request") {
     const mock_cluster cluster{{.brokers = 1, .ipv6 = true}};
     CHECK(cluster.bootstrap_servers() == "[::1]:" + std::to_string(cluster.port(0)));

@@ -23,7 +23,7 @@ struct api {
 };
 
 inline constexpr api produce_api{"Produce", 0, 3, 13, 9};
-inline constexpr api metadata_api{"Metadata", 3, 4, 13, 9};
+inline constexpr api metadata_api{"Metadata", 3, 1, 13, 9};
 inline constexpr api find_coordinator_api{"FindCoordinator", 10, 1, 6, 3};
 inline constexpr api sasl_handshake_api{"SaslHandshake", 17, 1, 1, INT16_MAX};
 inline constexpr api api_versions_api{"ApiVersions", 18, 0, 4, 3};
@@ -37,6 +37,7 @@ inline constexpr api sasl_authenticate_api{"SaslAuthenticate", 36, 0, 2, 2};
 inline constexpr std::int16_t first_produce_with_zstd = 7;
 inline constexpr std::int16_t first_produce_of_transactions_v2 = 12;
 inline constexpr std::int16_t first_produce_by_id = 13;
+inline constexpr std::int16_t first_metadata_with_auto_create = 4;
 inline constexpr std::int16_t first_metadata_with_ids = 10;
 
 /// The part of a request header that is never flexible. A flexible request has tagged fields after it.

@@ -17,7 +17,7 @@ struct metadata_request_topic {
     }
 };
 
-/// Null `topics` asks for all of them.
+/// Null `topics` asks for all of them. Before version 4 the broker alone decides whether to create a topic.
 struct metadata_request {
     static constexpr const api& kind = metadata_api;
 
@@ -27,7 +27,8 @@ struct metadata_request {
     bool topic_operations = false;
 
     static void fields(auto& io, auto& self) {
-        io(self.topics, self.auto_create);
+        io(self.topics);
+        if (io.version >= 4) io(self.auto_create);
         if (io.version >= 8 && io.version <= 10) io(self.cluster_operations);
         if (io.version >= 8) io(self.topic_operations);
     }
@@ -87,7 +88,10 @@ struct metadata_reply {
     broker_errc error = broker_errc::none;
 
     static void fields(auto& io, auto& self) {
-        io(self.throttle_ms, self.brokers, self.cluster_id, self.controller, self.topics);
+        if (io.version >= 3) io(self.throttle_ms);
+        io(self.brokers);
+        if (io.version >= 2) io(self.cluster_id);
+        io(self.controller, self.topics);
         if (io.version >= 8 && io.version <= 10) io(self.operations);
         if (io.version >= 13) io(self.error);
     }

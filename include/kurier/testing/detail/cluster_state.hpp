@@ -31,6 +31,11 @@ inline constexpr std::array served_apis{
     txn_offset_commit_api,
 };
 
+/// The oldest versions of Metadata are there only for a test that asks for them.
+constexpr api_range offered_at_first(const api& served) noexcept {
+    return {served.key, served.key == metadata_api.key ? first_metadata_with_auto_create : served.min, served.max};
+}
+
 struct broker_state {
     std::string host{};  ///< As advertised.
     std::int32_t port = 0;
@@ -75,7 +80,7 @@ public:
         if (options.brokers < 1) refuse("a cluster needs at least one broker");
         if (options.topic_defaults.partitions < 1) refuse("a topic needs at least one partition");
         broker_state each;
-        for (const api& served : served_apis) each.versions.push_back({served.key, served.min, served.max});
+        for (const api& served : served_apis) each.versions.push_back(offered_at_first(served));
         brokers_.assign(static_cast<std::size_t>(options.brokers), each);
         group_coordinator = options.brokers - 1;
     }

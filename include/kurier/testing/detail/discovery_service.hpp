@@ -53,7 +53,8 @@ public:
             reply.topics.push_back(std::move(topic));
         };
         if (body.topics) {
-            for (const auto& asked : *body.topics) add({.name = asked.name, .id = asked.id}, body.auto_create);
+            const bool may_create = body.auto_create || context.summary.version < first_metadata_with_auto_create;
+            for (const auto& asked : *body.topics) add({.name = asked.name, .id = asked.id}, may_create);
         } else {
             for (const auto& entry : cluster_->topics()) {
                 if (!cluster_->denied_topics.contains(entry.first)) add({.name = entry.first}, false);

@@ -7,6 +7,7 @@ wire_tests = executable(
   'batches.cpp',
   'codecs.cpp',
   'crc32c.cpp',
+  'limits.cpp',
   'messages.cpp',
   'primitives.cpp',
   dependencies: [checked, catch_dep, golden_dep, codecs_dep],

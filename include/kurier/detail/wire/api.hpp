@@ -77,24 +77,26 @@ void write_reply(frame_buffer& out, std::int16_t version, std::int32_t correlati
 }
 
 template <class Message>
-bool read_body(byte_span bytes, std::int16_t version, bool header_tags, Message& message) {
+bool read_body(byte_span bytes, std::int16_t version, bool header_tags, Message& message, std::string_view* problem) {
     byte_reader in{bytes};
     message_reader body{in, version, Message::kind.flexible(version)};
     if (header_tags) body.each_tag([](std::uint64_t, byte_span) {});
     body(message);
+    if (problem != nullptr && !body.problem().empty()) *problem = body.problem();
     return in.ok();
 }
 
 /// `bytes` follow the `request_header`.
 template <class Request>
 bool read_request(byte_span bytes, std::int16_t version, Request& request) {
-    return read_body(bytes, version, Request::kind.flexible(version), request);
+    return read_body(bytes, version, Request::kind.flexible(version), request, nullptr);
 }
 
-/// `bytes` follow the correlation id.
+/// `bytes` follow the correlation id. If the reply is refused for passing a limit of memory_budget.hpp, `problem` is
+/// set to static text that names the limit; otherwise it is left alone.
 template <class Reply>
-bool read_reply(byte_span bytes, std::int16_t version, Reply& reply) {
-    return read_body(bytes, version, reply_header_has_tags(Reply::kind, version), reply);
+bool read_reply(byte_span bytes, std::int16_t version, Reply& reply, std::string_view* problem = nullptr) {
+    return read_body(bytes, version, reply_header_has_tags(Reply::kind, version), reply, problem);
 }
 
 }  // namespace kurier::detail

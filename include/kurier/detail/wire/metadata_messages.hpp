@@ -35,6 +35,8 @@ struct metadata_request {
 };
 
 struct broker_address {
+    static constexpr list_limit limit = broker_limit;
+
     std::int32_t id = -1;
     std::string host{};
     std::int32_t port = 0;
@@ -44,6 +46,8 @@ struct broker_address {
 };
 
 struct metadata_partition {
+    static constexpr list_limit limit = partition_limit;
+
     broker_errc error = broker_errc::none;
     std::int32_t index = 0;
     std::int32_t leader = -1;

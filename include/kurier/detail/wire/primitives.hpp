@@ -96,8 +96,17 @@ public:
     }
 
     std::uint64_t varint() noexcept {
-        std::uint64_t value = 0;
-        for (int shift = 0; shift < 64; shift += 7) {
+        const auto first = big<std::uint8_t>();
+        return first < 0x80 ? first : long_varint(first);
+    }
+
+    std::int64_t signed_varint() noexcept { return unzigzag(varint()); }
+
+private:
+    // Out of line, so that the usual case of one byte is short enough to be inlined.
+    [[gnu::noinline]] std::uint64_t long_varint(std::uint8_t first) noexcept {
+        std::uint64_t value = first & 0x7FU;
+        for (int shift = 7; shift < 64; shift += 7) {
             const auto byte = big<std::uint8_t>();
             value |= std::uint64_t{byte & 0x7FU} << shift;
             if (byte < 0x80) return value;
@@ -106,9 +115,6 @@ public:
         return 0;
     }
 
-    std::int64_t signed_varint() noexcept { return unzigzag(varint()); }
-
-private:
     byte_span rest_;
     bool ok_ = true;
 };

@@ -54,6 +54,7 @@ struct leader_hint {
 };
 
 struct produce_reply_partition {
+    static constexpr list_limit limit = partition_limit;
     static constexpr bool tagged = true;
 
     std::int32_t index = 0;

@@ -7,8 +7,11 @@
 #include <array>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
+#include <kurier/detail/wire/memory_budget.hpp>
 #include <kurier/detail/wire/primitives.hpp>
 
 namespace kurier::detail {
@@ -174,7 +177,7 @@ private:
 class message_reader {
 public:
     message_reader(byte_reader& in, std::int16_t api_version, bool flexible) noexcept
-        : version(api_version), in_(&in), flexible_(flexible) {}
+        : version(api_version), in_(&in), budget_(in.rest().size()), flexible_(flexible) {}
 
     template <class... Fields>
     void operator()(Fields&... fields) {
@@ -190,9 +193,28 @@ public:
         }
     }
 
+    /// The limit that the message passed, if that is why it could not be read.
+    std::string_view problem() const noexcept { return problem_; }
+
     const std::int16_t version;
 
 private:
+    bool refuse(std::string_view problem) noexcept {
+        problem_ = problem;
+        in_->fail();
+        return false;
+    }
+
+    template <class Container>
+    bool make_room(Container& items, std::size_t count) {
+        using item = typename Container::value_type;
+        if constexpr (requires { item::limit; }) {
+            if (count > item::limit.items) return refuse(item::limit.problem);
+        }
+        if (budget_.make_room(items, count)) return true;
+        return refuse(budget_.problem());
+    }
+
     // Nothing for null. Every item takes a byte or more, so a length beyond the input is refused here.
     template <class Classic>
     std::optional<std::size_t> length() {
@@ -218,12 +240,16 @@ private:
 
     void read(uuid& id) { std::ranges::copy(in_->take(id.size()), id.begin()); }
 
-    void read(std::string& text) { text = as_text(in_->take(length<std::int16_t>().value_or(0))); }
+    void read(std::string& text) { read_text(text, length<std::int16_t>().value_or(0)); }
 
     void read(std::optional<std::string>& text) {
         const auto size = length<std::int16_t>();
         text.reset();
-        if (size) text.emplace(as_text(in_->take(*size)));
+        if (size) read_text(text.emplace(), *size);
+    }
+
+    void read_text(std::string& text, std::size_t size) {
+        if (make_room(text, size)) text = as_text(in_->take(size));
     }
 
     void read(byte_field& bytes) { bytes = {{}, in_->take(length<std::int32_t>().value_or(0))}; }
@@ -240,12 +266,15 @@ private:
         if (count) read_items(items.emplace(), *count);
     }
 
-    // The vector grows with the items that are really there, not with the count that is claimed.
     template <class T>
     void read_items(std::vector<T>& items, std::size_t count) {
-        std::size_t done = 0;
-        for (; done < count && in_->ok(); ++done) read(done < items.size() ? items[done] : items.emplace_back());
-        items.erase(items.begin() + static_cast<std::ptrdiff_t>(done), items.end());
+        if (count == 0 && items.capacity() == 0) return;
+        if (!make_room(items, count)) return;
+        if (items.size() != count) items.resize(count);
+        for (T& item : items) {
+            read(item);
+            if (!in_->ok()) return;
+        }
     }
 
     template <class T>
@@ -255,18 +284,24 @@ private:
             if constexpr (has_tags<T>) {
                 T::tags(
                     [&](unsigned number, int since, auto& field) {
-                        if (number != found || version < since) return;
-                        byte_reader inner{content};
-                        field = typename std::remove_reference_t<decltype(field)>::value_type{};
-                        message_reader{inner, version, true}(*field);
-                        if (!inner.ok()) in_->fail();
+                        if (number == found && version >= since && in_->ok()) this->read_tagged(field, content);
                     },
                     value);
             }
         });
     }
 
+    template <class T>
+    [[gnu::noinline]] void read_tagged(std::optional<T>& field, byte_span content) {
+        const byte_reader after = std::exchange(*in_, byte_reader{content});
+        field = T{};
+        read(*field);
+        if (in_->ok()) *in_ = after;
+    }
+
     byte_reader* in_;
+    memory_budget budget_;
+    std::string_view problem_;
     bool flexible_;
 };
 

@@ -89,6 +89,8 @@ struct topic_partitions {
 };
 
 struct partition_error {
+    static constexpr list_limit limit = partition_limit;
+
     std::int32_t index = 0;
     broker_errc error = broker_errc::none;
 

@@ -15,6 +15,9 @@ namespace kurier {
 /// avoids slow brokers.
 inline constexpr std::int32_t any_partition = -1;
 
+/// The answer for a key of a partitioner whose `places_keys()` is false. The producer refuses the record.
+inline constexpr std::int32_t undecided_partition = -2;
+
 /// What a partitioner is told. Key and value are serialized.
 struct partition_context {
     std::string_view topic{};
@@ -27,7 +30,8 @@ struct partition_context {
 
 /// The `partitioner` policy. `partition` returns a partition or `any_partition`. It is called once for each record
 /// that names no partition, under the producer's lock: it needs no lock of its own, must be quick, and must not call
-/// the producer. Optional: `configure(const config&)`, or a constant `type`, the `partitioner` setting that it matches.
+/// the producer. Optional: `configure(const config&)`, or a constant `type`, the `partitioner` setting that it matches;
+/// and `bool places_keys() const`, false if the settings leave it open where keys belong.
 template <class T>
 concept partitioner = std::move_constructible<T> && requires(T policy, const partition_context& context) {
     { policy.partition(context) } -> std::convertible_to<std::int32_t>;
@@ -81,12 +85,28 @@ struct round_robin_partitioner {
     }
 };
 
-/// Does what the `partitioner` setting says, and by default what `murmur2_partitioner` does.
+/// Does what the `partitioner` setting says. Without one it does what `murmur2_partitioner` does, unless the settings
+/// are librdkafka's: that hashes keys differently, so either choice could move them, and it places none.
 class runtime_partitioner {
 public:
-    void configure(const config& settings) noexcept { type_ = settings.partitioner.value_or(type_); }
+    void configure(const config& settings) noexcept {
+        const bool in_doubt = settings.detail_history.has_librdkafka_names && !settings.partitioner_ignores_keys;
+        type_ = settings.partitioner.value_or(in_doubt ? undecided : partitioning::murmur2_random);
+    }
 
-    std::int32_t partition(partition_context given) const noexcept {
+    bool places_keys() const noexcept { return type_ != undecided; }
+
+    std::int32_t partition(const partition_context& given) const noexcept {
+        if (type_ == partitioning::murmur2_random) [[likely]]
+            return murmur2_partitioner::partition(given);
+        return partition_otherwise(given);
+    }
+
+private:
+    static constexpr partitioning undecided{0xFF};
+
+    // By value, so that the common path need not build the context in memory.
+    [[gnu::noinline]] std::int32_t partition_otherwise(partition_context given) const noexcept {
         switch (type_) {
             case partitioning::murmur2: given.key = *given.key; [[fallthrough]];
             case partitioning::murmur2_random: return murmur2_partitioner::partition(given);
@@ -95,12 +115,12 @@ public:
             case partitioning::fnv1a: given.key = *given.key; [[fallthrough]];
             case partitioning::fnv1a_random: return fnv1a_partitioner::partition(given);
             case partitioning::round_robin: return round_robin_partitioner::partition(given);
-            case partitioning::random: break;
+            case partitioning::random: return any_partition;
         }
-        return any_partition;
+        // Undecided. librdkafka puts an empty key anywhere, so Java's place for it suits both.
+        return given.key.size() > 0 ? undecided_partition : murmur2_partitioner::partition(given);
     }
 
-private:
     partitioning type_ = partitioning::murmur2_random;
 };
 

@@ -17,7 +17,7 @@ namespace kurier {
 
 /// Derive from this and restate only what differs.
 struct default_policies {
-    using partitioner = murmur2_partitioner;
+    using partitioner = runtime_partitioner;
     using compressor = no_compressor;
     using allocator = std::allocator<std::byte>;
     using key_serializer = bytes_serializer;

@@ -46,7 +46,6 @@ TEST_CASE("a librdkafka file loads unchanged, backslashes and all") {
     CHECK(c.linger == 500us);
     CHECK(c.buffer_memory_bytes == 2 << 20);
     CHECK(c.metadata_max_age == 60s);
-    CHECK_THAT(notes_of(c), ContainsSubstring("partitioner=consistent_random"));
     CHECK_THAT(load_error("sasl.password=a\\\nacks=1"), ContainsSubstring("line 1: sasl.password ends in a backslash"));
 }
 

@@ -164,17 +164,6 @@ TEST_CASE("a setting that would move records or drop a guarantee is refused") {
     CHECK_THAT(set_error("config.providers", "file"), ContainsSubstring("does not expand"));
 }
 
-TEST_CASE("librdkafka's names without a partitioner draw a warning with the line to add") {
-    for (const char* name : {"queue.buffering.max.ms", "batch.num.messages", "sasl.username"}) {
-        CHECK_THAT(notes_of(with({{name, "1"}})),
-                   ContainsSubstring(std::string{"warning: "} + name + " is librdkafka's") &&
-                       ContainsSubstring("partitioner=consistent_random"));
-    }
-    CHECK(with({{"queue.buffering.max.ms", "1"}, {"partitioner", "consistent_random"}}).notes().empty());
-    CHECK(with({{"partitioner", "murmur2_random"}, {"queue.buffering.max.ms", "1"}}).notes().empty());
-    CHECK(with({{"linger.ms", "1"}}).notes().empty());
-}
-
 TEST_CASE("a config prints to a stream") {
     std::ostringstream out;
     out << with({{"acks", "-1"}});

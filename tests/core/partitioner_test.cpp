@@ -68,4 +68,42 @@ TEST_CASE("the runtime partitioner follows librdkafka's values") {
     CHECK(place("consistent", std::nullopt) == 0);
 }
 
+runtime_partitioner configured_by(const config& settings) {
+    runtime_partitioner policy;
+    policy.configure(settings);
+    return policy;
+}
+
+config file_with(const std::string& text) { return detail::settings::loader<config>::load(text, "file"); }
+
+TEST_CASE("a file of librdkafka's places no key until it names a partitioner") {
+    const std::string line = GENERATE("metadata.broker.list=a\n", "sasl.username=u\n", "ssl.ca.location=ca.pem\n",
+                                      "batch.num.messages=5\n", "topic.acks=all\n");
+    const runtime_partitioner in_doubt = configured_by(file_with(line));
+    CHECK_FALSE(in_doubt.places_keys());
+    CHECK(in_doubt.partition({.key = "TT0124", .partition_count = 15}) == undecided_partition);
+    CHECK(in_doubt.partition({.partition_count = 15}) == any_partition);
+    CHECK(in_doubt.partition({.key = "", .partition_count = 15}) == 0x106E08D9 % 15);
+
+    const runtime_partitioner told = configured_by(file_with(line + "partitioner=consistent_random"));
+    CHECK(told.places_keys());
+    CHECK(told.partition({.key = "TT0124", .partition_count = 15}) == 9);
+    CHECK(configured_by(file_with(line + "partitioner.ignore.keys=true")).places_keys());
+}
+
+TEST_CASE("in set, librdkafka's names raise the doubt and kurier's own do not") {
+    const auto places_keys_after = [](std::string_view name, std::string_view value) {
+        config settings;
+        settings.set(name, value);
+        return configured_by(settings).places_keys();
+    };
+    for (const char* name : {"metadata.broker.list", "queue.buffering.max.ms", "batch.num.messages", "topic.acks"}) {
+        CHECK_FALSE(places_keys_after(name, "1"));
+    }
+    for (const char* name : {"sasl.username", "ssl.ca.location", "compression.level", "linger.ms", "group.id"}) {
+        CHECK(places_keys_after(name, "1"));
+    }
+    CHECK(configured_by(file_with("bootstrap.servers=a\nssl.truststore.location=b")).places_keys());
+}
+
 }  // namespace core_tests::partitioners

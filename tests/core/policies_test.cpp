@@ -108,6 +108,25 @@ struct with_lz4 : default_policies {
     using compressor = lz4_compressor;
 };
 
+struct with_murmur2 : default_policies {
+    using partitioner = murmur2_partitioner;
+};
+
+TEST_CASE("the default policies follow the partitioner setting") {
+    config settings = plain_config();
+    settings.set("queue.buffering.max.ms", "5");
+    settings.set("partitioner", GENERATE("consistent_random", "murmur2_random"));
+    const auto policies = detail::configured(policy_set<default_policies>{}, settings);
+    CHECK(policies.partitioner.partition({.key = "TT0124", .partition_count = 15}) ==
+          (settings.partitioner == partitioning::consistent_random ? 9 : 10));
+}
+
+TEST_CASE("a partitioner that was chosen as a policy is never in doubt") {
+    config settings = plain_config();
+    settings.set("queue.buffering.max.ms", "5");
+    CHECK_FALSE(workbench<with_murmur2>{settings}.append({.topic = "t", .key = "k", .value = "v"}));
+}
+
 TEST_CASE("a setting that contradicts a policy is refused, naming both") {
     config settings = plain_config();
     SECTION("codec") {
@@ -117,8 +136,8 @@ TEST_CASE("a setting that contradicts a policy is refused, naming both") {
     }
     SECTION("partitioner") {
         settings.set("partitioner", "consistent_random");
-        CHECK_THROWS_WITH(accumulator<>{settings}, ContainsSubstring("partitioner=consistent_random") &&
-                                                       ContainsSubstring("murmur2_partitioner"));
+        CHECK_THROWS_WITH(accumulator<with_murmur2>{settings}, ContainsSubstring("partitioner=consistent_random") &&
+                                                                   ContainsSubstring("murmur2_partitioner"));
     }
 }
 

@@ -18,7 +18,7 @@ namespace kurier::detail::settings {
 /// What `set` and `from_file` saw, beyond the values of fields.
 struct history {
     std::vector<config_note> notes{};
-    std::string librdkafka_name{};  ///< A setting that shows the config to be librdkafka's.
+    bool has_librdkafka_names = false;
 
     void note(std::string text) {
         const auto same = [&](const config_note& earlier) { return earlier.text == text; };
@@ -111,8 +111,6 @@ std::vector<assignment> apply(Config& config, std::string_view name, std::string
         changes = translate(name, value);
     }
     for (assignment& change : changes) change.value = store(config, name, change);
-    if (config.detail_history.librdkafka_name.empty() && is_librdkafka_only(name))
-        config.detail_history.librdkafka_name = name;
     return changes;
 }
 
@@ -123,6 +121,9 @@ void set(Config& config, std::string_view name, std::string_view value) {
     if (known.empty()) refuse_name(names, name, false);
     Config changed = config;  // One setting can set several fields, and must set all or none.
     settings::apply(changed, known, value);
+    const bool is_own =
+        known == trim(name) && (!is_librdkafka_only(known) || lists_name(librdkafka_table_names, known));
+    if (!is_own) changed.detail_history.has_librdkafka_names = true;
     config = std::move(changed);
 }
 

@@ -59,15 +59,6 @@ void validate(const Config& config) {
 template <class Config>
 std::vector<config_note> notes(const Config& config) {
     std::vector<config_note> all = config.detail_history.notes;
-    if (!config.detail_history.librdkafka_name.empty() && !config.partitioner) {
-        all.push_back(
-            {log_level::warning,
-             join({config.detail_history.librdkafka_name,
-                   " is librdkafka's, which hashes keys with CRC-32, while kurier's default is Java's murmur2. "
-                   "To keep keys in their partitions, add partitioner=consistent_random and use "
-                   "crc32_partitioner or runtime_policies; if murmur2 is right, add "
-                   "partitioner=murmur2_random"})});
-    }
     if (!config.idempotence && !config.idempotent()) {
         // Who lowers acks or retries knows what they give up; who raises the limit on requests may not.
         const bool surprising = config.acks == acks::all && config.retries > 0;

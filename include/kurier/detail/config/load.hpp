@@ -54,6 +54,7 @@ private:
             line_ = entry.line;
             const std::string_view known = recognize(names, entry.name);
             if (known.empty()) refuse_name(names, entry.name, follows_secret);
+            if (known != entry.name || is_librdkafka_only(known)) config_.detail_history.has_librdkafka_names = true;
             entry.name = std::string{known};
             from_librdkafka_ = from_librdkafka_ || is_librdkafka_only(entry.name);
             follows_secret = is_secret(entry.name) || lists_name("sasl.jaas.config ssl.keystore.key", entry.name);

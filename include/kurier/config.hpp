@@ -31,7 +31,7 @@ struct config {
     std::string client_id = "kurier";              ///< client.id
 
     kurier::acks acks = kurier::acks::all;                            ///< acks
-    std::optional<bool> idempotence{};                                ///< enable.idempotence; unset: on if possible
+    std::optional<bool> idempotence{};                                ///< enable.idempotence; unset: on with acks=all
     std::int32_t retries = std::numeric_limits<std::int32_t>::max();  ///< retries
     std::int32_t max_in_flight = 5;                                   ///< max.in.flight.requests.per.connection
     bool stop_on_data_loss = false;                                   ///< stop.on.data.loss
@@ -62,7 +62,7 @@ struct config {
     milliseconds reconnect_backoff_max{1'000};  ///< reconnect.backoff.max.ms
     milliseconds connect_timeout{10'000};       ///< socket.connection.setup.timeout.ms
     milliseconds connect_timeout_max{30'000};   ///< socket.connection.setup.timeout.max.ms
-    milliseconds connection_max_idle{540'000};  ///< connections.max.idle.ms; 0: for ever
+    milliseconds connection_max_idle{180'000};  ///< connections.max.idle.ms; 0: for ever
 
     milliseconds metadata_max_age{300'000};     ///< metadata.max.age.ms
     milliseconds metadata_max_idle{300'000};    ///< metadata.max.idle.ms
@@ -108,10 +108,8 @@ struct config {
     /// What a producer logs about this config when it starts, such as the settings that were ignored.
     std::vector<config_note> notes() const { return detail::settings::notes(*this); }
 
-    /// Whether records carry sequence numbers, as `idempotence` says or else as the other settings allow.
-    bool idempotent() const noexcept {
-        return idempotence.value_or(acks == kurier::acks::all && retries > 0 && max_in_flight <= 5);
-    }
+    /// Whether records carry sequence numbers: as `idempotence` says, or else if `acks` is `all`, which Kafka needs.
+    bool idempotent() const noexcept { return idempotence.value_or(acks == kurier::acks::all); }
 };
 
 /// Every setting as a line `name=value`, with passwords and private keys hidden.

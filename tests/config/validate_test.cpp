@@ -62,15 +62,22 @@ TEST_CASE("the delivery timeout must exceed the linger, but not the request time
           "delivery.timeout.ms is 200, but must be more than linger.ms, which is 200");
 }
 
-TEST_CASE("idempotence gives way to other settings unless it was asked for") {
-    const char* const obstacles[][3] = {
-        {"acks", "1", "info"}, {"retries", "0", "info"}, {"max.in.flight.requests.per.connection", "6", "warning"}};
-    for (const auto& obstacle : obstacles) {
-        const std::string cause = std::string{obstacle[0]} + " is " + obstacle[1];
-        config c = with({{obstacle[0], obstacle[1]}});
+TEST_CASE("no limit on requests or retries turns idempotence off") {
+    config c = with({{"max.in.flight", "1000000"}, {"retries", "0"}});
+    CHECK(c.idempotent());
+    CHECK(c.notes().empty());
+    c.idempotence = true;
+    c.transactional_id = "t";
+    CHECK(invalid(c) == "no error");
+}
+
+TEST_CASE("idempotence gives way to acks unless it was asked for") {
+    for (const std::string acks : {"0", "1"}) {
+        const std::string cause = "acks is " + acks;
+        config c = with({{"acks", acks}});
         CHECK(invalid(c) == "no error");
         CHECK_FALSE(c.idempotent());
-        CHECK_THAT(notes_of(c), ContainsSubstring(std::string{obstacle[2]} + ": idempotence is off, as " + cause));
+        CHECK_THAT(notes_of(c), ContainsSubstring("info: idempotence is off, as " + cause));
         c.transactional_id = "t";
         CHECK_THAT(invalid(c), ContainsSubstring("transactional.id needs idempotence, but " + cause));
         c.idempotence = true;

@@ -16,11 +16,8 @@ namespace kurier::detail::settings {
 /// The setting that rules idempotence out, or nothing.
 template <class Config>
 std::string idempotence_obstacle(const Config& config) {
-    if (config.acks != acks::all)
-        return join({"acks is ", choice_format{acks_choices}.print(config.acks), ", not all"});
-    if (config.retries == 0) return "retries is 0";
-    if (config.max_in_flight <= 5) return {};
-    return join({"max.in.flight.requests.per.connection is ", std::to_string(config.max_in_flight), ", above 5"});
+    if (config.acks == acks::all) return {};
+    return join({"acks is ", choice_format{acks_choices}.print(config.acks), ", not all"});
 }
 
 /// Whoever writes "SSL://" before a host expects TLS, and must not get plain text.
@@ -60,10 +57,7 @@ template <class Config>
 std::vector<config_note> notes(const Config& config) {
     std::vector<config_note> all = config.detail_history.notes;
     if (!config.idempotence && !config.idempotent()) {
-        // Who lowers acks or retries knows what they give up; who raises the limit on requests may not.
-        const bool surprising = config.acks == acks::all && config.retries > 0;
-        all.push_back({surprising ? log_level::warning : log_level::info,
-                       join({"idempotence is off, as ", idempotence_obstacle(config)})});
+        all.push_back({log_level::info, join({"idempotence is off, as ", idempotence_obstacle(config)})});
     }
     return all;
 }

@@ -6,6 +6,8 @@
 #include <string_view>
 
 #include <kurier/config.hpp>
+#include <kurier/detail/config/formats.hpp>
+#include <kurier/detail/config/sign_in.hpp>
 #include <kurier/detail/sasl/oauthbearer.hpp>
 #include <kurier/detail/sasl/plain.hpp>
 #include <kurier/detail/warn.hpp>
@@ -24,6 +26,11 @@ namespace detail {
 
 constexpr bool is_scram(std::string_view name) noexcept { return name == "SCRAM-SHA-256" || name == "SCRAM-SHA-512"; }
 
+/// A mechanism's name for a message. Text that is more than one word may have run into a secret.
+inline std::string shown_mechanism(const std::string& name) {
+    return settings::mechanism_format::allows(name) ? name : "more than one word";
+}
+
 inline void require_password(const sasl_config& sasl) {
     const auto require = [&](const std::string& value, const std::string& setting) {
         if (value.empty()) {
@@ -40,21 +47,30 @@ inline std::unique_ptr<sasl_mechanism> make_custom_mechanism(const sasl_config& 
     std::unique_ptr<sasl_mechanism> made = sasl.custom_mechanism();
     if (!made) throw config_error{"sasl.custom_mechanism returned null"};
     if (!sasl.mechanism.empty() && sasl.mechanism != made->name()) {
-        throw config_error{"sasl.mechanism is " + sasl.mechanism + ", but sasl.custom_mechanism makes " +
-                           std::string{made->name()} + ": change one, or leave sasl.mechanism unset"};
+        throw config_error{"sasl.mechanism is " + shown_mechanism(sasl.mechanism) +
+                           ", but sasl.custom_mechanism makes " + std::string{made->name()} +
+                           ": change one, or leave sasl.mechanism unset"};
     }
     return made;
 }
 
-[[noreturn]] inline void refuse_mechanism(const std::string& name) {
-    if (is_scram(name)) {
-        throw config_error{"sasl.mechanism is " + name +
-                           ", but the authenticator policy is default_authenticator: "
-                           "use scram_authenticator from <kurier/sasl/scram.hpp>, or runtime_policies"};
+/// Throws if the settings ask for SASL with a mechanism that none of kurier's own authenticators has.
+inline void require_built_in_mechanism(const config& given) {
+    const std::string& name = given.sasl.mechanism;
+    if (!uses_sasl(given.security_protocol) || given.sasl.custom_mechanism) return;
+    if (name == plain_mechanism::mechanism_name || name == oauthbearer_mechanism::mechanism_name) return;
+    if (is_scram(name)) return;
+
+    constexpr std::string_view choices = "PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER";
+    if (name.empty()) {
+        settings::refuse({"security.protocol asks for SASL, but sasl.mechanism is not set: set it to ", choices,
+                          ". Java and librdkafka would use Kerberos (GSSAPI), which is not built in yet"});
     }
-    throw config_error{"security.protocol asks for SASL, but sasl.mechanism is " +
-                       (name.empty() ? "not set" : name + ", which is not built in") +
-                       ": use PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER, or set sasl.custom_mechanism"};
+    if (name == "GSSAPI" || name == "AWS_MSK_IAM") {
+        settings::refuse({"sasl.mechanism is ", name, ", which is not built in: ", settings::missing_sign_in(name)});
+    }
+    settings::refuse({"security.protocol asks for SASL, but sasl.mechanism is ", shown_mechanism(name),
+                      ", which is not built in: use ", choices, ", or set sasl.custom_mechanism"});
 }
 
 }  // namespace detail
@@ -81,7 +97,10 @@ struct default_authenticator {
             return std::make_unique<detail::oauthbearer_mechanism>(
                 detail::token_source{sasl.token_provider, settings.log});
         }
-        detail::refuse_mechanism(sasl.mechanism);
+        detail::require_built_in_mechanism(settings);
+        throw config_error{"sasl.mechanism is " + sasl.mechanism +
+                           ", but the authenticator policy is default_authenticator: "
+                           "use scram_authenticator from <kurier/sasl/scram.hpp>, or runtime_policies"};
     }
 };
 

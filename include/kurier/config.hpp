@@ -86,14 +86,16 @@ struct config {
     /// Unset, these are logged.
     std::function<void(error_code, const delivery&)> on_error{};
 
-    /// How long a broker may wait for its replicas; unset: `request_timeout`.
+    /// ack.timeout.ms: how long a broker may wait for its replicas; unset: `request_timeout`.
     std::optional<milliseconds> ack_timeout{};
-    /// Whether an answer that only says "ask another leader" uses up one of `retries`, as it does in Java.
+    /// leader.changes.use.retries: whether an answer that only says "ask another leader" uses up one of `retries`,
+    /// as it does in Java and does not in librdkafka.
     bool leader_changes_use_retries = true;
 
-    detail::settings::history detail_history{};  ///< Not for users: what `set` remembers for `notes`.
+    detail::settings::history detail_history{};  ///< Not for users: what `set` saw, beyond the values of fields.
 
-    /// Reads a properties file of at most 1 MiB, Java's or librdkafka's. Throws `config_error`, with the line.
+    /// Reads a properties file of at most 1 MiB, Java's or librdkafka's. Throws one `config_error` for all its
+    /// faults, each with its line. Names of other programs are ignored with a note, unless they may bear on security.
     static config from_file(const std::string& path) {
         return detail::settings::loader<config>::load(detail::settings::read_file(path), path);
     }

@@ -32,8 +32,9 @@ TEST_CASE("a Java client's file loads unchanged") {
     CHECK(c.idempotence == true);
     CHECK(c.linger == 20ms);
     CHECK(c.zstd_level == 6);
-    CHECK(c.notes().size() == 3);
-    CHECK_THAT(notes_of(c), ContainsSubstring("key.serializer is ignored") && !ContainsSubstring("librdkafka"));
+    CHECK(notes_of(c) ==
+          "warning: session.timeout.ms is ignored: it is for consumers or admin clients\n"
+          "warning: basic.auth.user.info is ignored: it is for a schema registry's serializers\n");
 }
 
 TEST_CASE("a librdkafka file loads unchanged, backslashes and all") {
@@ -59,7 +60,8 @@ TEST_CASE("a file means the same however it was saved") {
              std::string{"\xEF\xBB\xBF"} + "client.id=zoë 😀\nacks=1\n",
              as_utf16(wide, false),
              as_utf16(wide, true),
-             "client.id=zo\xEB \\uD83D\\ude00\nacks=1",
+             "# K\xF6ln\nclient.id=zo\\u00eb \\uD83D\\ude00\nacks=1",
+             "; one\n// two\n\xC2\xA0\n\xC2\xA0# three\n[default]\nclient.id=zoë 😀\nacks=1",
              "client.id: zoë 😀\nacks:1",
              "client.id zoë 😀\nacks\t1",
              "  client.id  =  zoë 😀 \t\n\n\tacks = 1 \n \n",

@@ -20,7 +20,7 @@ void check_round_trip(const kurier::config& loaded) {
     settings::for_each_setting(loaded, [&](std::string_view name, const auto& field, const auto& format) {
         require(format.allows(field));
         const std::string text = format.print(field);
-        require(settings::store(copy, name, {name, text}) == text);
+        require(settings::store(copy, {name, text}, {name, text}) == text);
     });
 }
 

@@ -2,10 +2,12 @@ test(
   'config',
   executable(
     'config_tests',
+    'dialect_test.cpp',
     'file_test.cpp',
     'manual_test.cpp',
     'security_test.cpp',
     'set_test.cpp',
+    'stranger_test.cpp',
     'validate_test.cpp',
     dependencies: [checked, catch_dep],
   ),

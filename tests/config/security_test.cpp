@@ -80,6 +80,29 @@ TEST_CASE("a bad sasl.jaas.config is refused by its cause, and never quoted") {
     }
 }
 
+TEST_CASE("curly quotation marks in sasl.jaas.config are refused by name, unless straight ones hold them") {
+    for (const char* options :
+         {"username=“a” password=“hunter2”;", "username=‘a’ password='hunter2';", "username=\"a” password=\"hunter2\";",
+          "username=\"a” password=“hunter2\";", "username=\"a\" password=\"hunter2”;"}) {
+        CHECK_THAT(set_error("sasl.jaas.config", plain_module + " required " + options),
+                   ContainsSubstring("curly quotation marks") && !ContainsSubstring("hunter2"));
+    }
+    CHECK_THAT(set_error("sasl.jaas.config", plain_module + "\u00A0required;"), ContainsSubstring("no-break space"));
+    CHECK(login(plain_module + " required username=a password=\"it’s\";").password == "it’s");
+}
+
+TEST_CASE("a way of signing in that kurier lacks is named") {
+    const std::pair<const char*, const char*> cases[] = {
+        {"sasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required;", "no Kerberos"},
+        {"sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required;", "no AWS MSK IAM"},
+        {"sasl.client.callback.handler.class=software.amazon.msk.auth.iam.Handler", "no AWS MSK IAM"},
+        {"sasl.login.callback.handler.class=com.google.cloud.Handler", "Google Cloud"},
+        {"sasl.login.callback.handler.class=a.OAuthBearerLoginCallbackHandler", "OIDC"},
+        {"sasl.oauthbearer.method=oidc", "OIDC"},
+    };
+    for (const auto& lacking : cases) CHECK_THAT(load_error(lacking.first), ContainsSubstring(lacking.second));
+}
+
 TEST_CASE("a security setting that cannot be honoured is refused, unless it asks for nothing") {
     for (const std::string name :
          {"ssl.cipher.suites", "ssl.crl.location", "ssl.curves.list", "ssl.sigalgs.list", "ssl.engine.factory.class",
@@ -102,7 +125,10 @@ TEST_CASE("no secret is printed or noted") {
         CHECK_THAT(to_string(c), ContainsSubstring(std::string{name} + "=[hidden]\n"));
     }
     c.set("ssl.certificate.pem", "-----BEGIN CERTIFICATE----- ... -----BEGIN EC PRIVATE KEY----- hunter2");
-    CHECK_THAT(to_string(c) + notes_of(c), !ContainsSubstring("hunter2"));
+    c.client_id = "a sasl.password=hunter2";
+    c.sasl.mechanism = "PLAIN hunter2";
+    c.bootstrap_servers = {"user:hunter2@host"};
+    CHECK_THAT(to_string(c) + notes_of(c) + error_of([&] { c.validate(); }), !ContainsSubstring("hunter2"));
 }
 
 TEST_CASE("no mistake in a file puts a secret in the error") {
@@ -112,6 +138,17 @@ TEST_CASE("no mistake in a file puts a secret in the error") {
              "hunter2",
              "ssl.key.pem=-----BEGIN PRIVATE KEY-----\nhunter2",
              "linger.ms=5\\\nsasl.password=hunter2",
+             "sasl.mechanism=PLAIN \\\nsasl.password=hunter2",
+             "sasl.mechanism=PLAIN\\\nhunter2",
+             "sasl.mechanism=PLAIN hunter2",
+             "client.id=a\\\nsasl.password: hunter2",
+             "client.id=a sasl.password=hunter2",
+             "ssl.truststore.location=a.p12 ssl.truststore.password hunter2",
+             "acks=all\\\nhunter2",
+             "partitioner.class=a\\\nhunter2",
+             "queue.buffering.max.kbytes=1\\\nhunter2",
+             "sasl.passwordhunter2=x",
+             "sasl.jaas.config=a.PlainLoginModule required\npassword=\"hunter2\";",
              "acks=all sasl.password hunter2",
              "bootstrap.servers=kafka://user:hunter2@host:9092",
              "ssl.key.password=hunter2\\u00",
@@ -119,8 +156,11 @@ TEST_CASE("no mistake in a file puts a secret in the error") {
              "ssl.key.password=hunter2\\u0000",
              "sasl.password=hunter2\nsasl.jaas.config=a.PlainLoginModule required password=hunter2x;",
          }) {
-        CHECK_THAT(load_error(text), ContainsSubstring("file, line ") && !ContainsSubstring("hunter2"));
+        CHECK_THAT(load_error(text),
+                   ContainsSubstring("file, line ") && !ContainsSubstring("hunter2") && !ContainsSubstring("HUNTER2"));
     }
+    CHECK_THAT(notes_of(load("sasl.password=a\nhunter2.x=y")),
+               ContainsSubstring("line 2 is ignored") && !ContainsSubstring("hunter2"));
     CHECK_THAT(set_error("sasl.password=hunter2", ""), ContainsSubstring("unknown") && !ContainsSubstring("hunter2"));
 }
 

@@ -38,6 +38,8 @@ TEST_CASE("Java's names reach their fields") {
     reaches("max.block.ms", "0", c.max_block, 0ms);
     reaches("delivery.timeout.ms", "1", c.delivery_timeout, 1ms);
     reaches("request.timeout.ms", "2", c.request_timeout, 2ms);
+    reaches("ack.timeout.ms", "17", c.ack_timeout, 17ms);
+    reaches("leader.changes.use.retries", "false", c.leader_changes_use_retries, false);
     reaches("close.timeout.ms", "3", c.close_timeout, 3ms);
     reaches("retry.backoff.ms", "4", c.retry_backoff, 4ms);
     reaches("retry.backoff.max.ms", "5", c.retry_backoff_max, 5ms);
@@ -63,7 +65,7 @@ TEST_CASE("librdkafka's names and units mean the same as Java's") {
         {"compression.codec", "lz4", "compression.type", "lz4"},
         {"max.in.flight", "3", "max.in.flight.requests.per.connection", "3"},
         {"message.max.bytes", "5000", "max.request.size", "5000"},
-        {"message.send.max.retries", "2", "retries", "2"},
+        {"socket.timeout.ms", "2", "request.timeout.ms", "2"},
         {"message.timeout.ms", "900", "delivery.timeout.ms", "900"},
         {"metadata.broker.list", "a:1 b:2", "bootstrap.servers", "a:1,b:2"},
         {"queue.buffering.max.kbytes", "3", "buffer.memory", "3072"},
@@ -162,6 +164,19 @@ TEST_CASE("a setting that would move records or drop a guarantee is refused") {
     CHECK_THAT(set_error("enable.gapless.guarantee", "true"), ContainsSubstring("cannot be honoured"));
     CHECK(set_error("enable.gapless.guarantee", "false") == "no error");
     CHECK_THAT(set_error("config.providers", "file"), ContainsSubstring("does not expand"));
+}
+
+TEST_CASE("a wish that is met anyway draws no note") {
+    CHECK(with({{"socket.keepalive.enable", "true"},
+                {"socket.nagle.disable", "TRUE"},
+                {"api.version.request", "1"},
+                {"client.dns.lookup", "use_all_dns_ips"},
+                {"enable.gapless.guarantee", "false"},
+                {"ssl.protocol", "TLSv1.3"},
+                {"statistics.interval.ms", "0"}})
+              .notes()
+              .empty());
+    CHECK_THAT(notes_of(with({{"socket.keepalive.enable", "false"}})), ContainsSubstring("always on"));
 }
 
 TEST_CASE("a config prints to a stream") {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <kurier/authenticator.hpp>
+#include <kurier/detail/configure_policies.hpp>
 #include <kurier/policies.hpp>
 #include <kurier/sasl/scram.hpp>
 #include <kurier/tls.hpp>
@@ -76,8 +77,29 @@ TEST_CASE("Missing credentials are refused by the name of their setting") {
     SECTION("a NUL, which would end the field") { settings.sasl.username = "a\0b"s, expected = "NUL"; }
     SECTION("no provider") { settings.sasl.mechanism = "OAUTHBEARER", expected = "sasl.token_provider"; }
     SECTION("no mechanism") { settings.sasl.mechanism = "", expected = "sasl.mechanism is not set"; }
+    SECTION("the other clients' default") { settings.sasl.mechanism = "", expected = "Kerberos"; }
+    SECTION("IAM") { settings.sasl.mechanism = "AWS_MSK_IAM", expected = "no AWS MSK IAM yet"; }
     SECTION("Kerberos") { settings.sasl.mechanism = "GSSAPI", expected = "GSSAPI, which is not built in"; }
     CHECK_THAT(refusal([&] { scram_authenticator::mechanism(settings); }), ContainsSubstring(expected));
+}
+
+TEST_CASE("A mechanism's name that runs on is not quoted") {
+    kurier::config settings = with("PLAIN sasl.password="s + secret);
+    SECTION("built in") { settings.sasl.custom_mechanism = nullptr; }
+    SECTION("a user's") {
+        settings.sasl.custom_mechanism = [] { return std::make_unique<own_mechanism>(); };
+    }
+    CHECK_THAT(refusal([&] { scram_authenticator::mechanism(settings); }),
+               ContainsSubstring("sasl.mechanism is more than one word") && !ContainsSubstring(secret));
+}
+
+TEST_CASE("A missing mechanism is told together with the faults of the other policies") {
+    kurier::config settings = with("GSSAPI");
+    settings.bootstrap_servers = {"localhost"};
+    settings.tls.ca_pem = "no certificate";
+    settings.compression = kurier::compression_type::lz4;
+    CHECK_THAT(refusal([&] { return kurier::detail::configured<secure_policies>({}, settings); }),
+               ContainsSubstring("lz4_compressor") && ContainsSubstring("ssl.ca.pem") && ContainsSubstring("Kerberos"));
 }
 
 TEST_CASE("A user's mechanism is used, unless the settings name another") {

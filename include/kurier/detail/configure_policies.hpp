@@ -1,10 +1,16 @@
 #pragma once
 
+#include <concepts>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include <kurier/detail/config/fault_list.hpp>
 #include <kurier/policies.hpp>
+
+namespace kurier {
+struct scram_authenticator;
+}
 
 namespace kurier::detail {
 
@@ -39,25 +45,46 @@ void check_agrees(std::string_view name, std::optional<Setting> asked, std::opti
                        policy_name(*asked) + " or runtime_policies"};
 }
 
-/// Checks the settings, hands them to each policy, and refuses those that contradict one.
-template <class Policies>
-policy_set<Policies> configured(policy_set<Policies> policies, const config& settings) {
-    settings.validate();
-    configure(policies.partitioner, settings);
-    configure(policies.compressor, settings);
-    configure(policies.key_serializer, settings);
-    configure(policies.value_serializer, settings);
-    configure(policies.interceptors, settings);
-    configure(policies.transport, settings);
-    configure(policies.authenticator, settings);
-
-    check_agrees<compression_type>("compression.type", settings.compression, policies.compressor.type());
-    using placer = typename Policies::partitioner;
-    if constexpr (requires { partitioning{placer::type}; }) {
-        check_agrees<partitioning>("partitioner", settings.partitioner, placer::type);
-    } else if constexpr (!requires { policies.partitioner.configure(settings); }) {
+template <class Partitioner>
+void configure_partitioner(Partitioner& policy, const config& settings) {
+    configure(policy, settings);
+    if constexpr (requires { partitioning{Partitioner::type}; }) {
+        check_agrees<partitioning>("partitioner", settings.partitioner, Partitioner::type);
+    } else if constexpr (!requires { policy.configure(settings); }) {
         check_agrees<partitioning>("partitioner", settings.partitioner, std::nullopt);
     }
+}
+
+template <class Compressor>
+void configure_compressor(Compressor& policy, const config& settings) {
+    configure(policy, settings);
+    check_agrees<compression_type>("compression.type", settings.compression, policy.type());
+}
+
+template <class Authenticator>
+void configure_authenticator(Authenticator& policy, const config& settings) {
+    configure(policy, settings);
+    // Told now, so that nobody mends a trust store only to learn that they cannot sign in.
+    if constexpr (std::same_as<Authenticator, default_authenticator> ||
+                  std::same_as<Authenticator, scram_authenticator>) {
+        require_built_in_mechanism(settings);
+    }
+}
+
+/// Checks the settings, hands them to each policy, and refuses at once all those that contradict one.
+template <class Policies>
+policy_set<Policies> configured(policy_set<Policies> policies, const config& given) {
+    given.validate();
+    configure(policies.key_serializer, given);
+    configure(policies.value_serializer, given);
+    configure(policies.interceptors, given);
+
+    settings::fault_list faults;
+    faults.check([&] { configure_partitioner(policies.partitioner, given); });
+    faults.check([&] { configure_compressor(policies.compressor, given); });
+    faults.check([&] { configure(policies.transport, given); });
+    faults.check([&] { configure_authenticator(policies.authenticator, given); });
+    faults.throw_if_any();
     return policies;
 }
 

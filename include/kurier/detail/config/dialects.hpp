@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include <kurier/detail/config/foreign.hpp>
 #include <kurier/detail/config/formats.hpp>
 #include <kurier/detail/config/jaas.hpp>
+#include <kurier/detail/config/setting.hpp>
 #include <kurier/detail/config/text.hpp>
 
 // Turns the names, units and special values of Java and librdkafka into those of the table.
@@ -33,6 +35,7 @@ inline constexpr alias aliases[] = {
     {"sasl.mechanisms", "sasl.mechanism"},
     {"socket.receive.buffer.bytes", "receive.buffer.bytes"},
     {"socket.send.buffer.bytes", "send.buffer.bytes"},
+    {"socket.timeout.ms", "request.timeout.ms"},
     {"topic.metadata.refresh.interval.ms", "metadata.max.age.ms"},
     {"partitioner.class", "", false},
     {"sasl.jaas.config", "", false},
@@ -47,6 +50,16 @@ inline constexpr std::string_view librdkafka_table_names =
     "sasl.username ssl.ca.location ssl.ca.pem ssl.certificate.location ssl.certificate.pem ssl.key.location "
     "ssl.key.pem";
 
+/// The names in the table that Java has and librdkafka lacks.
+inline constexpr std::string_view java_table_names =
+    "buffer.memory compression.gzip.level compression.lz4.level compression.zstd.level max.block.ms max.request.size "
+    "metadata.max.idle.ms partitioner.adaptive.partitioning.enable partitioner.ignore.keys receive.buffer.bytes "
+    "send.buffer.bytes socket.connection.setup.timeout.max.ms ssl.enabled.protocols ssl.truststore.location "
+    "ssl.truststore.password";
+
+/// How long librdkafka waits for an answer by default, whatever its request.timeout.ms is.
+inline constexpr std::chrono::milliseconds librdkafka_socket_timeout{60'000};
+
 struct special_value {
     std::string_view name;  ///< As given, or as in the table.
     std::string_view given;
@@ -57,7 +70,6 @@ inline constexpr std::string_view longest_duration = "2147483647";
 inline constexpr special_value special_values[] = {
     {"compression.gzip.level", "-1", ""},
     {"compression.level", "-1", ""},
-    {"compression.type", "inherit", ""},
     {"connections.max.idle.ms", "-1", "0"},
     {"delivery.timeout.ms", "0", longest_duration},
     {"receive.buffer.bytes", "-1", "0"},
@@ -75,10 +87,21 @@ inline const alias* find_alias(std::string_view name) noexcept {
     return nullptr;
 }
 
-inline bool is_librdkafka_only(std::string_view name) {
-    if (const alias* known = find_alias(name)) return known->librdkafka_only;
-    if (const foreign_group* group = find_foreign(name)) return lists_name(group->librdkafka_names, name);
-    return lists_name(librdkafka_table_names, name);
+enum class client : std::uint8_t { any, java, librdkafka };
+
+/// The client that alone has a known name. Java's names without a field are not told from those that both have.
+inline client owner_of(std::string_view name) {
+    if (const alias* known = find_alias(name)) return known->librdkafka_only ? client::librdkafka : client::java;
+    if (const foreign_group* group = find_foreign(name)) {
+        return lists_name(group->librdkafka_names, name) ? client::librdkafka : client::any;
+    }
+    if (lists_name(java_table_names, name)) return client::java;
+    return lists_name(librdkafka_table_names, name) ? client::librdkafka : client::any;
+}
+
+/// Whether a setting only says that another one counts, as librdkafka's codec for topics can.
+inline bool defers(std::string_view name, std::string_view value) {
+    return value == "inherit" && (name == "compression.codec" || name == "compression.type");
 }
 
 /// A value for one of the table's settings.
@@ -102,24 +125,28 @@ inline std::vector<assignment> translate_partitioner_class(std::string_view valu
         if (value.ends_with(".RoundRobinPartitioner")) return {{"partitioner", "round_robin"}};
         if (value.ends_with(".UniformStickyPartitioner")) return {{"partitioner.ignore.keys", "true"}};
     }
-    refuse({"partitioner.class is ", excerpt(value),
-            ", which is not one of Kafka's own: write it as a partitioner policy, and remove the setting"});
+    refuse({"partitioner.class is not one of Kafka's own: write it as a partitioner policy, and remove the setting"});
 }
 
-inline std::vector<assignment> translate_kilobytes(std::string_view value) {
+inline std::vector<assignment> translate_kilobytes(const setting& given) {
     constexpr number_format format{1};
-    const std::int64_t kilobytes = parse_integer(value).value_or(0);
-    if (!format.allows(kilobytes)) {
-        refuse({"queue.buffering.max.kbytes is ", excerpt(value), ", but must be ", format.expected()});
-    }
+    const std::int64_t kilobytes = parse_integer(given.value).value_or(0);
+    if (!format.allows(kilobytes)) refuse({bad_value(given, format.expected())});
     return {{"buffer.memory", std::to_string(kilobytes * 1024)}};
 }
 
-/// What `name=value` comes to. `name` is an alias or in the table.
-inline std::vector<assignment> translate(std::string_view name, std::string_view value) {
+/// What a setting comes to. Its name is an alias or in the table.
+inline std::vector<assignment> translate(const setting& given) {
+    const std::string_view name = given.name;
+    std::string_view value = given.value;
+    if (defers(name, value)) return {};
     if (name == "sasl.jaas.config") return translate_jaas(value);
     if (name == "partitioner.class") return translate_partitioner_class(value);
-    if (name == "queue.buffering.max.kbytes") return translate_kilobytes(value);
+    if (name == "queue.buffering.max.kbytes") return translate_kilobytes(given);
+    if (name == "request.timeout.ms" && given.as_librdkafka) return {{"ack.timeout.ms", std::string{value}}};
+    if (name == "message.send.max.retries" || (name == "retries" && given.as_librdkafka)) {
+        return {{"retries", std::string{value}}, {"leader.changes.use.retries", "false"}};
+    }
 
     const alias* known = find_alias(name);
     const std::string_view meaning = known != nullptr ? known->meaning : name;

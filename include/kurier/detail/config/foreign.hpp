@@ -1,26 +1,26 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
+#include <kurier/detail/config/lookalikes.hpp>
+#include <kurier/detail/config/sign_in.hpp>
 #include <kurier/detail/config/text.hpp>
 
-// The settings of Kafka's other clients that have no field here.
+// The settings of Kafka's other clients, and of its brokers, that have no field here.
 namespace kurier::detail::settings {
 
 enum class treatment : std::uint8_t {
-    implied,  ///< Accepted in silence, as kurier finds it out by itself.
-    noted,    ///< Accepted with a note: doing without it neither weakens security nor moves records.
+    noted,  ///< Accepted with a note: doing without it neither weakens security nor moves records.
     refused,
 };
 
 /// The lists are words between spaces. A name that ends in '*' stands for all that begin so.
 struct foreign_group {
-    treatment verdict = treatment::noted;
+    treatment verdict = treatment::noted;  ///< For any value that is not in `met_wishes`.
     std::string_view reason{};
-    std::string_view harmless_values{};  ///< If given, `verdict` is for these, and other values are refused.
-    std::string_view java_names{};       ///< Java's, whether or not librdkafka has them too.
+    std::string_view java_names{};  ///< Java's, whether or not librdkafka has them too.
     std::string_view librdkafka_names{};
 };
 
@@ -53,39 +53,49 @@ inline constexpr foreign_group foreign_groups[] = {
     {.reason = "batches and the buffer are limited in bytes, by batch.size and buffer.memory",
      .librdkafka_names = "batch.num.messages queue.buffering.max.messages queue.buffering.backpressure.threshold "
                          "sticky.partitioning.linger.ms"},
-    {.reason = "request.timeout.ms limits every request",
-     .librdkafka_names = "api.version.request.timeout.ms socket.timeout.ms"},
+    {.reason = "one timeout limits every request: request.timeout.ms, or librdkafka's socket.timeout.ms",
+     .librdkafka_names = "api.version.request.timeout.ms metadata.request.timeout.ms"},
     {.reason = "protocol versions are always negotiated",
      .librdkafka_names = "api.version.fallback.ms api.version.request broker.version.fallback"},
+    {.reason = "TCP keep-alive is always on, and Nagle's algorithm always off",
+     .librdkafka_names = "socket.keepalive.enable socket.nagle.disable"},
     {.reason = "kurier has no such option",
      .java_names = "bootstrap.resolve.timeout.ms buffer.memory.allocation.strategy client.dns.lookup client.rack "
                    "metadata.cluster.check.enable partitioner.availability.timeout.ms partitioner.rack.aware",
-     .librdkafka_names = "broker.address.family broker.address.ttl builtin.features delivery.report.only.error "
-                         "enable.random.seed enabled_events internal.termination.signal message.copy.max.bytes "
+     .librdkafka_names = "broker.address.family broker.address.ttl builtin.features client.software.name "
+                         "client.software.version delivery.report.only.error enable.random.seed "
+                         "enable.sparse.connections enabled_events internal.termination.signal message.copy.max.bytes "
                          "produce.offset.report queuing.strategy reconnect.backoff.jitter.ms socket.blocking.max.ms "
-                         "socket.keepalive.enable socket.max.fails socket.nagle.disable "
-                         "topic.metadata.propagation.max.ms topic.metadata.refresh.fast.cnt "
+                         "socket.max.fails topic.metadata.propagation.max.ms topic.metadata.refresh.fast.cnt "
                          "topic.metadata.refresh.fast.interval.ms topic.metadata.refresh.sparse"},
-    {.reason = "kurier does not offer this guarantee",
-     .harmless_values = "false",
+    {.reason = "it is for librdkafka's bindings to other languages", .librdkafka_names = "dotnet.* go.*"},
+    {.reason = "it is for brokers",
+     .java_names = "connections.max.reauth.ms principal.builder.class sasl.enabled.mechanisms "
+                   "sasl.kerberos.principal.to.local.rules sasl.mechanism.controller.protocol "
+                   "sasl.mechanism.inter.broker.protocol sasl.oauthbearer.clock.skew.seconds "
+                   "sasl.oauthbearer.expected.* sasl.oauthbearer.jwks.* sasl.server.callback.handler.class "
+                   "sasl.server.max.receive.size security.inter.broker.protocol ssl.allow.dn.changes "
+                   "ssl.allow.san.changes ssl.client.auth ssl.principal.mapping.rules"},
+    {.verdict = treatment::refused,
+     .reason = "kurier does not offer this guarantee",
      .java_names = "transaction.two.phase.commit.enable",
      .librdkafka_names = "enable.gapless.guarantee"},
+    {.verdict = treatment::refused,
+     .reason = "use the mock_cluster of <kurier/testing/mock_cluster.hpp>",
+     .librdkafka_names = "test.mock.*"},
     {.verdict = treatment::refused, .reason = "kurier does not filter topics", .librdkafka_names = "topic.blacklist"},
     {.verdict = treatment::refused,
      .reason = "kurier does not expand ${...}; pass such values to config::set",
      .java_names = "config.providers config.providers.*"},
 
-    // The transport tells a store's kind by its first bytes, and refuses true JKS with the command that converts it.
-    // The word JKS proves nothing: it is Java's default, and opens PKCS#12 as well.
-    {.verdict = treatment::implied,
+    {.verdict = treatment::refused,
      .reason = "a store must be PEM or PKCS12",
-     .harmless_values = "PEM PKCS12 JKS",
      .java_names = "ssl.keystore.type ssl.truststore.type"},
-    {.reason = "TLS 1.2 and 1.3 are offered, as far as ssl.enabled.protocols allows",
-     .harmless_values = "TLS TLSv1.2 TLSv1.3",
+    {.verdict = treatment::refused,
+     .reason = "TLS 1.2 and 1.3 are offered, as far as ssl.enabled.protocols allows",
      .java_names = "ssl.protocol"},
-    {.reason = "certificates are chosen and checked by OpenSSL",
-     .harmless_values = "PKIX SunX509 Root",
+    {.verdict = treatment::refused,
+     .reason = "certificates are chosen and checked by OpenSSL",
      .java_names = "ssl.keymanager.algorithm ssl.trustmanager.algorithm",
      .librdkafka_names = "ssl.ca.certificate.stores"},
     {.verdict = treatment::refused,
@@ -96,7 +106,7 @@ inline constexpr foreign_group foreign_groups[] = {
                          "ssl.sigalgs.list"},
 
     // These matter only with sasl.mechanism=GSSAPI, which the authenticator refuses.
-    {.reason = "Kerberos is not built in",
+    {.reason = "Kerberos is not built in yet",
      .java_names = "sasl.kerberos.kinit.cmd sasl.kerberos.min.time.before.relogin sasl.kerberos.service.name "
                    "sasl.kerberos.ticket.renew.jitter sasl.kerberos.ticket.renew.window.factor",
      .librdkafka_names = "sasl.kerberos.keytab sasl.kerberos.principal"},
@@ -104,25 +114,57 @@ inline constexpr foreign_group foreign_groups[] = {
      .java_names = "sasl.login.connect.timeout.ms sasl.login.read.timeout.ms sasl.login.refresh.buffer.seconds "
                    "sasl.login.refresh.min.period.seconds sasl.login.refresh.window.factor "
                    "sasl.login.refresh.window.jitter sasl.login.retry.backoff.max.ms sasl.login.retry.backoff.ms"},
-    {.reason = "tokens come from sasl.token_provider, which is set in code",
-     .harmless_values = "default false none",
-     .java_names = "sasl.oauthbearer.*",
-     .librdkafka_names = "enable.sasl.oauthbearer.unsecure.jwt https.ca.location https.ca.pem"},
     {.verdict = treatment::refused,
-     .reason = "set sasl.token_provider or sasl.custom_mechanism in code instead",
+     .reason = no_oidc,
+     .librdkafka_names = "enable.sasl.oauthbearer.unsecure.jwt https.ca.location https.ca.pem "
+                         "sasl.oauthbearer.client.id sasl.oauthbearer.client.secret sasl.oauthbearer.config "
+                         "sasl.oauthbearer.extensions sasl.oauthbearer.method"},
+    {.verdict = treatment::refused, .reason = no_oidc, .java_names = "sasl.oauthbearer.*"},
+    {.verdict = treatment::refused,
+     .reason = "kurier runs no Java classes; set sasl.token_provider or sasl.custom_mechanism in code instead",
      .java_names = "sasl.client.callback.handler.class sasl.login.callback.handler.class sasl.login.class"},
 };
 
-inline bool lists_name(std::string_view list, std::string_view name) noexcept {
-    while (!list.empty()) {
-        const std::string_view word = list.substr(0, list.find(' '));
-        const bool is_prefix = word.ends_with('*') && name.starts_with(word.substr(0, word.size() - 1));
-        if (is_prefix ? is_word(name, "._-") : word == name) return true;
-        list.remove_prefix(std::min(word.size() + 1, list.size()));
-    }
-    return false;
+/// Values with which these settings ask for what kurier does anyway.
+struct met_wish {
+    std::string_view names;
+    std::string_view values;
+};
+
+inline constexpr met_wish met_wishes[] = {
+    {"api.version.request enable.sparse.connections metadata.cluster.check.enable produce.offset.report "
+     "socket.keepalive.enable socket.nagle.disable topic.metadata.refresh.sparse",
+     "true t 1"},
+    {"auto.include.jmx.reporter delivery.report.only.error enable.gapless.guarantee enable.metrics.push "
+     "enable.sasl.oauthbearer.unsecure.jwt partitioner.rack.aware transaction.two.phase.commit.enable",
+     "false f 0"},
+    {"internal.termination.signal partitioner.availability.timeout.ms queue.buffering.max.messages "
+     "statistics.interval.ms",
+     "0"},
+    {"broker.address.family", "any"},
+    {"client.dns.lookup", "use_all_dns_ips"},
+    {"key.serializer value.serializer",
+     "org.apache.kafka.common.serialization.ByteArraySerializer "
+     "org.apache.kafka.common.serialization.StringSerializer"},
+    {"queuing.strategy", "fifo"},
+    {"sasl.oauthbearer.*", "default false none"},
+    {"ssl.ca.certificate.stores", "Root"},
+    {"ssl.engine.id", "dynamic"},
+    {"ssl.keymanager.algorithm ssl.trustmanager.algorithm", "PKIX SunX509"},
+    // The transport tells a store's kind by its first bytes, and refuses true JKS with the command that converts it.
+    // The word JKS proves nothing: it is Java's default, and opens PKCS#12 as well.
+    {"ssl.keystore.type ssl.truststore.type", "PEM PKCS12 JKS"},
+    {"ssl.protocol", "SSL TLS TLSv1.2 TLSv1.3"},  // To Java, "SSL" is another word for "TLS".
+};
+
+inline bool lists_name(std::string_view list, std::string_view name) {
+    return any_word(list, [name](std::string_view word) {
+        if (!word.ends_with('*')) return word == name;
+        return name.starts_with(word.substr(0, word.size() - 1)) && is_word(name, "._-");
+    });
 }
 
+/// The first group that lists the name.
 inline const foreign_group* find_foreign(std::string_view name) {
     for (const foreign_group& group : foreign_groups) {
         if (lists_name(group.java_names, name) || lists_name(group.librdkafka_names, name)) return &group;
@@ -130,12 +172,27 @@ inline const foreign_group* find_foreign(std::string_view name) {
     return nullptr;
 }
 
-inline treatment treatment_of(const foreign_group& group, std::string_view value) {
-    if (value.empty()) return treatment::implied;  // It asks for nothing.
-    const auto harmless = split(group.harmless_values);
-    const auto matches = [value](std::string_view word) { return same_ignoring_case(word, value); };
-    return harmless.empty() || std::any_of(harmless.begin(), harmless.end(), matches) ? group.verdict
-                                                                                      : treatment::refused;
+inline bool is_always_ignored(std::string_view name) {
+    const foreign_group* group = find_foreign(name);
+    return group != nullptr && group->verdict == treatment::noted;
+}
+
+/// Whether a setting without a field asks for something that kurier does not do.
+inline bool asks_for_more(std::string_view name, std::string_view value) {
+    const auto is_value = [value](std::string_view word) { return same_ignoring_case(word, value); };
+    for (const met_wish& wish : met_wishes) {
+        if (lists_name(wish.names, name) && any_word(wish.values, is_value)) return false;
+    }
+    return !value.empty();
+}
+
+/// Returns the note for such a setting, or throws if doing without it would do harm.
+inline std::string note_or_refuse(const foreign_group& group, std::string_view name, std::string_view value) {
+    if (group.verdict == treatment::noted) return join({name, " is ignored: ", group.reason});
+    if (const std::string_view odd = lookalike_around(value); !odd.empty()) refuse({name, " has ", odd});
+    const std::string_view missing =
+        name.starts_with("sasl.") && name.ends_with(".class") ? missing_sign_in(value) : "";
+    refuse({name, " cannot be honoured as it is set: ", missing.empty() ? group.reason : missing});
 }
 
 }  // namespace kurier::detail::settings

@@ -122,16 +122,27 @@ struct choice_format {
 
 struct text_format {
     std::size_t max_bytes = std::size_t{1} << 20;
-    bool upper_case = false;
 
-    bool parse(std::string_view text, std::string& field) const {
+    static bool parse(std::string_view text, std::string& field) {
         field = text;
-        if (upper_case) std::transform(field.begin(), field.end(), field.begin(), upper);
         return true;
     }
     bool allows(const std::string& field) const { return field.size() <= max_bytes && !contains(field, '\0'); }
     static std::string print(const std::string& field) { return field; }
     std::string expected() const { return join({"text of at most ", std::to_string(max_bytes), " bytes, none NUL"}); }
+};
+
+struct mechanism_format {
+    static bool parse(std::string_view text, std::string& field) {
+        field = text;
+        std::transform(field.begin(), field.end(), field.begin(), upper);
+        return true;
+    }
+    static bool allows(const std::string& field) {
+        return field.empty() || (field.size() <= 64 && is_word(field, "_-"));
+    }
+    static std::string print(const std::string& field) { return field; }
+    static std::string expected() { return "one word, such as PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER"; }
 };
 
 struct addresses_format {

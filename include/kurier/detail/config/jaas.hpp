@@ -4,6 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include <kurier/detail/config/lookalikes.hpp>
+#include <kurier/detail/config/secrets.hpp>
+#include <kurier/detail/config/sign_in.hpp>
 #include <kurier/detail/config/text.hpp>
 
 namespace kurier::detail::settings {
@@ -23,6 +26,7 @@ public:
         const std::string module = token();
         const bool takes_password = module.ends_with(".PlainLoginModule") || module.ends_with(".ScramLoginModule");
         if (!takes_password && !module.ends_with(".OAuthBearerLoginModule")) {
+            if (const std::string_view missing = missing_sign_in(module); !missing.empty()) fail(missing);
             fail(
                 "its login module is not Kafka's for PLAIN, SCRAM or OAUTHBEARER; for another, set "
                 "sasl.custom_mechanism in code");
@@ -33,7 +37,7 @@ public:
         while (!take(';') && !rest_.empty()) {
             const std::string option = token();
             if (!take('=')) fail("expected name=\"value\"");
-            if (!takes_password) fail("OAUTHBEARER takes no options here; set sasl.token_provider in code");
+            if (!takes_password) fail(join({"OAUTHBEARER takes no options here, as ", no_oidc}));
             keep(login, option, token());
         }
         skip_filler();
@@ -84,20 +88,23 @@ private:
         if (take('\'')) return quoted('\'');
         const std::string_view word = rest_.substr(0, rest_.find_first_of(" \t\f\r\n=;\"'"));
         if (word.empty()) fail("expected Module required name=\"value\" ...;");
+        if (const std::string_view odd = lookalike_in(word); !odd.empty()) fail(join({"it has ", odd}));
         rest_.remove_prefix(word.size());
         return std::string{word};
     }
 
-    char next_quoted() {
-        if (rest_.empty()) fail("a quotation mark is not closed");
-        const char c = rest_.front();
-        rest_.remove_prefix(1);
-        return c;
-    }
-
     std::string quoted(char quote) {
         std::string value;
-        for (char c = next_quoted(); c != quote; c = next_quoted()) value += c == '\\' ? unescape(next_quoted()) : c;
+        while (!rest_.empty() && rest_.front() != quote) {
+            const bool escaped = rest_.front() == '\\' && rest_.size() > 1;
+            value += escaped ? unescape(rest_[1]) : rest_[0];
+            rest_.remove_prefix(escaped ? 2 : 1);
+        }
+        // A curly mark that was meant to close the value lets it run on to the end, or into the next option.
+        const bool ran_on = rest_.empty() || value.ends_with('=') || runs_into_secret(value);
+        if (ran_on && has(value, curly_quotes)) fail(join({"it has ", curly_quotes.complaint}));
+        if (rest_.empty()) fail("a quotation mark is not closed");
+        rest_.remove_prefix(1);
         return value;
     }
 

@@ -10,19 +10,26 @@
 #include <vector>
 
 #include <kurier/detail/config/encoding.hpp>
+#include <kurier/detail/config/lookalikes.hpp>
 #include <kurier/detail/config/text.hpp>
 
-// The syntax of Java's properties files, which takes in the name=value files of librdkafka's tools.
+// The syntax of Java's properties files, which takes in the name=value files of librdkafka's tools, and INI files.
 namespace kurier::detail::settings {
 
 inline constexpr std::size_t max_file_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t max_properties = 1000;
+inline constexpr std::size_t max_section_bytes = 100;
+inline constexpr std::string_view name_ends = "=: \t\f";
 
 struct property {
     std::size_t line = 0;
+    std::string section{};
     std::string name{};
-    std::string raw_value{};  ///< With its escapes.
-    bool continued = false;
+    std::string raw_value{};                 ///< With its escapes.
+    std::vector<std::string> later_lines{};  ///< Those that backslashes joined to the first.
+    bool has_sign = false;                   ///< Whether '=' or ':' follows the name, and not just blanks.
+
+    bool continued() const noexcept { return !later_lines.empty(); }
 };
 
 class line_reader {
@@ -51,53 +58,97 @@ constexpr bool continues(std::string_view line) noexcept {
     return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1;
 }
 
-inline property read_property(std::string_view line, line_reader& lines) {
-    property entry{.line = lines.number(), .continued = continues(line)};
-    std::string whole;
-    for (; continues(line); line = lines.next()) whole += line.substr(0, line.size() - 1);
-    whole += line;
+/// Java has only '#' and '!', but lines that begin with the others name no setting there either.
+inline bool is_comment(std::string_view line) {
+    return any_word("# ! ; //", [line](std::string_view mark) { return line.starts_with(mark); });
+}
 
-    entry.name = whole.substr(0, whole.find_first_of("=: \t\f"));
-    std::string_view value = trim(std::string_view{whole}.substr(entry.name.size()));
-    if (value.starts_with('=') || value.starts_with(':')) value = trim(value.substr(1));
-    entry.raw_value = value;
+/// The name in a line "[name]", or nothing.
+inline std::string_view section_of(std::string_view line) {
+    const std::size_t end = line.find(']');
+    if (!line.starts_with('[') || end > max_section_bytes) return {};
+    const std::string_view name = trim(line.substr(1, end - 1));
+    const std::string_view rest = trim(line.substr(end + 1));
+    return is_word(name, " ._-:") && (rest.empty() || is_comment(rest)) ? name : "";
+}
+
+inline property read_property(std::string_view line, line_reader& lines) {
+    property entry{.line = lines.number()};
+    std::string whole;
+    while (continues(line)) {
+        whole += line.substr(0, line.size() - 1);
+        line = lines.next();
+        entry.later_lines.emplace_back(line);
+    }
+    whole += line;
+    if (contains(whole, '\0')) refuse({"it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark"});
+
+    entry.name = whole.substr(0, whole.find_first_of(name_ends));
+    const std::string_view rest = trim(std::string_view{whole}.substr(entry.name.size()));
+    entry.has_sign = rest.starts_with('=') || rest.starts_with(':');
+    entry.raw_value = entry.has_sign ? trim(rest.substr(1)) : rest;
     return entry;
 }
 
 inline std::vector<property> parse_properties(std::string_view bytes) {
     if (bytes.size() > max_file_bytes) refuse({"it is larger than the limit of 1 MiB"});
     const std::string text = decode_file(bytes);
-    if (contains(text, '\0')) refuse({"it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark"});
 
     std::vector<property> entries;
+    std::string_view section;
     for (line_reader lines{text}; !lines.done();) {
         const std::string_view line = lines.next();
-        if (line.empty() || line.starts_with('#') || line.starts_with('!')) continue;
-        if (entries.size() == max_properties)
+        const std::string_view visible = visible_part(line);
+        if (visible.empty() || is_comment(visible)) continue;
+        if (const std::string_view heading = section_of(visible); !heading.empty()) {
+            section = heading;
+            continue;
+        }
+        if (entries.size() == max_properties) {
             refuse({"it has more than ", std::to_string(max_properties), " settings"});
+        }
         entries.push_back(read_property(line, lines));
+        entries.back().section = section;
     }
     return entries;
 }
 
-inline std::string unescape_value(std::string_view raw) {
-    utf8_builder value;
-    for (std::size_t at = 0; at < raw.size(); ++at) {
-        if (raw[at] != '\\' || at + 1 == raw.size()) {
-            value.add_byte(raw[at]);
-        } else if (raw[++at] != 'u') {
-            value.add_byte(unescape(raw[at]));
-        } else {
-            const std::string_view hex = raw.substr(at + 1, 4);
-            std::uint32_t unit = 0;
-            if (std::from_chars(hex.data(), hex.data() + hex.size(), unit, 16).ptr - hex.data() != 4) {
-                refuse({R"(\u must be followed by four hex digits; write \\ for a backslash)"});
-            }
-            value.add_unit(unit);
-            at += hex.size();
+/// Takes a run of \uXXXX from the front of `raw`. It takes two of them to make some characters.
+inline std::string take_unicode_escapes(std::string_view& raw) {
+    std::u16string units;
+    while (raw.starts_with("\\u")) {
+        const std::string_view hex = raw.substr(2, 4);
+        std::uint16_t unit = 0;
+        if (std::from_chars(hex.data(), hex.data() + hex.size(), unit, 16).ptr - hex.data() != 4) {
+            refuse({R"(\u must be followed by four hex digits; write \\ for a backslash)"});
         }
+        units += static_cast<char16_t>(unit);
+        raw.remove_prefix(6);
     }
-    return value.finish();
+    return to_utf8(units);
+}
+
+inline std::string read_as_java(std::string_view raw) {
+    std::string value;
+    while (!raw.empty()) {
+        if (raw.starts_with("\\u")) {
+            value += take_unicode_escapes(raw);
+            continue;
+        }
+        const bool escaped = raw.front() == '\\' && raw.size() > 1;
+        value += escaped ? unescape(raw[1]) : raw[0];
+        raw.remove_prefix(escaped ? 2 : 1);
+    }
+    return value;
+}
+
+/// kcat keeps every backslash, except before ':' and '='.
+inline std::string read_as_kcat(std::string_view raw) {
+    std::string value;
+    for (; !raw.empty(); raw.remove_prefix(1)) {
+        if (!raw.starts_with("\\:") && !raw.starts_with("\\=")) value += raw.front();
+    }
+    return value;
 }
 
 }  // namespace kurier::detail::settings

@@ -40,11 +40,6 @@ inline constexpr choice protocol_choices[] = {
     {"SASL_SSL", security_protocol::sasl_ssl},
 };
 
-/// The value of such a setting appears in no message.
-constexpr bool is_secret(std::string_view name) noexcept {
-    return name.ends_with(".password") || name == "ssl.key.pem";
-}
-
 /// Calls `visit(name, field, format)` for each setting. Setting, checking and printing all come from this one list.
 template <class Config, class Visitor>
 void for_each_setting(Config& config, Visitor visit) {
@@ -63,6 +58,7 @@ void for_each_setting(Config& config, Visitor visit) {
     visit("acks", config.acks, choice_format{acks_choices});
     visit("enable.idempotence", config.idempotence, optional_choice{boolean});
     visit("retries", config.retries, number_format{0});
+    visit("leader.changes.use.retries", config.leader_changes_use_retries, boolean);
     visit("max.in.flight.requests.per.connection", config.max_in_flight, number_format{1});
     visit("stop.on.data.loss", config.stop_on_data_loss, boolean);
 
@@ -85,6 +81,7 @@ void for_each_setting(Config& config, Visitor visit) {
     visit("max.block.ms", config.max_block, age);
     visit("delivery.timeout.ms", config.delivery_timeout, timeout);
     visit("request.timeout.ms", config.request_timeout, timeout);
+    visit("ack.timeout.ms", config.ack_timeout, optional_format<duration_format>{timeout});
     visit("close.timeout.ms", config.close_timeout, delay);
     visit("retry.backoff.ms", config.retry_backoff, delay);
     visit("retry.backoff.max.ms", config.retry_backoff_max, delay);
@@ -122,7 +119,7 @@ void for_each_setting(Config& config, Visitor visit) {
     visit("ssl.endpoint.identification.algorithm", config.tls.verify_host, choice_format{host_check_choices});
     visit("ssl.enabled.protocols", config.tls, tls_versions_format{});
 
-    visit("sasl.mechanism", config.sasl.mechanism, text_format{.upper_case = true});
+    visit("sasl.mechanism", config.sasl.mechanism, mechanism_format{});
     visit("sasl.username", config.sasl.username, text);
     visit("sasl.password", config.sasl.password, text);
     visit("sasl.delegation.token", config.sasl.delegation_token, boolean);

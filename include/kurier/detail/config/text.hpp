@@ -23,12 +23,30 @@ inline constexpr std::size_t nowhere = std::string_view::npos;
 constexpr char lower(char c) noexcept { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 constexpr char upper(char c) noexcept { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
 constexpr bool is_digit(char c) noexcept { return c >= '0' && c <= '9'; }
+constexpr bool is_letter(char c) noexcept { return lower(c) != upper(c); }
 constexpr bool contains(std::string_view text, char c) noexcept { return text.find(c) != nowhere; }
 
 /// Whether `text` is not empty, and has only letters, digits and `others`.
 inline bool is_word(std::string_view text, std::string_view others) noexcept {
-    const auto fits = [others](char c) { return is_digit(c) || lower(c) != upper(c) || contains(others, c); };
+    const auto fits = [others](char c) { return is_digit(c) || is_letter(c) || contains(others, c); };
     return !text.empty() && std::all_of(text.begin(), text.end(), fits);
+}
+
+inline std::string lower_case(std::string_view text) {
+    std::string lowered{text};
+    for (char& c : lowered) c = lower(c);
+    return lowered;
+}
+
+/// Whether `test` holds for one of the words in a list that has a space between each two.
+template <class Test>
+bool any_word(std::string_view list, Test test) {
+    while (!list.empty()) {
+        const std::string_view word = list.substr(0, list.find(' '));
+        if (test(word)) return true;
+        list.remove_prefix(std::min(word.size() + 1, list.size()));
+    }
+    return false;
 }
 
 inline bool same_ignoring_case(std::string_view a, std::string_view b) noexcept {
@@ -76,36 +94,6 @@ inline std::optional<std::int64_t> parse_integer(std::string_view text) noexcept
     const auto [end, error] = std::from_chars(text.data(), last, value);
     if (error != std::errc{} || end != last) return std::nullopt;
     return value;
-}
-
-inline std::string quote(std::string_view text) {
-    std::string shown = "\"";
-    for (const char c : text) shown += c >= ' ' && c <= '~' ? c : '?';
-    return shown + '"';
-}
-
-/// A bad value, fit for a message. It stops short of anything that may be a secret: another setting that has run into
-/// this one, or the credentials in a URL.
-inline std::string excerpt(std::string_view value) {
-    constexpr std::size_t longest = 100;
-    if (contains(value, '@')) return "text with an '@'";
-    const std::size_t end = std::min({value.find('='), value.find("sasl."), value.find("ssl."), longest});
-    return quote(join({value.substr(0, end), end < value.size() ? "..." : ""}));
-}
-
-/// The fewest insertions, deletions and replacements that turn one text into the other, ignoring case.
-inline std::size_t edit_distance(std::string_view a, std::string_view b) {
-    std::vector<std::size_t> row(b.size() + 1);
-    for (std::size_t j = 0; j < row.size(); ++j) row[j] = j;
-    for (const char c : a) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t j = 1; j < row.size(); ++j) {
-            const std::size_t replaced = diagonal + (lower(c) == lower(b[j - 1]) ? 0 : 1);
-            diagonal = row[j];
-            row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
-        }
-    }
-    return row.back();
 }
 
 }  // namespace kurier::detail::settings

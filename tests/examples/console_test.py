@@ -65,9 +65,39 @@ class Flags(ConsoleTest):
         self.send(b"", "-p0", "-D", r"\x00\x00;", self.file(b"\0\0;".join(pieces)))
         self.assertEqual(self.values(), pieces)
 
-    def test_text_may_have_any_line_end_and_a_byte_order_mark(self):
-        self.send("\ufeffKöln\r\nb\rc \n".encode(), "-p0")
-        self.assertEqual(self.values(), ["Köln".encode(), b"b", b"c "])
+    def test_a_line_keeps_every_byte_but_its_line_feed(self):
+        _, errors = self.send(b"\xef\xbb\xbfa\r\nb\rc \n\0\xff\r\r\n", "-p0")
+        self.assertIn("byte-order mark", errors)
+        self.assertIn(r"-D '\r\n'", errors)
+        self.send(b"d\r\ne\rf\r\n", "-p0", "-D", r"\r\n")
+        self.assertEqual(self.values(), [b"\xef\xbb\xbfa\r", b"b\rc ", b"\0\xff\r\r", b"d", b"e\rf"])
+
+    def test_a_file_goes_whole_when_asked_or_as_in_kcat(self):
+        binary = b"\xff\xfe" + bytes(range(256)) * 300
+        self.send(binary, "-p0", "-W", self.file(binary), self.file(b""), "-")
+        self.send(b"a\nb\n", "-p0", "-P", self.file(binary), "-")
+        self.send(b"", "-p0", "-P", "-K:", self.file(b"k:c\nk:d\n"))
+        self.assertEqual(self.values(), [binary, binary, binary, b"a", b"b", b"c", b"d"])
+
+    def test_a_fixed_key_a_count_and_a_copy(self):
+        out, _ = self.send(b"k:1;;:2;3;4;", "-p0", "-D;", "-K:", "-Z", "-k", "fixed", "-c3", "-T", "-u", "-e")
+        self.assertEqual(out, "k:1;:2;3;")
+        self.assertEqual([(one.key, one.value) for one in self.brokers.stop()],
+                         [(b"k", b"1"), (b"fixed", b"2"), (b"fixed", b"3")])
+
+    def test_version_and_verbosity(self):
+        self.assertRegex(self.send(b"", "-V")[0], r"kurier \d+\.\d+")
+        for options in (["-v"], ["-d", "broker"]):
+            self.assertIn("lines has 6 partitions", self.send(b"", *options)[1])
+
+    def test_keys_are_refused_at_the_start_if_the_settings_leave_their_place_open(self):
+        settings = ["-F", self.file(b"queue.buffering.max.ms=1\n")]
+        for keyed in (["-K:"], ["-k", "k"]):
+            _, errors = self.send(b"", *settings, *keyed, status=2)
+            self.assertRegex(errors, "partitioner=consistent_random.*partitioner=murmur2_random")
+        self.send(b"keyless\n", *settings)
+        self.send(b"k:placed\n", *settings, "-K:", "-p0")
+        self.assertCountEqual(self.values(), [b"keyless", b"placed"])
 
     def test_a_file_of_librdkafkas_keeps_its_keys_in_place_and_flags_override_it(self):
         settings = self.file(b"partitioner=consistent_random\ncompression.codec=gzip\n")
@@ -107,6 +137,10 @@ class Failures(ConsoleTest):
         self.assertRegex(errors, r"1 failed: .*max\.request\.size.*\n3 read, 2 delivered, 1 failed\n$")
         self.assertEqual(self.values(), [b"one", b"two"])
 
+    def test_told_to_go_on_it_takes_input_though_no_broker_answers(self):
+        options = ["-E", "-b", self.dead_address(), "-m", "1", "-X", "delivery.timeout.ms=200"]
+        self.assertIn("2 read, 0 delivered, 2 failed", self.send(b"a\nb\n", *options, status=1)[1])
+
     def test_each_failure_is_told_with_its_cause(self):
         dead = self.dead_address()
         for given, options, said in [
@@ -128,6 +162,7 @@ class Failures(ConsoleTest):
             (["-p", "one"], "-p needs a whole number"), (["-K", ""], "cannot be empty"), (["-D", r"\q"], "escapes"),
             (["-D", r"\xf"], "escapes"), (["-C"], "no option -C"), (["-H"], "-H needs a value"),
             (["-t", ""], "name the topic"), (["-F", self.file(b"\nackss=1\n")], "file, line 2"),
+            (["-c", "many"], "-c needs a whole number"), (["-W", "-l"], "-W cannot go with"),
         ]:
             with self.subTest(said):
                 self.assertIn(said, self.send(b"", *options, status=2)[1])

@@ -17,8 +17,7 @@
 
 namespace console {
 
-/// Cuts a file, or standard input for "-", into pieces. With a delimiter it keeps every other byte. Without one it
-/// reads text: a line ends in LF, CRLF or CR, and a byte-order mark is dropped.
+/// Cuts a file, or standard input for "-", at a delimiter, and keeps every other byte. Without one it is all one piece.
 class input {
 public:
     input(const std::string& path, std::string delimiter, std::size_t longest_bytes)
@@ -48,24 +47,15 @@ public:
 
         end = std::min(end, buffer_.size());
         const std::string_view piece = std::string_view{buffer_}.substr(start_, end - start_);
-        start_ = std::min(end + std::max<std::size_t>(delimiter_.size(), 1), buffer_.size());
-        return std::exchange(first_, false) && delimiter_.empty() ? without_mark(piece) : piece;
+        start_ = std::min(end + delimiter_.size(), buffer_.size());
+        return piece;
     }
+
+    const std::string& name() const { return name_; }
 
 private:
-    // CRLF leaves an empty piece behind each line, which is skipped like any other.
     std::size_t find_end(std::size_t from) const {
-        if (!delimiter_.empty()) return buffer_.find(delimiter_, from);
-        const auto found = std::find_if(buffer_.begin() + static_cast<std::ptrdiff_t>(from), buffer_.end(),
-                                        [](char byte) { return byte == '\n' || byte == '\r'; });
-        return found == buffer_.end() ? std::string::npos : static_cast<std::size_t>(found - buffer_.begin());
-    }
-
-    std::string_view without_mark(std::string_view line) const {
-        constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
-        if (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF"))
-            fail("this is UTF-16: convert it with `iconv -f UTF-16 -t UTF-8`, or send its bytes as they are with -D");
-        return line.starts_with(utf8_mark) ? line.substr(utf8_mark.size()) : line;
+        return delimiter_.empty() ? std::string::npos : buffer_.find(delimiter_, from);
     }
 
     // It waits only briefly, since a signal may go to another thread.
@@ -89,7 +79,6 @@ private:
     const int file_;
     std::string buffer_;
     std::size_t start_ = 0;
-    bool first_ = true;
     bool ended_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <cstdint>
@@ -13,27 +14,37 @@
 #include <vector>
 
 #include <kurier/config.hpp>
+#include <kurier/partitioner.hpp>
 
 namespace console {
 
 inline constexpr std::string_view usage = R"(usage: console_producer -b BROKERS -t TOPIC [OPTION...] [FILE...]
 
-Sends each line of the files, or of standard input, as a record. Empty lines are skipped.
+Sends each line of the files, or of standard input, as a record, with every byte but its \n. Empty lines are skipped.
 
   -b HOST:PORT,...  Brokers to ask first
   -t TOPIC          Topic
   -p NUMBER         Partition. Default: by key, as in Java; for kcat's, -X partitioner=consistent_random
   -K DELIMITER      What comes before this in a line is the key
-  -D DELIMITER      Split at this instead of at line ends, and keep every other byte
+  -k KEY            The key of every record that has none by -K
+  -D DELIMITER      Split at this instead of at \n; for Windows' text, -D '\r\n'
+  -W                Send each file, or standard input, whole as one record
+  -P                As in kcat: send each named file whole, unless -l, -K or -D asks for lines
+  -l                Send lines, even with -P
   -H NAME[=VALUE]   A header for every record; may be repeated
   -Z                Send empty keys and values as null
+  -c COUNT          Stop after this many records
+  -T                Copy what is sent to standard output, as tee does
   -z CODEC          none, gzip, snappy, lz4 or zstd
   -F FILE           Settings, in Java's or librdkafka's names; other options override them
   -X NAME=VALUE     One setting; may be repeated. `-X dump` prints them all
   -m SECONDS        How long to wait for the topic at the start. Default: 10
+  -E                Go on if the brokers do not answer at the start, or the buffer stays full
   -S FORMAT         Print metrics at the end, as json or prometheus
   -q                Print no progress and no summary
-  -P, -l            Accepted, as in kcat; they are always on
+  -v                Log more; twice, or -d CONTEXTS, logs everything
+  -V                Print the version
+  -e, -u            Accepted, as in kcat; they are always on
 
 A delimiter may hold \n, \r, \t, \\ and \xNN. With transactional.id set, all records form one transaction.
 Ctrl-C stops reading and waits for what was read, or aborts the transaction; a second Ctrl-C gives up waiting.
@@ -54,6 +65,21 @@ struct options {
     bool quiet = false;
     bool dump = false;
     bool help = false;
+    std::optional<std::string> fixed_key;
+    std::uint64_t most_records = 0;  ///< 0: no limit.
+    bool whole = false;
+    bool as_kcat = false;
+    bool lines = false;
+    bool tee = false;
+    bool persists = false;
+    bool version = false;
+
+    /// Where to cut a file; nowhere if this is empty.
+    std::string delimiter_for(const std::string& path) const {
+        if (!delimiter.empty()) return delimiter;
+        const bool whole_as_in_kcat = as_kcat && path != "-" && !lines && key_delimiter.empty();
+        return whole || whole_as_in_kcat ? "" : "\n";
+    }
 };
 
 inline std::optional<int> to_number(std::string_view text, int base = 10) {
@@ -98,9 +124,17 @@ inline std::pair<std::string, std::optional<std::string>> name_and_value(const s
 
 inline void apply_setting(options& to, const std::string& text) {
     const auto [name, value] = name_and_value(text);
-    if (value) return to.config.set(name, *value);
-    if (name != "dump" && name != "list") throw std::invalid_argument{"-X needs NAME=VALUE, or dump"};
-    to.dump = true;
+    if (value) {
+        to.config.set(name, *value);
+    } else if (name == "dump" || name == "list" || name == "help") {
+        to.dump = true;
+    } else {
+        throw std::invalid_argument{"-X needs NAME=VALUE, or dump"};
+    }
+}
+
+inline void log_more(kurier::logger& log) {
+    log.level = log.level > kurier::log_level::info ? kurier::log_level::info : kurier::log_level::debug;
 }
 
 inline void apply_flag(options& to, int flag, const std::string& value) {
@@ -118,6 +152,16 @@ inline void apply_flag(options& to, int flag, const std::string& value) {
             if (value != "json" && value != "prometheus") throw std::invalid_argument{"-S needs json or prometheus"};
             to.metrics_format = value;
             break;
+        case 'k': to.fixed_key = value; break;
+        case 'c': to.most_records = static_cast<std::uint64_t>(std::max(0, number_from(-1, value, "-c"))); break;
+        case 'd': to.config.log.level = kurier::log_level::debug; break;
+        case 'v': log_more(to.config.log); break;
+        case 'W': to.whole = true; break;
+        case 'P': to.as_kcat = true; break;
+        case 'l': to.lines = true; break;
+        case 'T': to.tee = true; break;
+        case 'E': to.persists = true; break;
+        case 'V': to.version = true; break;
         case 'Z': to.empty_is_null = true; break;
         case 'q': to.quiet = true; break;
         case 'h': to.help = true; break;
@@ -125,12 +169,23 @@ inline void apply_flag(options& to, int flag, const std::string& value) {
     }
 }
 
+/// The producer would refuse each keyed record; this says so before any input is taken.
+inline void require_place_for_keys(const options& chosen) {
+    const bool keyed = chosen.fixed_key || !chosen.key_delimiter.empty();
+    kurier::runtime_partitioner partitioner;
+    partitioner.configure(chosen.config);
+    if (!keyed || chosen.partition || partitioner.places_keys()) return;
+    throw std::invalid_argument{
+        "the settings have librdkafka's names but no partitioner, so it is open where keys belong: add "
+        "-X partitioner=consistent_random to place them as kcat does, or -X partitioner=murmur2_random as Java does"};
+}
+
 /// Throws `std::invalid_argument`, which `kurier::config_error` is too.
 inline options parse_options(int argc, char** argv) {
     std::vector<std::pair<int, std::string>> flags;
     std::optional<std::string> settings_file;
     // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
-    for (int flag = 0; (flag = getopt(argc, argv, ":b:t:p:K:D:H:Zz:F:X:m:S:qPlh")) != -1;) {
+    for (int flag = 0; (flag = getopt(argc, argv, ":b:t:p:K:k:D:H:Zz:F:X:m:S:c:d:qPlWTEvVeuh")) != -1;) {
         const std::string name{'-', static_cast<char>(optopt)};
         if (flag == '?' && optopt == '-') throw std::invalid_argument{"options are single letters; -h lists them"};
         if (flag == '?') throw std::invalid_argument{"there is no option " + name + "; -h lists them"};
@@ -145,9 +200,14 @@ inline options parse_options(int argc, char** argv) {
     if (chosen.partition == -1) chosen.partition.reset();
     chosen.files.assign(argv + optind, argv + argc);
     if (chosen.files.empty()) chosen.files.emplace_back("-");
-    if (chosen.help || chosen.dump) return chosen;
-    if (chosen.config.bootstrap_servers.empty()) throw std::invalid_argument{"name the brokers with -b; -h helps"};
+    if (chosen.help || chosen.dump || chosen.version) return chosen;
+    if (chosen.config.bootstrap_servers.empty() && !settings_file)
+        throw std::invalid_argument{"name the brokers with -b; -h helps"};
+    chosen.config.validate();
     if (chosen.topic.empty()) throw std::invalid_argument{"name the topic with -t; -h helps"};
+    if (chosen.whole && (chosen.lines || !chosen.delimiter.empty()))
+        throw std::invalid_argument{"-W cannot go with -l or -D"};
+    require_place_for_keys(chosen);
     return chosen;
 }
 

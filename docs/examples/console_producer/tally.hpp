@@ -29,6 +29,8 @@ public:
         ++failed_;
     }
 
+    std::uint64_t read() const { return read_; }
+
     bool any_failed() const { return failed_ > 0; }
 
     std::string progress() const {

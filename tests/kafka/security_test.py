@@ -264,10 +264,21 @@ class Failures(SecureCase):
                 result = producer.call("init")
                 self.assertEqual((result.error, result.remedy), (f"{error}_FAILED", "give_up"))
 
+    def assert_times_out_with_a_hint(self, listener, settings):
+        """A listener without TLS hangs up on the hello, just as a proxy does until its broker is up."""
+        brief = {"delivery.timeout.ms": 2000, "request.timeout.ms": 1000, "reconnect.backoff.max.ms": 50}
+        with self.connected(listener, settings | brief) as producer:
+            outcomes = producer.deliver("unreached", numbered(3))
+        for cause in (self.cluster.bootstrap(listener), "as a listener without TLS does", "security.protocol"):
+            self.assert_unsent(outcomes, "delivery.timeout.ms", cause)
+
     def test_wrong_security_protocol(self):
         clients = {"PLAINTEXT": {}, "SSL": TLS, "SASL_PLAINTEXT": login("PLAIN"), "SASL_SSL": login("PLAIN", tls=True)}
         for (protocol, settings), listener in itertools.product(clients.items(), clients):
-            if protocol != listener:
+            if protocol.endswith("SSL") and listener.endswith("PLAINTEXT"):
+                with self.subTest(client=protocol, listener=listener):
+                    self.assert_times_out_with_a_hint(listener, settings)
+            elif protocol != listener:
                 with self.subTest(client=protocol, listener=listener):
                     self.assert_fails(listener, settings, "another protocol than security.protocol",
                                       self.cluster.bootstrap(listener))

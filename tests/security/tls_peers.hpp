@@ -79,6 +79,7 @@ struct conversation {
     std::string cause{};
     std::string echo{};
     server_view far{};
+    std::vector<std::size_t> unwritten{};  ///< Under TLS: as the write began, and after each read.
 };
 
 /// Shakes hands, then writes its pieces while it reads as many bytes back.
@@ -110,15 +111,22 @@ private:
         if (!ended(error)) return;
         read();
         begin([&] { stream_->write(pieces_, shared_from_this()); });
+        note_unwritten();
     }
 
     void on_read(kurier::error_code error, std::size_t size) override {
         if (!ended(error)) return;
         result_.echo += kurier::detail::as_text({buffer_.data(), size});
+        note_unwritten();
         if (result_.echo.size() < total_bytes_) read();
     }
 
     void on_write(kurier::error_code error) override { ended(error); }
+
+    void note_unwritten() {
+        const auto* secure = dynamic_cast<const kurier::detail::tls_stream*>(stream_.get());
+        if (secure != nullptr) result_.unwritten.push_back(secure->unwritten_bytes());
+    }
 
     void read() {
         begin([&] { stream_->read_some(buffer_, shared_from_this()); });

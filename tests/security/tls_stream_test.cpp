@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <boost/asio/write.hpp>
 #include <cstddef>
@@ -113,15 +114,24 @@ TEST_CASE_METHOD(tls_fixture, "An answer that is not TLS is a mismatch at once")
     CHECK(converse(transport, answering("HTTP/1.1 400 Bad Request\r\n\r\n")).error == errc::protocol_mismatch);
 }
 
-TEST_CASE_METHOD(tls_fixture, "Hanging up on the hello is a mismatch only if it repeats and TLS was never heard") {
+TEST_CASE_METHOD(tls_fixture, "Hanging up on the hello is always worth another try, and the cause has a hint") {
     transport.configure(settings);
-    for (const errc expected : {errc::connection_failed, errc::connection_failed, errc::protocol_mismatch}) {
+    for (int attempt = 0; attempt < 10; ++attempt) {
         const conversation result = converse(transport, answering(""));
-        CHECK(result.error == expected);
-        CHECK_THAT(result.cause, ContainsSubstring("security.protocol"));
+        CHECK(result.error == errc::connection_failed);
+        CHECK_THAT(result.cause, ContainsSubstring("a listener without TLS") && ContainsSubstring("security.protocol"));
     }
-    REQUIRE(converse(transport, broker).echo == "ping");
-    for (int i = 0; i < 4; ++i) CHECK(converse(transport, answering("")).error == errc::connection_failed);
+    CHECK(converse(transport, broker).echo == "ping");
+}
+
+TEST_CASE_METHOD(tls_fixture, "The unwritten part of a write shrinks to nothing") {
+    const std::vector<std::string> pieces{"head", std::string(3'000'000, 'x'), std::string(1'000'000, 'y')};
+    const std::vector<std::size_t> unwritten = talk("broker.test", pieces).unwritten;
+    REQUIRE(unwritten.size() > 2);
+    CHECK(unwritten.front() > 4'000'000);
+    CHECK(unwritten.front() < 4'010'000);
+    CHECK(std::ranges::any_of(unwritten, [](std::size_t bytes) { return bytes > 0 && bytes < 3'000'000; }));
+    CHECK(unwritten.back() == 0);
 }
 
 TEST_CASE_METHOD(tls_fixture, "A connection that breaks after the handshake is worth another try") {

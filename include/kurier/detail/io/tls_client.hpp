@@ -12,8 +12,9 @@
 #include <utility>
 
 #include <kurier/detail/io/tls_credentials.hpp>
-#include <kurier/detail/io/tls_diagnosis.hpp>
+#include <kurier/detail/openssl.hpp>
 #include <kurier/detail/warn.hpp>
+#include <kurier/error.hpp>
 #include <kurier/security_config.hpp>
 
 namespace kurier::detail {
@@ -50,8 +51,6 @@ public:
         SSL_set_connect_state(session.get());
         return session;
     }
-
-    tls_history& history() noexcept { return history_; }
 
 private:
     void load(tls_credentials credentials) {
@@ -107,7 +106,6 @@ private:
     std::shared_ptr<SSL_CTX> context_;
     std::optional<tls_credentials> loaded_;  ///< What `context_` was made from, unless it is the caller's.
     std::string renewal_problem_;
-    tls_history history_;
 };
 
 }  // namespace kurier::detail

@@ -34,6 +34,13 @@ public:
         return {joined_.data(), size};
     }
 
+    /// What `next` has not given out yet.
+    std::size_t left_bytes() const noexcept {
+        std::size_t left = current_.size();
+        for (const byte_span piece : later_) left += piece.size();
+        return left;
+    }
+
 private:
     bool refill() noexcept {
         for (; current_.empty() && !later_.empty(); later_ = later_.subspan(1)) current_ = later_.front();

@@ -28,25 +28,13 @@ enum class tls_progress : std::uint8_t {
 };
 
 /// A plaintext Kafka listener takes a TLS hello for an oversized request, and hangs up without a word. So does a proxy
-/// whose broker is restarting. Only a producer that has never heard TLS, and meets this repeatedly, blames the setting.
-class tls_history {
-public:
-    static constexpr int silences_for_mismatch = 3;
-
-    void heard_tls() noexcept { heard_tls_ = true; }
-
-    tls_failure explain_silence(const std::string& how) {
-        const std::string cause = "the peer hung up on the TLS hello (" + how + ")";
-        if (heard_tls_) return {errc::connection_failed, cause};
-        silences_ = std::min(silences_ + 1, silences_for_mismatch);
-        return {silences_ == silences_for_mismatch ? errc::protocol_mismatch : errc::connection_failed,
-                cause + ", as a listener without TLS does: check the port and security.protocol"};
-    }
-
-private:
-    bool heard_tls_ = false;
-    int silences_ = 0;
-};
+/// whose broker is not up yet. Nothing tells them apart, so both are retried, and the cause names the first.
+inline tls_failure explain_silence(const std::string& how) {
+    return {errc::connection_failed,
+            "the peer hung up on the TLS hello (" + how +
+                "), as a listener without TLS does, or a proxy whose broker is down: check the port and "
+                "security.protocol"};
+}
 
 inline tls_failure explain_bad_certificate(long verdict, const std::string& host) {
     const std::string cause = std::string{"TLS: "} + X509_verify_cert_error_string(verdict);

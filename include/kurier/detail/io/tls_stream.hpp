@@ -64,6 +64,12 @@ public:
         advance(to);
     }
 
+    /// About how much of the current write has not reached the socket. What is encrypted counts with its overhead.
+    std::size_t unwritten_bytes() const noexcept {
+        if (!writing_) return 0;
+        return pieces_.left_bytes() + unencrypted_.size() + BIO_ctrl_pending(rings_.get());
+    }
+
     std::string explain(error_code& error) override {
         if (!failure_.error) return stream::explain(error);
         error = failure_.error;
@@ -169,7 +175,6 @@ private:
     void hear_first(char byte) noexcept {
         const bool tls = byte == SSL3_RT_HANDSHAKE || byte == SSL3_RT_ALERT;
         progress_ = tls ? tls_progress::tls_heard : tls_progress::not_tls_heard;
-        if (tls) client_->history().heard_tls();
     }
 
     void fail(tls_failure failure) {
@@ -180,10 +185,9 @@ private:
     void fail_socket(error_code error) {
         if (error_) return;
         error_ = error;
-        const bool hung_up = error == asio::error::eof || error == asio::error::connection_reset;
-        if (hung_up && progress_ == tls_progress::nothing_heard) {
-            failure_ = client_->history().explain_silence(error.message());
-        }
+        const bool hung_up =
+            error == asio::error::eof || error == asio::error::connection_reset || error == asio::error::broken_pipe;
+        if (hung_up && progress_ == tls_progress::nothing_heard) failure_ = explain_silence(error.message());
     }
 
     void report_failure(const listener& to) {

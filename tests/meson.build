@@ -1,4 +1,4 @@
 foreach folder : ['wire', 'fuzz', 'config', 'metrics', 'mock', 'sim', 'security', 'core', 'producer', 'stress',
-                  'kafka', 'examples', 'packaging', 'docs']
+                  'kafka', 'peers', 'examples', 'packaging', 'docs']
   subdir(folder)
 endforeach

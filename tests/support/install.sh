@@ -73,6 +73,13 @@ need_kafka() {
     need_command kcat kcat
 }
 
+# Any Go will do: tests/peers/programs.py has it fetch a newer one if need be.
+need_peers() {
+    need_command go golang-go
+    need_packages librdkafka1 ca-certificates
+    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+}
+
 # Exports LLVM_VERSION, which names the clang, clang-tidy and clang-format to use.
 need_test_tools() {
     need_compiler_and_boost

@@ -13,6 +13,20 @@ test(
   timeout: 300,
 )
 
+at_exit = executable('at_exit', 'at_exit.cpp', dependencies: [unoptimized, tls_dep])
+test(
+  'security-exit',
+  python,
+  args: ['-B', '-m', 'unittest', '-v', 'exit_test'],
+  env: {
+    'KURIER_AT_EXIT': at_exit.full_path(),
+    'PYTHONPATH': '@0@/../peers:@0@/../kafka'.format(meson.current_source_dir()),
+  },
+  depends: at_exit,
+  workdir: meson.current_source_dir(),
+  timeout: 1200,
+)
+
 if can_fuzz
   test(
     'security-fuzz',

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <openssl/crypto.h>
 #include <openssl/err.h>
 
 #include <memory>
@@ -7,6 +8,13 @@
 #include <string_view>
 
 namespace kurier::detail {
+
+/// OpenSSL's first use arranges for its clean-up at exit, which then comes before the destructor of every static object
+/// that is older. One of those may hold a producer with records to deliver. Only that first use can decline the
+/// clean-up, so this runs before the program's statics are made. It loads no configuration and no provider.
+[[gnu::constructor(200)]] inline void keep_openssl_until_the_end() noexcept {
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+}
 
 template <auto Free>
 struct openssl_deleter {

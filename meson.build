@@ -1,7 +1,7 @@
 project(
   'kurier',
   'cpp',
-  version: '1.0.0',
+  version: '1.1.0',
   meson_version: '>=0.61',
   default_options: [
     'warning_level=3',

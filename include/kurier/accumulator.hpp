@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <exception>
 #include <span>
 #include <vector>
 
@@ -15,17 +16,12 @@ namespace detail {
 
 struct accumulator_access;
 
-/// What a send does about a full buffer. `enlist` may name a waiter, under the lock; `wait` follows outside it, and
-/// gives the send's result. One that `may_work` also helps to compress.
+/// What a send does about a full buffer. Its `waiting` is made only off the fast path.
 struct never_wait {
-    static constexpr bool may_work = false;
+    shared_text* cause = nullptr;  ///< Where to put that of a refusal.
 
-    struct waiting {
-        explicit waiting(const never_wait& /*patience*/) noexcept {}
-        static send_waiter* enlist(std::string_view /*topic*/, const pending_record& /*record*/) noexcept {
-            return nullptr;
-        }
-        static error_code wait() noexcept { return errc::buffer_full; }
+    struct waiting final : when_full {
+        explicit waiting(const never_wait& /*patience*/) noexcept : when_full(choice::refuse) {}
     };
 };
 
@@ -72,37 +68,36 @@ public:
     /// Throws `config_error`. `seed` decides where keyless records start, and the jitter of retries.
     explicit accumulator(const config& settings, policy_set<Policies> policies = {}, std::uint64_t seed = 0)
         : policies_(detail::configured(std::move(policies), settings)),
-          core_(
-              settings, policies_.allocator,
-              std::make_unique<detail::compressor_of<typename Policies::compressor>>(policies_.compressor),
-              [this](const partition_context& context) { return policies_.partitioner.partition(context); },
-              outcome_interceptors(), shared, seed),
+          core_(settings, policies_.allocator,
+                std::make_unique<detail::compressor_of<typename Policies::compressor>>(policies_.compressor),
+                erased_partitioner(), outcome_interceptors(), shared, seed),
           ignore_keys_(settings.partitioner_ignores_keys) {}
 
     /// Runs the record through the policies and copies it into a batch, or returns why not. It never waits.
     template <detail::delivery_callback Callback>
-    error_code append(const record_type& given, Callback&& callback, instant now) {
+    [[nodiscard]] error_code append(const record_type& given, Callback&& callback, instant now) {
         fixed_clock clock{now};
         return accept(given, std::forward<Callback>(callback), clock, detail::never_wait{});
     }
 
-    error_code append(const record_type& given, instant now) { return append(given, detail::no_callback{}, now); }
-
-    producer_stats stats() {
-        const guard lock{core_.store};
-        return core_.stats();
+    [[nodiscard]] error_code append(const record_type& given, instant now) {
+        return append(given, detail::no_callback{}, now);
     }
+
+    producer_stats stats() { return core_.stats(); }
 
     /// Takes in partitions and leaders. Staged records move on to their partitions.
     void update(const cluster& snapshot, time_point now) {
         const guard lock{core_.store};
-        core_.store.new_topics.clear();
-        core_.routes.update_nodes(snapshot);
+        core_.routes.update_nodes(snapshot, now);
         for (const std::string& name : snapshot.topics()) {
-            if (core_.store.find_topic(name) == nullptr) core_.store.add_topic(name, now);
+            if (core_.store.topics.find(name) == nullptr) core_.store.add_topic(name, now);
         }
-        for (const auto& entry : core_.store.topics)
-            core_.routes.update_topic(snapshot, entry.first, "the cluster", now);
+        const detail::metadata_source source{"the cluster", now, 0, core_.store.cluster_doubts};
+        core_.store.topics.each([&](detail::topic_state& topic) {
+            if (const topic_info* info = snapshot.find_topic(topic.name))
+                core_.routes.update_topic(topic, *info, source, now);
+        });
         core_.arrivals.advance(now);
     }
 
@@ -115,18 +110,20 @@ public:
     readiness ready(time_point now) {
         compress();
         const guard lock{core_.store};
-        readiness found{.next = core_.store.next_sweep};
+        readiness found{.next = core_.store.timeouts.next()};
         for (auto& [id, route] : core_.store.lanes) {
-            core_.departures.ready(route, now) ? found.nodes.push_back(id)
-                                               : void(found.next = std::min(found.next, route.due));
+            if (core_.departures.ready(route, now)) {
+                found.nodes.push_back(id);
+            } else {
+                found.next = std::min(found.next, route.due);
+            }
         }
-        for (const auto& [name, topic] : core_.store.topics) {
-            const auto unled = [&](const auto& each) {
-                return each->leader == &core_.store.leaderless && !each->queue.empty();
-            };
-            if (!topic->staging.queue.empty() || std::ranges::any_of(topic->partitions, unled))
-                found.unled_topics.emplace_back(name);
-        }
+        core_.store.topics.each([&](detail::topic_state& topic) {
+            bool unled = false;
+            topic.each_queue(
+                [&](const auto& each) { unled = unled || (!core_.store.led(each) && !each.queue.empty()); });
+            if (unled) found.unled_topics.emplace_back(topic.name);
+        });
         return found;
     }
 
@@ -168,7 +165,7 @@ public:
     /// A muted partition takes records, but hands out no batch.
     void mute(const topic_partition& which, bool muted = true) {
         const guard lock{core_.store};
-        detail::topic_state* topic = core_.store.find_topic(which.topic);
+        detail::topic_state* topic = core_.store.topics.find(which.topic);
         if (topic == nullptr || which.partition < 0 || which.partition >= topic->partition_count) return;
         topic->partition(which.partition).muted = muted;
         core_.store.schedule(topic->partition(which.partition));
@@ -176,8 +173,10 @@ public:
 
     /// Fails the records that are older than delivery.timeout.ms.
     void expire(time_point now) {
-        const guard lock{core_.store};
-        core_.outcomes.sweep(now);
+        for (bool finished = false; !finished;) {
+            const guard lock{core_.store};
+            finished = core_.outcomes.sweep(now);
+        }
     }
 
     /// Ends the linger of the records that there are now.
@@ -189,14 +188,14 @@ public:
     /// Fails every record that has no outcome yet.
     void abort(error_code error = errc::aborted) {
         const guard lock{core_.store};
-        core_.abort({error});
+        core_.abort({error}, {error});
     }
 
     /// Runs the callbacks of the records that have an outcome. True if no other records are left.
     bool report(time_point now) {
         core_.reports.run(now);
         const guard lock{core_.store};
-        return core_.store.idle();
+        return core_.store.flushes.idle();
     }
 
 private:
@@ -234,6 +233,14 @@ private:
     private:
         detail::record_store* store_;
     };
+
+    detail::any_partitioner erased_partitioner() {
+        detail::any_partitioner erased{
+            [this](const partition_context& context) { return policies_.partitioner.partition(context); }};
+        if constexpr (requires { policies_.partitioner.places_keys(); })
+            erased.places_keys = policies_.partitioner.places_keys();
+        return erased;
+    }
 
     detail::outcome_handler outcome_interceptors() {
         if constexpr (intercepts_outcomes) {
@@ -280,19 +287,20 @@ private:
     struct route_so_far {
         std::int32_t partition = any_partition;
         bool asked_partitioner = false;
-        bool partitioner_threw = false;
     };
 
     // The fast path: the topic is known and the record fits its partition's open batch.
     template <class Callback, class Clock>
     [[gnu::always_inline]] bool try_append(const record& given, Callback&& callback, Clock& clock,
                                            route_so_far& route) {
-        detail::topic_state* const topic = core_.store.find_topic(given.topic);
+        detail::topic_state* const topic = core_.store.topics.find(given.topic);
         if (!core_.store.accepting || topic == nullptr || topic->direct_count == 0) [[unlikely]]
             return false;
         const std::int64_t time = given.timestamp ? given.timestamp->time_since_epoch().count() : clock.wall_ms();
         const detail::record_payload payload{given.key, given.value, given.headers};
         const std::size_t payload_bytes = payload.size();
+        if (payload_bytes > topic->batch_limit) [[unlikely]]  // It fits no open batch, and may be too large to hash.
+            return false;
 
         std::int32_t index = given.partition.value_or(any_partition);
         if (!given.partition) {
@@ -301,7 +309,7 @@ private:
                 index = route.partition =
                     policies_.partitioner.partition(detail::context_for(*topic, payload, ignore_keys_));
             } catch (...) {
-                route.partitioner_threw = true;
+                thrown_ = std::current_exception();
                 return false;
             }
             if (index == any_partition) {
@@ -318,9 +326,14 @@ private:
         const detail::record_prefix prefix = open->prefix_for(time, payload_bytes);
         using slot = detail::callback_slot<std::decay_t<Callback>>;
         const auto construct = [&](std::byte* at) { slot::construct(at, std::forward<Callback>(callback)); };
-        if (prefix.record_bytes() > open->room() ||
-            !open->reports->try_add(slot::type, slot::bytes, time, -1, construct)) [[unlikely]]
+        if (prefix.record_bytes() > open->room()) [[unlikely]]
             return false;
+        try {
+            if (!open->reports->try_add(slot::type, slot::bytes, time, -1, construct)) [[unlikely]]
+                return false;
+        } catch (...) {  // Copying the callback threw. The slow path tries again, and makes an error of it.
+            return false;
+        }
         open->write(prefix, payload, time);
         return true;
     }
@@ -333,34 +346,15 @@ private:
             .fields = {given.key, given.value, given.headers},
             .timestamp = given.timestamp ? given.timestamp->time_since_epoch().count() : clock.wall_ms(),
             .partition = given.partition.value_or(route.partition),
+            .named = given.partition.has_value(),
             .routed = given.partition || route.asked_partitioner,
+            .thrown = std::exchange(thrown_, nullptr),
             .callback = callback};
         pending.payload_bytes = pending.fields.size();
-        error_code error;
-        if (route.partitioner_threw) error = errc::policy_failed;
-        if (given.partition.value_or(0) < 0) error = errc::unknown_partition;
-        if (pending.timestamp < 0) error = errc::invalid_timestamp;
-
         typename Patience::waiting waiting{patience};
-        const bool survived = detail::contain([&] {
-            if (error) return core_.arrivals.refuse(error);
-            const detail::placement result = core_.arrivals.accept(given.topic, pending, clock.steady());
-            error = result.error;
-            if (error != errc::buffer_full) return;
-            if (detail::send_waiter* waiter = waiting.enlist(given.topic, pending))
-                core_.arrivals.enqueue(*waiter, result);
-        });
-        const bool must_help = Patience::may_work && core_.compression.behind();
-        core_.store.unlock_and_wake();
-
-        if (must_help) core_.compression.compress_one();
-        if (!survived) {
-            error = errc::out_of_memory;
-        } else if (error == errc::buffer_full) {
-            error = waiting.wait();
-        }
-        if (error) core_.reports.on_refused(error, given.topic, pending.partition);
-        return error;
+        detail::failure refused = core_.accept_and_unlock(given.topic, pending, waiting, clock.steady());
+        if (patience.cause != nullptr) *patience.cause = std::move(refused.cause);
+        return refused.error;
     }
 
     bool compress() {
@@ -379,6 +373,7 @@ private:
     policy_set<Policies> policies_;
     detail::accumulator_core core_;
     const bool ignore_keys_;
+    std::exception_ptr thrown_;  // By the partitioner, on its way from the fast path to the slow one. Under the lock.
 };
 
 namespace detail {

@@ -2,24 +2,29 @@
 
 #include <kurier/detail/prerequisites.hpp>
 
+#include <thread>
+
 #include <boost/asio/async_result.hpp>
+#include <boost/asio/bind_executor.hpp>
 #include <boost/asio/deferred.hpp>
 #include <boost/asio/strand.hpp>
 
 #include <kurier/accumulator.hpp>
+#include <kurier/detail/core/parked_send.hpp>
+#include <kurier/detail/io/blocking.hpp>
 #include <kurier/detail/io/cheap_clock.hpp>
 #include <kurier/detail/io/engine.hpp>
 #include <kurier/detail/io/fork_detector.hpp>
+#include <kurier/detail/io/io_thread.hpp>
 #include <kurier/detail/io/parked_handler.hpp>
 #include <kurier/detail/io/tcp_stream.hpp>
-#include <kurier/detail/io/waiting_send.hpp>
 #include <kurier/owned_record.hpp>
 #include <kurier/transaction.hpp>
 
 namespace kurier {
 
 /// How far a call that sends many records got. The first `accepted` are on their way; `error` is about the next.
-struct send_result {
+struct [[nodiscard]] send_result {
     std::size_t accepted = 0;
     error_code error{};
 };
@@ -48,11 +53,12 @@ struct initiation : Start {
 ///   never inside the call. Cancelling gives up the wait and leaves the work, so a record may still arrive; a send
 ///   that still waits for room is taken back, and only then does total cancellation work.
 /// - **The loop** has work until `async_close` completes or the producer is destroyed, which completes all that is
-///   pending with `asio::error::operation_aborted`. Policies and callbacks live until the loop has done that.
+///   pending with `asio::error::operation_aborted`. Policies and callbacks live until the loop has done that. If
+///   the loop is destroyed first, callbacks run then, and handlers are destroyed without running, as Asio's are.
 template <class Policies>
 class basic_async_producer {
     using deferred = boost::asio::deferred_t;
-    using kind = detail::call::kind;
+    using kind = detail::call_request::kind;
 
 public:
     using executor_type = boost::asio::any_io_executor;
@@ -64,35 +70,27 @@ public:
 
     /// Throws `config_error`. It starts to connect, and does not wait for that.
     basic_async_producer(const executor_type& executor, const config& settings, policy_set<Policies> policies = {})
-        : basic_async_producer(executor,
-                               std::same_as<typename Policies::threading, thread_safe>
-                                   ? executor_type{boost::asio::make_strand(executor)}
-                                   : executor,
-                               settings, std::move(policies)) {}
+        : executor_(executor) {
+        const bool shared = std::same_as<typename Policies::threading, thread_safe>;
+        start(shared ? executor_type{boost::asio::make_strand(executor)} : executor, settings, std::move(policies));
+    }
 
     basic_async_producer(basic_async_producer&&) noexcept = default;
     basic_async_producer& operator=(basic_async_producer&&) = delete;
 
-    ~basic_async_producer() {
-        if (!engine_) return;
-        if (forked()) {
-            detail::abandon(engine_);
-        } else {
-            detail::contain([this] { engine_->abandon(); });
-        }
-    }
+    virtual ~basic_async_producer() { end(); }
 
     executor_type get_executor() const noexcept { return executor_; }
 
     /// Copies the record into its batch, or returns why not, such as `errc::buffer_full`. If it was accepted,
     /// `callback(error_code, const delivery&)` runs exactly once; if not, the callback is left as it was.
     template <detail::delivery_callback Callback>
-    [[gnu::always_inline]] error_code try_send(const record_type& given, Callback&& callback) {
+    [[nodiscard, gnu::always_inline]] error_code try_send(const record_type& given, Callback&& callback) {
         return send_with(given, std::forward<Callback>(callback), detail::never_wait{});
     }
 
     /// Without a callback, a failure goes to `config::on_error`.
-    error_code try_send(const record_type& given) { return try_send(given, detail::no_callback{}); }
+    [[nodiscard]] error_code try_send(const record_type& given) { return try_send(given, detail::no_callback{}); }
 
     /// Sends records in order, each with a copy of the callback, and stops at the first that is refused.
     template <detail::delivery_callback Callback = detail::no_callback>
@@ -144,12 +142,15 @@ public:
     template <detail::token_for<std::vector<partition_info>> Token = deferred>
     auto async_partitions_for(std::string topic, timeout limit, Token&& token = {}) {
         const auto start = [this](auto handler, std::string name, timeout within) {
-            auto waiting = this->template park<std::vector<partition_info>>(std::move(handler));
-            submit({kind::find_topic, {}, name}, within, *waiting,
-                   [waiting, name, &known = metadata()](error_code error) {
-                       waiting->complete(error,
-                                         error ? std::vector<partition_info>{} : partitions_in(known.snapshot(), name));
-                   });
+            if (forked()) return this->complete_in_child(std::move(handler), std::vector<partition_info>{});
+            const auto waiting = this->template park<std::vector<partition_info>>(std::move(handler));
+            const auto done = [waiting, name, &known = metadata()](error_code error) {
+                std::vector<partition_info> found;
+                if (!error && !detail::contain([&] { found = partitions_in(known.snapshot(), name); }))
+                    error = errc::out_of_memory;
+                waiting->complete(error, std::move(found));
+            };
+            this->submit({kind::find_topic, {}, name}, within, *waiting, done);
         };
         return initiate<std::vector<partition_info>>(start, std::forward<Token>(token), std::move(topic), limit);
     }
@@ -190,7 +191,14 @@ public:
     }
 
     /// Opens a transaction. It asks no broker, so it never waits.
-    error_code begin_transaction() { return forked() ? errc::forked : engine_->sender().calls().begin_transaction(); }
+    [[nodiscard]] error_code begin_transaction() {
+        return forked() ? errc::forked : engine_->sender().calls().begin_transaction();
+    }
+
+    /// How many times `begin_transaction` has succeeded, which tells one transaction from the next.
+    std::uint64_t transactions_begun() const noexcept {
+        return forked() ? 0 : engine_->sender().calls().transactions_begun();
+    }
 
     template <detail::token_for Token = deferred>
     auto async_send_offsets_to_transaction(std::vector<partition_offset> offsets, group_metadata group, timeout limit,
@@ -234,7 +242,9 @@ public:
 
     producer_stats stats() const { return forked() ? producer_stats{} : state_->records.stats(); }
 
-    /// The last trouble with a broker, in words: what to print beside an error from a call.
+    /// Why the last call that failed did so, in words, and empty if its error says all. With no such call since one
+    /// that
+    /// waited and succeeded, the newest trouble with a broker that is not over.
     std::string last_cause() const { return forked() ? std::string{} : engine_->sender().last_cause(); }
 
     /// Has batches compressed on `executor`, up to `parallelism` at once, and no longer on the producer's own.
@@ -264,16 +274,56 @@ private:
         detail::cheap_clock clock;  // Under the accumulator's lock.
     };
 
-    // `serial` is `executor`, or a strand over it.
-    basic_async_producer(executor_type executor, const executor_type& serial, const config& settings,
-                         policy_set<Policies> policies)
-        : executor_(std::move(executor)), state_(std::make_shared<state>(settings, std::move(policies), fresh_seed())) {
+    // With a thread of its own. That is kept here, so that the producer is whole as either of its types.
+    basic_async_producer(const config& settings, policy_set<Policies> policies)
+        : thread_(std::make_unique<detail::io_thread>(settings.linger.count() == 0)), executor_(thread_->executor()) {
+        start(executor_, settings, std::move(policies));
+    }
+
+    // `serial` is the executor, or a strand over it.
+    void start(const executor_type& serial, const config& settings, policy_set<Policies> policies) {
+        state_ = std::make_shared<state>(settings, std::move(policies), fresh_seed());
         policy_set<Policies>& objects = detail::accumulator_access::policies(state_->records);
         const auto open = [&transport = objects.transport](const executor_type& on) {
             return detail::transport_access::open(transport, on);
         };
-        engine_ =
-            detail::engine::start(serial, shared_core(), objects.authenticator.mechanism(settings), open, fresh_seed());
+        engine_ = detail::engine::start(executor_, serial, shared_core(), objects.authenticator.mechanism(settings),
+                                        open, fresh_seed());
+    }
+
+    // The destructor's work. None of it takes memory.
+    void end() noexcept {
+        if (!engine_) return;
+        if (forked()) {
+            detail::abandon(engine_);
+            detail::abandon(thread_);
+        } else if (!thread_ || thread_->is_current()) {
+            engine_->abandon();
+        } else {
+            end_with_thread();
+        }
+    }
+
+    void end_with_thread() noexcept {
+        const timeout limit = core().store.settings.close_timeout;
+        const time_point deadline = limit.from(time_point::clock::now());
+        static_cast<void>(wait_for({kind::close}, limit));
+        thread_->at_end([last = engine_.get()] { last->finish(); });
+        engine_->abandon();
+        thread_->join_by(deadline);
+        // A thread that compresses may hold the policies a moment longer, and they may refer to what the caller
+        // destroys next.
+        const std::weak_ptr<state> policies = std::exchange(state_, nullptr);
+        engine_.reset();
+        thread_.reset();
+        while (!policies.expired()) std::this_thread::yield();
+    }
+
+    error_code wait_for(detail::call_request request, timeout limit) noexcept {
+        if (forked()) return errc::forked;
+        if (thread_->is_current()) return errc::would_deadlock;
+        const time_point deadline = request.deadline = limit.from(time_point::clock::now());
+        return detail::blocking_call{std::move(request), engine_->sender().calls(), *engine_->handlers()}.run(deadline);
     }
 
     std::uint64_t fresh_seed() const noexcept {
@@ -286,7 +336,9 @@ private:
     std::shared_ptr<detail::accumulator_core> shared_core() const noexcept { return {state_, &core()}; }
     timeout max_block() const noexcept { return core().store.settings.max_block; }
     timeout longest_close() const noexcept {
-        return core().store.settings.delivery_timeout + core().store.settings.close_timeout;
+        const config& settings = core().store.settings;
+        using span = std::chrono::duration<double>;
+        return span{settings.max_block} + span{settings.delivery_timeout} + span{settings.close_timeout};
     }
 
     static std::vector<partition_info> partitions_in(const kurier::cluster& snapshot, std::string_view topic) {
@@ -314,7 +366,22 @@ private:
 
     template <class... Results, class Handler>
     std::shared_ptr<detail::parked<Results...>> park(Handler handler) const {
-        return detail::parked_handler<Handler, Results...>::park(std::move(handler), executor_);
+        return detail::parked_handler<Handler, Results...>::park(std::move(handler), executor_, engine_->handlers());
+    }
+
+    // A thread of the producer's own does not exist in a child, so there the handler cannot wait for the call to
+    // return.
+    template <class Handler, class... Results>
+    void complete_in_child(Handler handler, Results... results) {
+        const auto own = boost::asio::get_associated_executor(handler, executor_);
+        auto invoke = [handler = std::move(handler), ... results = std::move(results)]() mutable {
+            std::move(handler)(error_code{errc::forked}, std::move(results)...);
+        };
+        if constexpr (std::same_as<decltype(own), const executor_type>) {
+            if (thread_ && own == executor_) return invoke();
+        }
+        if (thread_) return boost::asio::dispatch(own, std::move(invoke));
+        boost::asio::post(executor_, boost::asio::bind_executor(own, std::move(invoke)));
     }
 
     template <class... Results, class Start, class Token, class... Arguments>
@@ -323,47 +390,67 @@ private:
             detail::initiation<Start>{start, executor_}, token, std::forward<Arguments>(arguments)...);
     }
 
-    template <class Parked>
-    void submit(detail::call made, timeout limit, Parked& waiting, std::function<void(error_code)> done) {
-        if (forked()) return done(errc::forked);
-        made.deadline = limit.from(time_point::clock::now());
-        made.done = std::move(done);
-        const std::uint64_t id = engine_->sender().calls().submit(std::move(made));
-        waiting.stop_waiting = [id, weak = std::weak_ptr{engine_}] {
-            if (const auto alive = weak.lock()) alive->sender().calls().cancel(id);
-        };
+    template <class... Results>
+    void submit(detail::call_request request, timeout limit, detail::parked<Results...>& waiting,
+                std::function<void(error_code)> done) {
+        request.deadline = limit.from(time_point::clock::now());
+        const auto made = std::make_shared<detail::owned_call>(std::move(request), std::move(done));
+        if (waiting.cancellable()) {
+            waiting.on_cancel = [weak = std::weak_ptr{engine_}, listed = std::weak_ptr{made}](
+                                    detail::parked<Results...>& operation, bool may_abandon) {
+                const auto engine = weak.lock();
+                const auto call = listed.lock();
+                if (!may_abandon || !engine || !call || !engine->sender().calls().cancel(*call, {})) return;
+                call->self.reset();
+                operation.complete(boost::asio::error::operation_aborted, Results{}...);
+            };
+        }
+        engine_->sender().calls().submit(made);
     }
 
     template <class Token>
-    auto initiate_call(detail::call made, timeout limit, Token&& token) {
-        const auto start = [this](auto handler, detail::call given, timeout within) {
-            auto waiting = this->template park<>(std::move(handler));
-            submit(std::move(given), within, *waiting, [waiting](error_code error) { waiting->complete(error); });
+    auto initiate_call(detail::call_request request, timeout limit, Token&& token) {
+        const auto start = [this](auto handler, detail::call_request given, timeout within) {
+            if (forked()) return this->complete_in_child(std::move(handler));
+            const auto waiting = this->template park<>(std::move(handler));
+            this->submit(std::move(given), within, *waiting, [waiting](error_code error) { waiting->complete(error); });
         };
-        return initiate<>(start, std::forward<Token>(token), std::move(made), limit);
+        return initiate<>(start, std::forward<Token>(token), std::move(request), limit);
     }
 
-    template <class Record, class Callback, class Park>
-    error_code send_or_park(const Record& given, Callback& callback, Park on_park) {
+    // Returns null if the send cannot be cancelled. One that completes with a `delivery` may leave its record to go on.
+    template <class Record, class... Results>
+    detail::send_ticket* allow_cancelling(const Record& given, detail::parked<Results...>& waiting) {
+        if (!waiting.cancellable()) return nullptr;
+        const auto ticket = std::make_shared<detail::send_ticket>(
+            detail::send_ticket{std::string{std::string_view{given.topic}.substr(0, detail::longest_topic_name)},
+                                given.partition.value_or(-1)});
+        waiting.on_cancel = [weak = std::weak_ptr{engine_}, ticket](detail::parked<Results...>& operation,
+                                                                    bool may_abandon) {
+            const error_code cancelled = boost::asio::error::operation_aborted;
+            const auto engine = weak.lock();
+            if (!engine) return;
+            if (const std::optional<delivery> outcome =
+                    ticket->cancel(cancelled, may_abandon && sizeof...(Results) > 0))
+                operation.complete(cancelled, Results{*outcome}...);
+        };
+        return ticket.get();
+    }
+
+    template <class Record, class Patience>
+    error_code send_or_park(const Record& given, Patience& patience) {
         error_code error;
-        detail::with_view(given, [&](const record_type& view) {
-            error =
-                send_with(view, std::move(callback), detail::parking_wait<Callback, Park>{&core(), &callback, on_park});
-        });
+        detail::with_view(
+            given, [&](const record_type& view) { error = send_with(view, std::move(*patience.callback), patience); });
         return error;
-    }
-
-    static std::function<bool()> undo_of(std::weak_ptr<detail::parked_send> send) {
-        return [send = std::move(send)] {
-            const auto alive = send.lock();
-            return alive && alive->leave();
-        };
     }
 
     template <class Record, class Token>
     auto initiate_send(Record&& given, Token&& token) {
         const auto start = [this](auto handler, const std::decay_t<Record>& item) {
-            this->start_send(item, this->template park<delivery>(std::move(handler)));
+            if (!forked()) return this->start_send(item, this->template park<delivery>(std::move(handler)));
+            this->complete_in_child(std::move(handler),
+                                    detail::lone_delivery({errc::forked}, item.topic, item.partition.value_or(-1)));
         };
         return initiate<delivery>(start, std::forward<Token>(token), std::forward<Record>(given));
     }
@@ -371,36 +458,37 @@ private:
     template <class Record>
     void start_send(const Record& given, const std::shared_ptr<detail::parked<delivery>>& waiting) {
         auto callback = [waiting](error_code error, const delivery& outcome) { waiting->complete(error, outcome); };
-        const error_code refusal = send_or_park(given, callback, [&](std::weak_ptr<detail::parked_send> send) {
-            waiting->undo = undo_of(std::move(send));
-            return [waiting](error_code error, const delivery& outcome) {
-                if (error) waiting->complete(error, outcome);
-            };
-        });
-        if (refusal)
-            waiting->complete(refusal, detail::refused_delivery(refusal, given.topic, given.partition.value_or(-1)));
+        const auto decided = [waiting](error_code error, const delivery& outcome) {
+            if (error) waiting->complete(error, outcome);
+        };
+        detail::failure refused;
+        detail::parking_wait<decltype(callback), decltype(decided)> patience{
+            &core(), &callback, decided, allow_cancelling(given, *waiting), true, &refused.cause};
+        refused.error = send_or_park(given, patience);
+        if (refused)
+            waiting->complete(refused.error, detail::lone_delivery(refused, given.topic, given.partition.value_or(-1)));
     }
 
     template <class Record, class Callback, class Token>
     auto initiate_enqueue(Record&& given, Callback&& callback, Token&& token) {
         const auto start = [this](auto handler, const std::decay_t<Record>& item, std::decay_t<Callback> on_outcome) {
-            bool parked = false;
-            const error_code refusal =
-                this->send_or_park(item, on_outcome, [&](std::weak_ptr<detail::parked_send> send) {
-                    auto waiting = this->template park<>(std::move(handler));
-                    parked = true;
-                    waiting->undo = undo_of(std::move(send));
-                    waiting->only_by_undoing = true;
-                    return [waiting](error_code error, const delivery& /*outcome*/) { waiting->complete(error); };
-                });
-            if (parked) return;
-            const auto executor = boost::asio::get_associated_executor(handler, executor_);
-            detail::post_completion(executor, std::move(handler), refusal);
+            if (forked()) return this->complete_in_child(std::move(handler));
+            this->start_enqueue(item, on_outcome, this->template park<>(std::move(handler)));
         };
         return initiate<>(start, std::forward<Token>(token), std::forward<Record>(given),
                           std::forward<Callback>(callback));
     }
 
+    template <class Record, class Callback>
+    void start_enqueue(const Record& given, Callback& callback, const std::shared_ptr<detail::parked<>>& waiting) {
+        const auto decided = [waiting](error_code error, const delivery& /*outcome*/) { waiting->complete(error); };
+        detail::parking_wait<Callback, decltype(decided)> patience{&core(), &callback, decided,
+                                                                   allow_cancelling(given, *waiting), false};
+        const error_code refusal = send_or_park(given, patience);
+        if (!patience.parked) waiting->complete(refusal);
+    }
+
+    std::unique_ptr<detail::io_thread> thread_;  // Null on the caller's loop.
     executor_type executor_;
     std::shared_ptr<state> state_;
     std::shared_ptr<detail::engine> engine_;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/container/flat_map.hpp>
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <string_view>
 #include <utility>
 
+#include <kurier/detail/topic_index.hpp>
 #include <kurier/error.hpp>
 #include <kurier/node.hpp>
 #include <kurier/partition_info.hpp>
@@ -48,10 +48,7 @@ public:
         return found != nodes().end() && found->id == node_id ? &*found : nullptr;
     }
 
-    const topic_info* find_topic(std::string_view topic) const noexcept {
-        const auto found = data_->topics.find(topic);
-        return found != data_->topics.end() ? found->second.get() : nullptr;
-    }
+    const topic_info* find_topic(std::string_view topic) const noexcept { return data_->topics.find(topic); }
 
     /// Empty if the topic is not known.
     std::span<const partition_info> partitions(std::string_view topic) const noexcept {
@@ -81,8 +78,8 @@ public:
     /// The partitions that a node leads.
     std::vector<partition_info> partitions_on(std::int32_t node_id) const {
         std::vector<partition_info> found;
-        for (const auto& entry : data_->topics) {
-            for (const partition_info& each : entry.second->partitions) {
+        for (const topic_info* topic : data_->topics.in_name_order()) {
+            for (const partition_info& each : topic->partitions) {
                 if (each.leader == node_id) found.push_back(each);
             }
         }
@@ -105,8 +102,7 @@ public:
 private:
     friend class metadata;
 
-    // Snapshots share the topics that did not change. Each key views the name in its own value.
-    using topic_index = boost::container::flat_map<std::string_view, std::shared_ptr<const topic_info>>;
+    using topic_index = detail::topic_index<topic_info>;
 
     struct data {
         std::optional<std::string> id;
@@ -117,20 +113,14 @@ private:
     static std::shared_ptr<const data> updated(topic_index index, std::vector<node> nodes,
                                                std::vector<topic_info> topics, std::optional<std::string> id) {
         std::ranges::sort(nodes, {}, &node::id);
-        std::ranges::sort(topics, {}, &topic_info::name);
-        for (topic_info& topic : topics) {
-            auto shared = std::make_shared<const topic_info>(std::move(topic));
-            const std::string_view name = shared->name;
-            const auto [entry, added] = index.try_emplace(name, shared);
-            if (!added) *entry = {name, std::move(shared)};
-        }
+        index.put(std::move(topics));
         return std::make_shared<const data>(data{std::move(id), std::move(nodes), std::move(index)});
     }
 
     std::vector<std::string> names(bool (*wanted)(const topic_info&)) const {
         std::vector<std::string> found;
-        for (const auto& entry : data_->topics) {
-            if (wanted(*entry.second)) found.emplace_back(entry.first);
+        for (const topic_info* topic : data_->topics.in_name_order()) {
+            if (wanted(*topic)) found.push_back(topic->name);
         }
         return found;
     }

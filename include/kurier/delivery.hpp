@@ -74,6 +74,7 @@ struct delivery_access {
         made.persistence_ = state;
         return made;
     }
+    static const shared_text& cause(const delivery& of) noexcept { return of.cause_; }
     static std::int64_t& offset(delivery& of) noexcept { return of.offset_; }
     static std::int32_t& partition(delivery& of) noexcept { return of.partition_; }
     static timestamp& time(delivery& of) noexcept { return of.timestamp_; }

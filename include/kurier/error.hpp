@@ -57,6 +57,8 @@ enum class errc {
     transaction_aborting,
     transaction_failed,
     transaction_aborted,
+    partitioner_not_chosen,
+    too_many_topics,
 };
 
 namespace detail {
@@ -75,7 +77,7 @@ public:
                 return "a topic name has 1 to 249 letters, digits, '.', '_' or '-', and is not '.' or '..'";
             case errc::unknown_partition: return "the topic has no such partition";
             case errc::invalid_timestamp: return "a timestamp cannot lie before 1970";
-            case errc::out_of_memory: return "the allocator failed";
+            case errc::out_of_memory: return "there was no memory for this";
             case errc::policy_failed: return "a partitioner or compressor failed";
             case errc::delivery_timeout: return "the record was not acknowledged within delivery.timeout.ms";
             case errc::timed_out: return "the call did not finish within its timeout";
@@ -109,6 +111,12 @@ public:
             case errc::transaction_aborting: return "not allowed in this state: the transaction is being aborted";
             case errc::transaction_failed: return "part of the transaction failed, so it must be aborted";
             case errc::transaction_aborted: return "the record's transaction was aborted";
+            case errc::partitioner_not_chosen:
+                return "the settings are librdkafka's, which places keys otherwise than Java: add "
+                       "partitioner=consistent_random to keep keys where librdkafka puts them, or "
+                       "partitioner=murmur2_random to put them where Java does";
+            case errc::too_many_topics:
+                return "records wait for 20,000 topics that have no metadata, which is the limit";
         }
         return "kurier error " + std::to_string(value);
     }

@@ -3,7 +3,9 @@
 #include <condition_variable>
 #include <functional>
 #include <map>
+#include <memory>
 #include <mutex>
+#include <set>
 
 #include <kurier/cluster.hpp>
 #include <kurier/config.hpp>
@@ -54,7 +56,7 @@ public:
     std::optional<time_point> last_success() const { return read(last_success_); }
 
     /// Asks for an update once the backoff allows. Returns the current version, for `wait_for_update`.
-    std::uint64_t request_update() {
+    std::uint64_t request_update() noexcept {
         return change([&] { return !std::exchange(requested_, true); });
     }
 
@@ -70,7 +72,7 @@ public:
         change([&] {
             const auto [entry, added] = topics_.try_emplace(std::string{name}, now);
             entry->second = std::max(entry->second, now);
-            if (added) new_topics_.push_back(entry->first);
+            if (added) new_topics_.insert(entry->first);
             return added;
         });
     }
@@ -78,16 +80,8 @@ public:
     /// Drops the topics that were not used for metadata.max.idle.ms.
     void expire_idle_topics(time_point now) {
         const std::lock_guard lock{mutex_};
-        if (std::erase_if(topics_, [&](const auto& entry) { return detail::after(entry.second, max_idle_) <= now; }) ==
-            0)
-            return;
-        std::erase_if(new_topics_, [&](const std::string& name) { return !topics_.contains(name); });
-        if (all_topics_) return;
-        cluster::topic_index kept;
-        for (const auto& entry : current_.data_->topics) {
-            if (topics_.contains(entry.first)) kept.insert(kept.end(), entry);
-        }
-        current_.data_ = cluster::updated(std::move(kept), current_.data_->nodes, {}, current_.id());
+        const auto idle = [&](const auto& entry) { return detail::after(entry.second, max_idle_) <= now; };
+        if (std::erase_if(topics_, idle) > 0) drop_unfollowed();
     }
 
     /// Whether to follow every topic of the cluster, and not only those in use.
@@ -98,16 +92,11 @@ public:
         });
     }
 
-    void on_update(std::function<void(const cluster&)> listener) {
-        const std::lock_guard lock{mutex_};
-        listeners_.push_back({std::move(listener), false});
-    }
+    void on_update(std::function<void(const cluster&)> listener) { subscribe({std::move(listener), false}); }
 
     /// Hears of the first cluster id, and of any change.
     void on_cluster_id(std::function<void(std::string_view)> listener) {
-        const std::lock_guard lock{mutex_};
-        listeners_.push_back(
-            {[heard = std::move(listener)](const cluster& now) { heard(now.id().value_or("")); }, true});
+        subscribe({[heard = std::move(listener)](const cluster& now) { heard(now.id().value_or("")); }, true});
     }
 
     // The rest is for whoever talks to the brokers. In a producer or a sender, that is not you.
@@ -123,50 +112,60 @@ public:
     query begin_update(time_point now) {
         const std::lock_guard lock{mutex_};
         const bool all_due = (requested_ || now >= stale_at_) && now >= not_before_;
-        std::vector<std::string> names = std::exchange(new_topics_, {});
-        if (!all_due && !names.empty()) return {std::move(names), true};
-        requested_ = false;
-        stale_at_ = detail::after(now, max_age_);
-        if (all_topics_) {
-            new_topics_ = std::move(names);  // A query for all topics creates none.
-            return {};
+        query asked{std::vector<std::string>{}, !all_due && !new_topics_.empty()};
+        if (asked.partial) {
+            asked.topics->assign(new_topics_.begin(), new_topics_.end());
+        } else if (all_topics_) {
+            asked.topics.reset();
+        } else {
+            for (const auto& entry : topics_) asked.topics->push_back(entry.first);
         }
-        names.clear();
-        for (const auto& entry : topics_) names.push_back(entry.first);
-        return {std::move(names), false};
+        if (asked.topics) new_topics_.clear();  // A query for all topics creates none.
+        if (!asked.partial) {
+            requested_ = false;
+            stale_at_ = detail::after(now, max_age_);
+        }
+        return asked;
     }
 
-    void fail_update(time_point now) {
+    void fail_update(time_point now) noexcept {
         const std::lock_guard lock{mutex_};
         requested_ = true;
         last_refresh_ = now;
         not_before_ = backoff_.after_failures(now, ++fruitless_, random_);
     }
 
-    /// Takes in a broker's answer. A partition whose leader epoch went back keeps what was known of it.
+    /// Takes in a broker's answer. A leader epoch that went back, or a partition that went missing, is taken for a
+    /// broker that is behind, until the answers have kept saying so.
     void update(const query& asked, std::vector<node> nodes, std::vector<topic_info> topics,
                 std::optional<std::string> cluster_id, time_point now) {
         std::unique_lock lock{mutex_};
         const bool new_id = cluster_id && cluster_id != current_.id();
         if (!cluster_id) cluster_id = current_.id();
-        if (new_id) current_ = {};
-        if (!all_topics_) std::erase_if(topics, [&](const topic_info& topic) { return !topics_.contains(topic.name); });
-        bool progress = false;
+        cluster::topic_index index = new_id ? cluster::topic_index{} : current_.data_->topics;
+        if (!asked.partial && !asked.topics) {
+            std::set<std::string_view> listed;
+            for (const topic_info& topic : topics) listed.insert(topic.name);
+            index.erase_if(
+                [&](const topic_info& old) { return !listed.contains(old.name) && !topics_.contains(old.name); });
+        } else if (!asked.partial) {
+            index.erase_if([&](const topic_info& old) { return !topics_.contains(old.name); });
+        }
+        std::vector<topic_info> changed;
         for (topic_info& topic : topics) {
-            const topic_info* known = current_.find_topic(topic.name);
-            if (known != nullptr) keep_newer(*known, topic);
-            progress = progress || known == nullptr || *known != topic;
+            if (!all_topics_ && !topics_.contains(topic.name)) continue;
+            const topic_info* known = index.find(topic.name);
+            if (known != nullptr) keep_newer(*known, topic, now);
+            if (known == nullptr || *known != topic) changed.push_back(std::move(topic));
         }
-        cluster::topic_index kept;
-        for (const auto& entry : current_.data_->topics) {
-            if (asked.partial || topics_.contains(entry.first)) kept.insert(kept.end(), entry);
-        }
-        current_.data_ = cluster::updated(std::move(kept), std::move(nodes), std::move(topics), std::move(cluster_id));
+        const bool progress = !changed.empty();
+        current_.data_ =
+            cluster::updated(std::move(index), std::move(nodes), std::move(changed), std::move(cluster_id));
         last_refresh_ = last_success_ = now;
         if (!asked.partial) {
             fruitless_ = progress || !requested_since_update_ ? 1 : fruitless_ + 1;
             not_before_ = backoff_.after_failures(now, fruitless_, random_);
-            requested_since_update_ = false;
+            requested_since_update_ = requested_;
         }
         publish(std::move(lock), new_id);
     }
@@ -178,6 +177,52 @@ private:
         std::function<void(const cluster&)> hear;
         bool only_new_id;
     };
+
+    // Never changed, so that it can be read outside the lock. Its listeners are never copied, so they keep their state.
+    using subscriptions = std::vector<std::shared_ptr<subscription>>;
+
+    // The answers in a row that have gone back on what is known of a topic.
+    struct contradiction {
+        time_point since;
+        std::uint32_t answers = 0;
+    };
+
+    void subscribe(subscription added) {
+        const std::lock_guard lock{mutex_};
+        auto all = std::make_shared<subscriptions>(*listeners_);
+        all->push_back(std::make_shared<subscription>(std::move(added)));
+        listeners_ = std::move(all);
+    }
+
+    void drop_unfollowed() {
+        std::erase_if(new_topics_, [&](const std::string& name) { return !topics_.contains(name); });
+        std::erase_if(contradictions_, [&](const auto& entry) { return !topics_.contains(entry.first); });
+        if (all_topics_) return;
+        cluster::topic_index index = current_.data_->topics;
+        index.erase_if([&](const topic_info& topic) { return !topics_.contains(topic.name); });
+        current_.data_ = cluster::updated(std::move(index), current_.data_->nodes, {}, current_.id());
+    }
+
+    // The snapshot is cleared of them once there are enough to be worth it.
+    void forget_topics(const std::vector<detail::shared_text>& names) {
+        const std::lock_guard lock{mutex_};
+        for (const detail::shared_text& name : names) {
+            topics_.erase(*name);
+            new_topics_.erase(*name);
+        }
+        if ((forgotten_ += names.size()) < topics_.size()) return;
+        forgotten_ = 0;
+        drop_unfollowed();
+    }
+
+    // Somebody asks about these topics now.
+    void take_over(const std::vector<std::string>& names, time_point now) {
+        const std::lock_guard lock{mutex_};
+        for (const std::string& name : names) {
+            topics_.try_emplace(name, now);
+            new_topics_.erase(name);
+        }
+    }
 
     template <class T>
     T read(const T& field) const {
@@ -197,16 +242,30 @@ private:
         return known;
     }
 
-    static void keep_newer(const topic_info& known, topic_info& told) {
-        if (told.error || told.id != known.id) return;  // A recreated topic starts its epochs again.
-        const bool has_id = told.id != decltype(told.id){};
+    // What is known may itself have been nonsense, so it is not kept for ever. To believe in fewer partitions moves
+    // keys, so that takes longer.
+    void keep_newer(const topic_info& known, topic_info& told, time_point now) {
+        const auto went_back = [](const partition_info& old, const partition_info& given) {
+            return old.leader_epoch && given.leader_epoch && given.leader_epoch < old.leader_epoch;
+        };
+        // A recreated topic starts again, and without ids that is what anything less could mean.
+        const bool comparable = !told.error && told.id == known.id && told.id != decltype(told.id){};
+        const std::size_t common = std::min(known.partitions.size(), told.partitions.size());
+        bool behind = common < known.partitions.size();
+        for (std::size_t i = 0; i < common; ++i) behind = behind || went_back(known.partitions[i], told.partitions[i]);
+        if (!comparable || !behind) {
+            contradictions_.erase(told.name);
+            return;
+        }
+        contradiction& run = contradictions_.try_emplace(told.name, contradiction{now}).first->second;
+        const auto lasted = [&](std::chrono::seconds time) { return run.answers >= 4 && now - run.since >= time; };
+        ++run.answers;
+        requested_ = requested_since_update_ = true;
         for (std::size_t i = 0; i < known.partitions.size(); ++i) {
-            const partition_info& old = known.partitions[i];
-            if (i >= told.partitions.size()) {
-                if (has_id) told.partitions.push_back(old);  // A topic never loses partitions.
-            } else if (has_id && old.leader_epoch && told.partitions[i].leader_epoch &&
-                       told.partitions[i].leader_epoch < old.leader_epoch) {
-                told.partitions[i] = old;  // Without ids, a lower epoch could as well mean a recreated topic.
+            if (i >= common) {
+                if (!lasted(std::chrono::seconds{30})) told.partitions.push_back(known.partitions[i]);
+            } else if (went_back(known.partitions[i], told.partitions[i]) && !lasted(std::chrono::seconds{2})) {
+                told.partitions[i] = known.partitions[i];
             }
         }
     }
@@ -221,11 +280,11 @@ private:
     void publish(std::unique_lock<std::mutex> lock, bool new_id) {
         ++version_;
         const cluster published = current_;
-        const std::vector<subscription> listeners = listeners_;
+        const std::shared_ptr<const subscriptions> listeners = listeners_;
         lock.unlock();
         updated_.notify_all();
-        for (const subscription& each : listeners) {
-            if (new_id || !each.only_new_id) detail::contain([&] { each.hear(published); });
+        for (const std::shared_ptr<subscription>& each : *listeners) {
+            if (new_id || !each->only_new_id) detail::contain([&] { each->hear(published); });
         }
     }
 
@@ -239,8 +298,10 @@ private:
     detail::random_source random_;
     cluster current_;
     std::map<std::string, time_point, std::less<>> topics_;
-    std::vector<std::string> new_topics_;
-    std::vector<subscription> listeners_;
+    std::set<std::string> new_topics_;
+    std::map<std::string, contradiction> contradictions_;
+    std::size_t forgotten_ = 0;
+    std::shared_ptr<const subscriptions> listeners_ = std::make_shared<subscriptions>();
     std::optional<time_point> last_refresh_;
     std::optional<time_point> last_success_;
     time_point not_before_ = detail::at_once;

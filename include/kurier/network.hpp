@@ -12,7 +12,7 @@ namespace kurier {
 using connection_id = std::uint64_t;
 
 /// What a `sender` needs done. Each call only starts something; the result goes to the sender's `on_` functions
-/// later, never from inside the call.
+/// later, never from inside the call. A `connect` or `write` that throws has started nothing; `close` must not throw.
 class network {
 public:
     /// Answer with `on_connected` or `on_disconnected`; from then on, pass all that arrives to `on_received`.
@@ -24,6 +24,14 @@ public:
 
     /// Ends every connection, once, whoever gave it up. Later news of it, other than `on_written`, is ignored.
     virtual void close(connection_id id) = 0;
+
+    /// Optional. The broker has admitted this connection. After one that closes without this, try the host's next
+    /// address.
+    virtual void on_ready(connection_id /*id*/) noexcept {}
+
+    /// Optional. About how many bytes, of all that `write` was given, have not reached the peer yet. While that falls,
+    /// a slow link is not taken for a broker that does not answer.
+    virtual std::size_t undelivered_bytes(connection_id /*id*/) noexcept { return 0; }
 
 protected:
     ~network() = default;

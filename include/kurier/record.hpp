@@ -25,6 +25,17 @@ concept byte_range = std::convertible_to<const T&, std::span<const std::byte>> |
                      std::convertible_to<const T&, std::span<const unsigned char>> ||
                      (std::convertible_to<const T&, std::span<const char>> && !text_like<T>);
 
+/// Text in an array ends at its terminator, or else with the array.
+template <text_like Text>
+constexpr std::string_view view_of_text(const Text& text) noexcept {
+    if constexpr (std::is_bounded_array_v<Text>) {
+        const std::string_view all{text, std::extent_v<Text>};
+        return all.substr(0, all.find('\0'));
+    } else {
+        return text;
+    }
+}
+
 // True of an rvalue that takes its bytes with it at the end of the statement.
 template <class T>
 inline constexpr bool owns_bytes =
@@ -43,14 +54,13 @@ class bytes_view {
 public:
     constexpr bytes_view(std::nullopt_t /*null*/) noexcept {}
 
-    /// A null pointer gives null.
-    constexpr bytes_view(const char* text) noexcept
-        : data_(text), size_(text != nullptr ? std::char_traits<char>::length(text) : 0) {}
-
+    /// A null pointer gives null. A `char` array is read up to its terminator, or whole if it has none.
     template <detail::text_like Text>
-        requires(!std::convertible_to<const Text&, const char*>)
     constexpr bytes_view(const Text& text) noexcept {
-        const std::string_view view = text;
+        if constexpr (std::convertible_to<const Text&, const char*> && !std::is_array_v<Text>) {
+            if (static_cast<const char*>(text) == nullptr) return;
+        }
+        const std::string_view view = detail::view_of_text(text);
         data_ = view.data() != nullptr ? view.data() : "";
         size_ = view.size();
     }
@@ -92,7 +102,7 @@ public:
     constexpr name_view() noexcept = default;
 
     template <detail::text_like Text>
-    constexpr name_view(const Text& text) noexcept : std::string_view(text) {}
+    constexpr name_view(const Text& text) noexcept : std::string_view(detail::view_of_text(text)) {}
 
     template <detail::temporary_owner Temporary>
     name_view& operator=(Temporary&&) = delete;  // The view would dangle: keep the name in a variable.

@@ -13,7 +13,8 @@ namespace kurier {
 ///
 /// One thread at a time calls `poll` and the `on_` functions; callbacks and completions run inside `poll`. Call
 /// `poll` once at the start, after every `on_` function, after `wake` was called, and at the time it last returned.
-/// The accumulator and the network must outlive the sender, and the network must have finished its writes.
+/// The accumulator and the network must outlive the sender, and the network must have finished its writes. Destroying
+/// the sender ends its calls with `errc::aborted`, and leaves the records in the accumulator.
 template <class Policies = default_policies>
 class sender {
 public:
@@ -24,6 +25,10 @@ public:
         : core_(access::core(records), net,
                 access::policies(records).authenticator.mechanism(access::core(records).store.settings),
                 std::move(wake), seed) {}
+
+    /// Lets the sender see how long callbacks take. It then runs slow ones a few at a time, and after it has been held
+    /// up, waits 2 ms for what has arrived before it judges a deadline. `clock` must agree with the times it is told.
+    void use_clock(std::function<time_point()> clock) { core_.use_clock(std::move(clock)); }
 
     /// Does all that is due. Returns when to call it next, which may have passed already, or `time_point::max()`.
     time_point poll(instant now) { return core_.poll(now); }
@@ -61,7 +66,7 @@ public:
     void abort() noexcept { core_.abort(errc::aborted); }
 
     void init_transactions(time_point deadline, completion done) { submit({kind::init, deadline}, std::move(done)); }
-    error_code begin_transaction() { return core_.calls().begin_transaction(); }
+    [[nodiscard]] error_code begin_transaction() { return core_.calls().begin_transaction(); }
     void send_offsets_to_transaction(std::vector<partition_offset> offsets, group_metadata group, time_point deadline,
                                      completion done) {
         submit({kind::send_offsets, deadline, {}, {std::move(group), std::move(offsets)}}, std::move(done));
@@ -71,11 +76,10 @@ public:
 
 private:
     using access = detail::accumulator_access;
-    using kind = detail::call::kind;
+    using kind = detail::call_request::kind;
 
-    void submit(detail::call made, completion done) {
-        made.done = std::move(done);
-        core_.calls().submit(std::move(made));
+    void submit(detail::call_request request, completion done) {
+        core_.calls().submit(std::make_shared<detail::owned_call>(std::move(request), std::move(done)));
     }
 
     detail::sender_core core_;

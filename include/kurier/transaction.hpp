@@ -37,10 +37,11 @@ enum class remedy : std::uint8_t {
 };
 
 /// For an error from a transaction call, or from `send` within a transaction.
-inline remedy remedy_for(error_code error) noexcept {
+[[nodiscard]] inline remedy remedy_for(error_code error) noexcept {
     if (error.category() == client_category()) {
         switch (static_cast<errc>(error.value())) {
             case errc::timed_out:
+            case errc::too_many_topics:
             case errc::buffer_full: return remedy::call_again;
             case errc::record_too_large:
             case errc::invalid_topic:
@@ -82,16 +83,19 @@ public:
     explicit transaction_guard(Producer& owner) : producer_(&owner) {
         if (const error_code error = owner.begin_transaction())
             throw boost::system::system_error{error, "begin_transaction"};
+        number_ = owner.transactions_begun();
     }
 
     transaction_guard(Producer& owner, error_code& error)
-        : producer_((error = owner.begin_transaction()) ? nullptr : &owner) {}
+        : producer_((error = owner.begin_transaction()) ? nullptr : &owner), number_(owner.transactions_begun()) {}
 
-    transaction_guard(transaction_guard&& other) noexcept : producer_(std::exchange(other.producer_, nullptr)) {}
+    transaction_guard(transaction_guard&& other) noexcept
+        : producer_(std::exchange(other.producer_, nullptr)), number_(other.number_) {}
     transaction_guard& operator=(transaction_guard&&) = delete;
 
     ~transaction_guard() {
-        if (producer_ == nullptr) return;
+        if (!armed()) return;
+
         // If the transaction was ended some other way, the producer refuses this and nothing happens.
         detail::contain([this] {
             if constexpr (requires { producer_->abort_transaction(); }) {
@@ -104,8 +108,8 @@ public:
 
     /// The blocking producer's `commit_transaction`, with its optional timeout. After an error the guard stays armed.
     template <class... Timeout>
-    error_code commit(Timeout... limit) {
-        if (producer_ == nullptr) return errc::no_transaction;
+    [[nodiscard]] error_code commit(Timeout... limit) {
+        if (!armed()) return errc::no_transaction;
         const error_code error = producer_->commit_transaction(limit...);
         if (!error) release();
         return error;
@@ -115,7 +119,11 @@ public:
     void release() noexcept { producer_ = nullptr; }
 
 private:
+    // A later transaction is not this guard's.
+    bool armed() const noexcept { return producer_ != nullptr && producer_->transactions_begun() == number_; }
+
     Producer* producer_;
+    std::uint64_t number_ = 0;
 };
 
 }  // namespace kurier

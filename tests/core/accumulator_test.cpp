@@ -1,6 +1,8 @@
 #include <map>
 #include <memory>
 
+#include <kurier/sender.hpp>
+
 #include "workbench.hpp"
 
 namespace core_tests::accumulating {
@@ -169,19 +171,65 @@ TEST_CASE("a batch that is put back goes again unchanged, after a backoff and be
     CHECK(bench.records.stats().traffic.retries == 1);
 }
 
-TEST_CASE("sequence 0 follows the last one, also within a batch") {
+TEST_CASE("a new epoch begins before the sequence would go round") {
     workbench bench;
     const auto send = [&](int count) {
         for (int i = 0; i < count; ++i) REQUIRE_FALSE(bench.append({.topic = "t", .value = "v", .partition = 0}));
         const drained_batch sent = bench.drain_one();
         const received_batch seen{sent};
         bench.acknowledge(sent, std::ssize(bench.outcomes));
-        return seen.reader.base_sequence();
+        return std::pair<int, int>{seen.reader.producer_epoch(), seen.reader.base_sequence()};
     };
-    CHECK(send(1) == 0);
-    detail::accumulator_access::core(bench.records).store.find_topic("t")->partition(0).next_sequence = INT32_MAX - 1;
-    CHECK(send(3) == INT32_MAX - 1);
-    CHECK(send(1) == 1);
+    CHECK(send(1) == std::pair{0, 0});
+    detail::accumulator_access::core(bench.records).store.topics.find("t")->partition(0).next_sequence = INT32_MAX - 2;
+    CHECK(send(1) == std::pair{0, INT32_MAX - 2});
+    CHECK(send(3) == std::pair{1, 0});
+    CHECK(send(1) == std::pair{1, 3});
+}
+
+TEST_CASE("records wait for at most 20,000 topics without metadata, and a refusal leaves nothing behind") {
+    workbench bench;
+    std::map<error_code, int> results;
+    for (int i = 0; i < 30'000; ++i) ++results[bench.records.append({.topic = std::to_string(i)}, start)];
+    CHECK(results == std::map<error_code, int>{{{}, 20'000}, {errc::too_many_topics, 10'000}});
+    CHECK(detail::accumulator_access::core(bench.records).store.topics.size() <= 20'002);
+    CHECK_FALSE(bench.append({.topic = "t"}));
+}
+
+TEST_CASE("a key that is too large is refused without being read") {
+    workbench bench;
+    REQUIRE_FALSE(bench.append({.topic = "t", .key = "k"}));
+    const std::string_view unreadable{"x", std::size_t{4} << 30};  // NOLINT(bugprone-string-constructor)
+    CHECK(bench.append({.topic = "t", .key = unreadable}) == errc::record_too_large);
+    CHECK(bench.append({.topic = unreadable.substr(0, 1), .key = unreadable}) == errc::record_too_large);
+}
+
+TEST_CASE("brokers that left long ago, and hold nothing, are forgotten") {
+    workbench bench;
+    for (std::int32_t id = 2; id < 100; ++id) bench.records.update({{{id, "b", 9092}}, {}}, start.steady + id * 1h);
+    std::vector<std::int32_t> listed;
+    for (const broker_stats& each : bench.records.stats().brokers) listed.push_back(each.broker.id);
+    CHECK(listed == std::vector{0, 1, 99});  // The first two still lead the partitions of "t".
+}
+
+TEST_CASE("a sender that is destroyed ends its calls, and is woken no more") {
+    struct silent_network final : network {
+        void connect(connection_id /*id*/, const node& /*broker*/) override {}
+        void write(connection_id /*id*/, std::span<const std::span<const std::byte>> /*pieces*/) override {}
+        void close(connection_id /*id*/) override {}
+    } net;
+    workbench bench;
+    int wakes = 0;
+    std::optional<error_code> result;
+    {
+        sender<> driver{bench.records, net, [&wakes] { ++wakes; }};
+        driver.connect(time_point::max(), [&](error_code error) { result = error; });
+        for (int turn = 0; turn < 5; ++turn) driver.poll(start);
+    }
+    wakes = 0;
+    REQUIRE_FALSE(bench.append({.topic = "new"}));
+    CHECK(wakes == 0);
+    CHECK(result == errc::aborted);
 }
 
 TEST_CASE("at the delivery timeout a record that was sent is possibly written, and its bytes stay") {

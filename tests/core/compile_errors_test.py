@@ -36,5 +36,16 @@ class CompileErrors(unittest.TestCase):
                 self.assertIn(words, next(line for line in from_there if "error:" in line))
 
 
+class IgnoredErrors(unittest.TestCase):
+    def test_ignoring_an_error_draws_a_warning(self):
+        calls = ["send({})", "try_send({})", "send_many({})", "try_send_many({})", "connect()", "flush()", "close()",
+                 "init_transactions()", "begin_transaction()", "commit_transaction()", "abort_transaction()"]
+        output = errors_of(["#include <kurier/producer.hpp>",
+                            *(f"void f{i}(producer& p) {{ p.{call}; }}" for i, call in enumerate(calls))])
+        for number, call in enumerate(calls, start=4):
+            with self.subTest(call):
+                self.assertRegex(output, rf"<stdin>:{number}:\d+: warning: ignoring return")
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -104,6 +104,25 @@ TEST_CASE("a stale broker cannot take a leader back, but a topic made anew can")
     CHECK(known.snapshot().leader("t", 0)->id == 0);
 }
 
+TEST_CASE("what brokers keep contradicting is given up: an epoch soon, a partition late") {
+    metadata known{plain_config()};
+    known.use_topic("t", start.steady);
+    answer(known, {topic_led_by("t", {1, 1}, INT32_MAX)}, start.steady);
+    for (int second = 1; second <= 31; ++second) {
+        answer(known, {topic_led_by("t", {0}, 4)}, start.steady + second * 1s);
+        CHECK(known.snapshot().leader("t", 0)->id == (second < 4 ? 1 : 0));
+        CHECK(known.snapshot().partitions("t").size() == (second < 31 ? 2 : 1));
+    }
+}
+
+TEST_CASE("a listener keeps its state from one update to the next") {
+    metadata known{plain_config()};
+    std::string seen;
+    known.on_update([&seen, calls = 0](const cluster&) mutable { seen += std::to_string(++calls); });
+    for (int i = 0; i < 3; ++i) answer(known, {}, start.steady);
+    CHECK(seen == "123");
+}
+
 TEST_CASE("idle topics leave the snapshot and the queries") {
     metadata known{plain_config()};
     known.use_topic("busy", start.steady);

@@ -46,6 +46,9 @@ public class Witness {
         String name = words.path(1).asText();
         return switch (words.get(0).asText()) {
             case "create" -> create(name, words.get(2).asInt(), words.get(3).asInt(), words.get(4));
+            case "grow" -> done(admin.createPartitions(Map.of(name, NewPartitions.increaseTo(words.get(2).asInt()))).all());
+            case "delete" -> done(admin.deleteTopics(List.of(name)).all());
+            case "exists" -> admin.listTopics().names().get().contains(name);
             case "elect" -> admin.electLeaders(ElectionType.PREFERRED, null).partitions().get().size();
             case "reserve" -> reserve(ResourceType.valueOf(name), words.get(2).asText(), words.get(3).asText());
             case "read" -> read(name, words.get(2).asText());
@@ -59,6 +62,11 @@ public class Witness {
                     .check((isolation, visitor) -> scan(name, isolation, visitor));
             default -> throw new IllegalArgumentException("no such command");
         };
+    }
+
+    private static boolean done(Future<?> change) throws Exception {
+        change.get();
+        return true;
     }
 
     private boolean create(String topic, int partitions, int copies, JsonNode settings) throws Exception {

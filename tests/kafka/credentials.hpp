@@ -16,7 +16,8 @@ namespace driver {
 
 using producer_type = kurier::basic_producer<kurier::runtime_policies>;
 
-/// An unsigned JWT, which is what a broker takes by default. The broker looks for the user in the claim "sub".
+/// An unsigned JWT, which is what a broker takes by default. The broker looks for the user in the claim "sub". The
+/// claim "changing" stands for that one with a new user each time.
 inline kurier::oauth_token fetch_token(const std::string& claim) {
     const auto encode = [](const std::string& json) {
         std::string text = kurier::detail::to_base64(json);
@@ -27,8 +28,9 @@ inline kurier::oauth_token fetch_token(const std::string& claim) {
     };
     const auto expiry =
         std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()) + std::chrono::seconds{10};
-    const std::string claims =
-        "{\"" + claim + R"(":"tester","exp":)" + std::to_string(expiry.time_since_epoch().count()) + '}';
+    const std::string end = std::to_string(expiry.time_since_epoch().count());
+    const std::string user = claim == "changing" ? R"(sub":"tester-)" + end : claim + R"(":"tester)";
+    const std::string claims = "{\"" + user + R"(","exp":)" + end + '}';
     return {.value = encode(R"({"alg":"none"})") + encode(claims), .expires_at = expiry, .extensions = {{"a", "b"}}};
 }
 

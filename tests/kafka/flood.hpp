@@ -110,7 +110,7 @@ private:
                 std::cerr << "giving up a producer: " << fatal.message() << ": " << producer.last_cause() << '\n';
                 ++totals_.replaced_producers;
             }
-            producer.close();
+            static_cast<void>(producer.close());  // The ledger has each outcome.
             totals_.retries += producer.stats().traffic.retries;
         }
     }
@@ -127,7 +127,7 @@ private:
         if (const kurier::error_code error = producer.begin_transaction()) return error;
         const std::int32_t round = totals_.sent / round_size_;
         send_round(producer);
-        if (round % 14 == 6) producer.flush();  // So that some aborts have all their records in the log.
+        if (round % 14 == 6) static_cast<void>(producer.flush());  // So that some aborts have their records in the log.
         if (round % 7 != 6) {
             const kurier::error_code error = persist([&] { return producer.commit_transaction(); });
             if (!error) committed_ += round_size_;

@@ -4,7 +4,8 @@ sasl_example = executable('own_sasl_mechanism', '../../docs/examples/own_sasl_me
 # The classes of each run share one cluster.
 kafka_runs = {
   'kafka-chaos': ['chaos_test.Audit', 'chaos_test.Short', 'chaos_test.Coordinator'],
-  'kafka-newest': ['records_test.Newest', 'transactions_test.V2', 'transactions_test.V1', 'transactions_test.Upgrade'],
+  'kafka-newest': ['records_test.Newest', 'transactions_test.V2', 'transactions_test.V1', 'transactions_test.Upgrade',
+                   'records_test.Wiped'],
   'kafka-security': ['security_test'],
   'kafka-oldest': ['records_test.Oldest', 'transactions_test.Oldest'],
 }

@@ -140,6 +140,24 @@ class Newest(KafkaCase):
         self.assert_stored(topic, records, outcomes, failing={1})
         self.assertIn("no such partition", outcomes[1].error)
 
+    def test_a_partition_that_was_just_added(self):
+        topic, records = self.topic(), [Record(b"old", partition=0), Record(b"new", partition=1)]
+        with self.producer() as producer:
+            outcomes = producer.deliver(topic, records[:1])
+            self.java.ask("grow", topic, 2)
+            self.assert_stored(topic, records, outcomes + producer.deliver(topic, records[1:]))
+
+    def test_a_deleted_topic_stays_away_until_it_is_used_and_is_no_loss(self):
+        topic, records = self.topic(), numbered(3)
+        with self.producer({"metadata.max.age.ms": 50}) as producer:
+            producer.deliver(topic, records)
+            self.java.ask("delete", topic)
+            wait_until(lambda: "UNKNOWN_TOPIC" in producer.log.read_text(), "a refresh has missed the topic")
+            self.topic()  # The broker makes changes in order.
+            self.assertFalse(self.java.ask("exists", topic))
+            self.assert_stored(topic, records, producer.deliver(topic, records))
+        self.assertNotIn("lost acknowledged", producer.log.read_text())
+
     def assert_rejected_alone(self, settings, bad, error):
         records = [bad if n in (0, 7, 19) else Record(b"%d" % n, key=b"%d" % n) for n in range(20)]
         for codec in ("none", "snappy"):
@@ -175,6 +193,20 @@ class Newest(KafkaCase):
             with self.subTest(partitioner):
                 ours = self.partitions_of(keys, {"partitioner": partitioner})
                 self.assertTrue(ours == self.kcat.place(self.topic(15), keys, partitioner))
+
+
+class Wiped(KafkaCase):
+    def test_a_producer_is_not_taken_for_the_one_that_now_has_its_id(self):
+        topic, records = unique("topic"), numbered(3)
+        self.cluster.wipe()  # So that the first producer gets the first id.
+        with self.producer() as old:
+            old.deliver(topic, numbered(1))
+            self.cluster.wipe()
+            with self.producer() as new:
+                outcomes = new.deliver(topic, records[:1]) + new.deliver(topic, records[1:2])
+            outcomes += old.deliver(topic, records[2:])
+        self.assert_stored(topic, records, outcomes)
+        self.assertNotIn("lost acknowledged", old.log.read_text())
 
 
 class Oldest(Newest):

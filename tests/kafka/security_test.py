@@ -179,6 +179,19 @@ class Sasl(SecureCase):
                 self.assert_stored(topic, records, producer.deliver(topic, []))
                 self.assertEqual(self.cluster.authentications("BRIEF")[0], connections + 1)
 
+    def test_a_refused_renewal_fails_no_record(self):
+        """A broker refuses a token for another user on a live connection, and takes it on a new one."""
+        topic, records = self.topic(), []
+        with self.connected("BRIEF", login("OAUTHBEARER", tls=True), "--token-claim", "changing") as producer:
+            def send_more():
+                records.append(Record(b"%d" % len(records)))
+                producer.send(topic, records[-1:])
+                return "Cannot change principals" in producer.log.read_text()
+
+            wait_until(send_more, "the broker has refused a renewal", 60)
+            send_more()
+            self.assert_stored(topic, records, producer.deliver(topic, []))
+
     def test_transactions(self):
         topic = self.topic()
         with self.connected("SASL_SSL", login("SCRAM-SHA-256", tls=True) | {"transactional.id": "secured"}) as producer:
@@ -231,9 +244,13 @@ class Failures(SecureCase):
         self.assert_delivers("MISNAMED", TLS | {"ssl.endpoint.identification.algorithm": ""})
 
     def test_wrong_advertised_host(self):
-        by_name = {"bootstrap.servers": self.cluster.bootstrap("MISNAMED").replace("127.0.0.1", "localhost")}
+        """A broker has admitted the producer by then, so the refusal is retried."""
+        by_name = {"bootstrap.servers": self.cluster.bootstrap("MISNAMED").replace("127.0.0.1", "localhost"),
+                   "delivery.timeout.ms": 4000, "request.timeout.ms": 3000}
+        topic = self.topic()
         with self.connected("MISNAMED", TLS | by_name) as producer:
-            self.assert_unsent(producer.deliver(self.topic(), numbered(1)), "for another host", "not for 127.0.0.1")
+            producer.must("connect")
+            self.assert_unsent(producer.deliver(topic, numbered(1)), "delivery.timeout.ms", "not for 127.0.0.1")
 
     def test_client_certificate_missing_or_refused(self):
         for version, store in itertools.product(("TLSv1.2", "TLSv1.3"), ("", "stranger-store.pem")):

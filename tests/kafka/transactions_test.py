@@ -112,6 +112,17 @@ class V2(TransactionCase):
                     successor = self.transactional(same)
                 self.assert_committed(topic, self.transact_in_time(successor, topic))
 
+    def test_offsets_for_a_transaction_that_has_timed_out(self):
+        slow, topic = self.transactional({"transaction.timeout.ms": 2000}), self.topic()
+        slow.must("begin")
+        slow.deliver(topic, numbered(10))
+        self.assert_committed(topic, {})  # Waits for the coordinator's abort.
+        result = slow.call("offsets", topic, 0, 10, unique("group"), -1, hexed(b""))
+        self.assertEqual(result.remedy, "abort" if self.protocol == 2 else "give_up", result)
+        if self.protocol == 2:
+            slow.must("abort")
+            self.assert_committed(topic, self.transact_in_time(slow, topic))
+
     def transact_in_time(self, producer, topic):
         """On a busy machine, a short transaction.timeout.ms can strike more often than was meant."""
         for _ in range(5):
@@ -127,11 +138,14 @@ class V2(TransactionCase):
         with self.producer({"transactional.id": unique("id"), "transaction.timeout.ms": 3_600_000}) as producer:
             self.assert_result(producer.call("init"), "INVALID_TRANSACTION_TIMEOUT", "give_up")
 
+    def place_in(self, group, source):
+        return self.java.ask("join", group, source)
+
     def test_offsets_are_committed_with_their_records(self):
         for style in ("blocking", "async"):
             with self.subTest(style):
                 source, topic, group = self.topic(), self.topic(), unique("group")
-                generation, member = self.java.ask("join", group, source)
+                generation, member = self.place_in(group, source)
                 producer = self.transactional()
                 producer.style = style
                 committed = {}
@@ -232,12 +246,20 @@ class Upgrade(TransactionCase):
 class Oldest(V1):
     options: ClassVar[dict[str, Any]] = KafkaCase.options | {"version": "2.1.1"}
 
+    def place_in(self, group, source):
+        return -1, ""
+
     def test_offsets_from_a_consumer_that_has_lost_its_place(self):
-        """Brokers before 2.5 do not check the member."""
+        """Brokers before 2.5 cannot check the member, so only offsets without one are taken."""
         source, group = self.topic(), unique("group")
         generation, member = self.java.ask("join", group, source)
         producer = self.transactional()
         producer.must("begin")
-        producer.must("offsets", source, 0, 10, group, generation - 1, hexed(member.encode()))
+        refused = producer.call("offsets", source, 0, 10, group, generation - 1, hexed(member.encode()))
+        self.assertIn("older than Kafka 2.5", refused.cause)
+        producer.must("abort")
+        self.assert_offset(group, source, [])
+        producer.must("begin")
+        producer.must("offsets", source, 0, 10, group, -1, hexed(b""))
         producer.must("commit")
         self.assert_offset(group, source, [10, "from kurier"])

@@ -48,7 +48,7 @@ TEST_CASE_METHOD(cramped, "a send waits for room up to max.block.ms") {
     CHECK(outcomes.all().empty());
 }
 
-TEST_CASE_METHOD(cramped, "a send that waits goes on when there is room, or is turned away by close") {
+TEST_CASE_METHOD(cramped, "a send that waits goes on when there is room, or is turned away when close times out") {
     brokers.hold_request(every_produce);
     producer sender{settings};
     sender.partitions_for("t");
@@ -80,14 +80,32 @@ TEST_CASE_METHOD(cramped, "a stalled broker holds up neither other partitions no
     CHECK_FALSE(waiting.get());
 }
 
-TEST_CASE_METHOD(cramped, "a topic that has no metadata leaves room for those that have") {
+TEST_CASE_METHOD(cramped, "topics that have no metadata leave room for those that have, or will have") {
     settings.auto_create_topics = false;
+    const int missing = GENERATE(1, 4, 5000);
     producer sender{settings};
-    sender.partitions_for("t");
-    while (!sender.try_send({.topic = "missing", .value = value})) {
-    }
+    if (GENERATE(false, true)) sender.partitions_for("t");
+    std::size_t accepted = 0;
+    for (int i = 0; i < 5000; ++i)
+        accepted += sender.try_send({.topic = std::to_string(i % missing), .value = value}) ? 0 : 1;
+    CHECK(sender.stats().topics.size() <= accepted + 1);
     for (int i = 0; i < 1000; ++i) REQUIRE_FALSE(sender.send(big(i % 3), note()));
     for (const told& each : outcomes.wait_for(1000)) REQUIRE_FALSE(each.error);
+}
+
+TEST_CASE("a topic that its broker keeps refusing leaves room for the broker's other topics") {
+    fixture with{{.brokers = 1}};
+    with.settings.buffer_memory_bytes = 256 << 10;
+    with.brokers.fail_request({.api = api_key::produce, .topic = "sick", .count = always},
+                              broker_errc::not_enough_replicas);
+    producer sender{with.settings};
+    sender.partitions_for("t");
+    REQUIRE_FALSE(sender.send({.topic = "sick"}));
+    with.log.wait_for(1);
+    while (!sender.try_send({.topic = "sick", .value = std::string(1000, 'x')})) {
+    }
+    with.send_numbers(sender, 0, 10'000);
+    for (const told& each : with.outcomes.wait_for(10'000)) REQUIRE_FALSE(each.error);
 }
 
 TEST_CASE_METHOD(cramped, "a callback that would wait gets an error, and one that throws harms no other") {

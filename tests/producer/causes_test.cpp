@@ -96,6 +96,73 @@ TEST_CASE_METHOD(fixture, "another kind of server fails records at once, by name
     CHECK_THAT(outcomes.wait_for(1).at(0).cause(), ContainsSubstring(words));
 }
 
+TEST_CASE_METHOD(fixture, "a denied producer id names the right to grant, and the setting") {
+    brokers.fail_request({.api = api_key::init_producer_id}, broker_errc::cluster_authorization_failed);
+    producer sender{settings};
+    send_numbers(sender, 0, 1);
+    CHECK_THAT(outcomes.wait_for(1).at(0).cause(),
+               ContainsSubstring("IdempotentWrite") && ContainsSubstring("enable.idempotence=false"));
+}
+
+TEST_CASE_METHOD(fixture, "last_cause is that of the error in hand, and of nothing that is over") {
+    brokers.drop_request(next_produce);
+    brokers.deny_topic("secret");
+    producer sender{settings};
+    sender.send_and_wait({.topic = "t", .partition = 0});
+    CHECK(sender.last_cause().empty());
+
+    REQUIRE_FALSE(sender.send({.topic = "secret"}));
+    unheard.wait_for(1);
+    CHECK(sender.send({.topic = "t", .value = std::string(2 << 20, 'x')}) == errc::record_too_large);
+    CHECK_THAT(sender.last_cause(), ContainsSubstring("max.request.size is 1048576"));
+    CHECK(sender.flush() == broker_errc::topic_authorization_failed);
+    CHECK_THAT(sender.last_cause(), ContainsSubstring("topic secret"));
+    REQUIRE_FALSE(sender.flush());
+    CHECK(sender.last_cause().empty());
+
+    brokers.freeze_broker(0);
+    send_numbers(sender, 0, 1);
+    CHECK(sender.flush(50ms) == errc::timed_out);
+    CHECK_THAT(sender.last_cause(), ContainsSubstring(brokers.address(0)));
+}
+
+struct throwing_policies : default_policies {
+    struct partitioner {
+        static std::int32_t partition(const partition_context& /*given*/) { throw std::runtime_error{"no tenant"}; }
+    };
+    struct compressor : no_compressor {
+        static constexpr compression_type type() noexcept { return compression_type::lz4; }
+        static std::size_t compress(std::span<const std::byte> /*in*/, std::span<std::byte> /*out*/) {
+            throw std::runtime_error{"no dictionary"};
+        }
+    };
+};
+
+TEST_CASE_METHOD(fixture, "what a partitioner or compressor throws is in the cause and the log") {
+    basic_producer<throwing_policies> sender{settings};
+    for (int known = 0; known < 2; ++known) {
+        error_code error;
+        CHECK_THAT(std::string{sender.send_and_wait({.topic = "t"}, error).cause()}, ContainsSubstring("no tenant"));
+        CHECK(error == errc::policy_failed);
+    }
+    CHECK_THAT(log.wait_for(1).at(0), ContainsSubstring("no tenant"));
+    CHECK(sender.send_and_wait({.topic = "t", .partition = 0}).offset() == 0);
+    CHECK_THAT(log.wait_for(2).at(1), ContainsSubstring("no dictionary"));
+}
+
+TEST_CASE_METHOD(fixture, "with librdkafka's settings and no partitioner, only keyed records are refused") {
+    settings.set("queue.buffering.max.ms", "1");
+    producer sender{settings};
+    for (int known = 0; known < 2; ++known) {
+        const error_code error = sender.send({.topic = "t", .key = "k"});
+        CHECK(error == errc::partitioner_not_chosen);
+        CHECK_THAT(error.message(), ContainsSubstring("partitioner=consistent_random"));
+        sender.send_and_wait({.topic = "t"});
+        sender.send_and_wait({.topic = "t", .key = "k", .partition = 1});
+    }
+    CHECK(brokers.records("t").size() == 4);
+}
+
 TEST_CASE_METHOD(fixture, "a broker that is too old fails records at once, by name") {
     brokers.limit_versions(api_key::produce, 0, 2);
     producer sender{settings};

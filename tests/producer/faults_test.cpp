@@ -32,6 +32,14 @@ TEST_CASE_METHOD(pipelined, "a lost request, a lost reply or a retriable error c
     for (const told& each : outcomes.all()) REQUIRE(each.outcome.offset() == offset++);
 }
 
+TEST_CASE_METHOD(pipelined, "more than five requests in flight cost neither idempotence nor order") {
+    settings.max_in_flight = 10;
+    brokers.drop_reply({.api = api_key::produce, .skip = 3});
+    producer sender{settings};
+    send_numbers(sender, 0, 1000);
+    expect_all_once(sender, 1000);
+}
+
 TEST_CASE_METHOD(pipelined, "order holds when the leader moves during a backoff") {
     if (GENERATE(false, true)) {
         settings.idempotence = false;

@@ -5,10 +5,14 @@ producer_tests = executable(
   'causes_test.cpp',
   'cost_test.cpp',
   'faults_test.cpp',
+  'guest_test.cpp',
   'lifetime_test.cpp',
+  'new_log_test.cpp',
+  'other_brokers_test.cpp',
   'sending_test.cpp',
   'transactions_test.cpp',
-  link_with: static_library('counting_new', 'counting_new.cpp', dependencies: checked),
+  'waiting_test.cpp',
+  link_whole: static_library('stand_ins', 'counting_new.cpp', 'two_addresses.cpp', dependencies: checked),
   dependencies: [checked, catch_dep, parts['lz4']],
 )
 test('producer', producer_tests, suite: 'sanitized', timeout: 600)

@@ -123,10 +123,15 @@ TEST_CASE_METHOD(fixture, "a connection has no Nagle delay") {
     CHECK(options == std::vector{1});
 }
 
-TEST_CASE_METHOD(fixture, "after partitions_for, a partition that does not exist is refused at once") {
-    producer sender{settings};
-    CHECK(sender.partitions_for("t").size() == 3);
-    CHECK(sender.send({.topic = "t", .partition = 3}) == errc::unknown_partition);
+TEST_CASE("text in an array ends at its terminator, or else with the array") {
+    const struct {
+        char key[4] = {'a', 'b', 'c', 'd'};
+        char next[8] = "SECRET";
+    } fields;
+    CHECK(*bytes_view{fields.key} == "abcd");
+    CHECK(name_view{fields.key} == "abcd");
+    CHECK(*bytes_view{fields.next} == "SECRET");
+    CHECK_FALSE(bytes_view{static_cast<const char*>(nullptr)});
 }
 
 TEST_CASE_METHOD(fixture, "send_many stops at the first record that is refused") {

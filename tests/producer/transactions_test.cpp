@@ -77,10 +77,61 @@ TEST_CASE("a guard aborts unless it was committed, and so does close") {
     }
     REQUIRE_FALSE(sender.begin_transaction());
     with.send_numbers(sender, 0, 1);
-    sender.close();
+    CHECK(sender.close() != errc::timed_out);
     with.settings.transactional_id.clear();
     producer{with.settings}.send_and_wait({.topic = "t", .value = "plain", .partition = 0});
     CHECK(with.visible() == texts{"plain"});
+}
+
+TEST_CASE("a guard leaves a later transaction alone") {
+    transactional with{2};
+    producer sender{with.settings};
+    REQUIRE_FALSE(sender.init_transactions());
+    {
+        transaction_guard guard{sender};
+        REQUIRE_FALSE(sender.commit_transaction());
+        REQUIRE_FALSE(sender.begin_transaction());
+        with.send_numbers(sender, 0, 1);
+        CHECK(guard.commit() == errc::no_transaction);
+    }
+    REQUIRE_FALSE(sender.commit_transaction());
+    CHECK(with.visible() == numbers(0, 1));
+}
+
+TEST_CASE("a consumer's generation is refused where the broker could not check it") {
+    transactional with{1};
+    with.brokers.limit_versions(api_key::txn_offset_commit, 0, 2);
+    producer sender = with.begun();
+    CHECK(sender.send_offsets_to_transaction({{"t", 0, 1}}, {"readers", 7, "member"}) == errc::unsupported_broker);
+    CHECK_THAT(sender.last_cause(), ContainsSubstring("2.5"));
+    CHECK(remedy_for(sender.commit_transaction()) == remedy::abort);
+    REQUIRE_FALSE(sender.abort_transaction());
+    REQUIRE_FALSE(sender.begin_transaction());
+    CHECK_FALSE(sender.send_offsets_to_transaction({{"t", 0, 1}}, {"readers"}));
+}
+
+TEST_CASE("under v2, offsets for a transaction that has timed out call for an abort") {
+    transactional with{2};
+    producer sender = with.begun();
+    sender.send_and_wait({.topic = "t", .partition = 0});
+    with.brokers.expire_transaction("mover");
+    CHECK(remedy_for(sender.send_offsets_to_transaction({{"t", 0, 1}}, {"readers"})) == remedy::abort);
+    REQUIRE_FALSE(sender.abort_transaction());
+    REQUIRE_FALSE(sender.begin_transaction());
+    with.send_numbers(sender, 0, 1);
+    REQUIRE_FALSE(sender.commit_transaction());
+    CHECK(with.visible() == numbers(0, 1));
+}
+
+TEST_CASE("an abort ends a join that the coordinator stored and then disowned") {
+    transactional with{1};
+    producer sender = with.begun();
+    const request_filter joins{.api = api_key::add_partitions_to_txn, .count = always};
+    with.brokers.fail_reply(joins, GENERATE(broker_errc::coordinator_not_available, broker_errc::not_coordinator));
+    with.send_numbers(sender, 0, 1);
+    REQUIRE(with.brokers.wait_for_requests({.api = api_key::add_partitions_to_txn}));
+    REQUIRE_FALSE(sender.abort_transaction());
+    CHECK(with.brokers.requests({.api = api_key::end_txn, .count = always}).size() == 1);
 }
 
 TEST_CASE("a second producer fences the first") {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <exception>
+
 namespace kurier::detail {
 
 /// Runs a user's code, which must not throw across the event loop. False if it threw.
@@ -10,6 +12,17 @@ bool contain(Work&& work) noexcept {
         return true;
     } catch (...) {
         return false;
+    }
+}
+
+/// The same, for where the user should hear what was thrown. Null if nothing was.
+template <class Work>
+std::exception_ptr thrown_by(Work&& work) noexcept {
+    try {
+        work();
+        return nullptr;
+    } catch (...) {
+        return std::current_exception();
     }
 }
 

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include <kurier/detail/core/failure.hpp>
+#include <kurier/detail/core/intrusive.hpp>
 #include <kurier/detail/core/report_list.hpp>
 #include <kurier/detail/prefetch.hpp>
 #include <kurier/detail/wire/batch_format.hpp>
@@ -11,16 +13,6 @@
 namespace kurier::detail {
 
 struct partition_state;
-
-/// An error with its cause in words.
-struct failure {
-    error_code error{};
-    shared_text cause{};
-
-    explicit operator bool() const noexcept { return error.failed(); }
-};
-
-inline failure because(error_code error, std::string cause) { return {error, share(std::move(cause))}; }
 
 /// What became of a batch.
 struct outcome {
@@ -77,6 +69,7 @@ struct batch {
     /// The same, under its present sequence numbers, which its records must therefore keep.
     bool in_doubt = false;
     bool from_old_log = false;  ///< Acknowledged before its topic was created anew, so its offset proves nothing.
+    bool sent_by_name = false;  ///< Its last request named the topic, so it may have reached a newer one of that name.
     bool must_split = false;
     bool must_renumber = false;
     std::uint8_t corruptions = 0;
@@ -84,6 +77,7 @@ struct batch {
     std::uint32_t owners = 1;  ///< Its queue, reports to be made, requests, a compressor.
     std::uint32_t attempts = 0;
     std::uint32_t failures = 0;
+    std::uint32_t retries_used = 0;  ///< The failures that count against `retries`.
 
     partition_state* partition = nullptr;
     std::uint64_t generation = 0;  ///< Which flushes wait for it.
@@ -98,6 +92,8 @@ struct batch {
     std::size_t charged_bytes = 0;
     report_cursor first_report{};
     outcome result{};
+    fifo_hook in_compression{};
+    fifo_hook in_outbox{};
 
     byte_span bytes() const noexcept { return {data.data(), end}; }
     std::size_t wire_bytes() const noexcept { return batch_header_bytes + bytes().size(); }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <exception>
+#include <string>
+
 #include <kurier/detail/core/compression_queue.hpp>
 #include <kurier/detail/core/record_store.hpp>
 #include <kurier/partitioner.hpp>
@@ -13,7 +16,9 @@ struct pending_record {
     std::size_t payload_bytes = 0;
     std::int64_t timestamp = 0;
     std::int32_t partition = any_partition;
-    bool routed = false;  ///< The record or the partitioner has had its say on `partition`.
+    bool named = false;           ///< The record has given `partition` itself.
+    bool routed = false;          ///< The record or the partitioner has had its say on `partition`.
+    std::exception_ptr thrown{};  ///< By the partitioner.
     callback_source callback{};
 
     void use_encoded(byte_span payload) noexcept {
@@ -33,12 +38,21 @@ struct pending_record {
 
 /// How an attempt to put a record into a batch ended.
 struct placement {
-    enum class obstacle : std::uint8_t { none, memory, ration };
+    enum class obstacle : std::uint8_t {
+        none,
+        memory,
+        broker_share,
+        topic_share,  ///< Of the topics without metadata, or of the partitions that are failing.
+        topic_count,  ///< Of the topics without metadata.
+        others,       ///< Earlier records wait.
+    };
 
-    error_code error{};  ///< `buffer_full` if there is an obstacle.
+    failure failed{};  ///< For good, so there is no obstacle.
     obstacle blocked_by = obstacle::none;
     partition_state* at = nullptr;
     std::size_t wanted_bytes = 0;
+
+    bool placed() const noexcept { return !failed && blocked_by == obstacle::none; }
 };
 
 /// When a record was accepted, and what it may draw on.
@@ -54,25 +68,51 @@ public:
     batch_filler(record_store& store, compression_queue& compression) noexcept
         : store_(store), compression_(compression) {}
 
-    bool too_large(const pending_record& record) const {
+    failure too_large(const pending_record& record) const noexcept {
+        const auto beyond = [&](const char* limit, std::size_t limit_bytes) {
+            return because(errc::record_too_large, [&] {
+                return "the record takes " + std::to_string(record.lone_bytes() + batch_header_bytes) +
+                       " bytes in a batch; " + limit + std::to_string(limit_bytes);
+            });
+        };
         constexpr std::size_t largest = std::size_t{1} << 30;
-        const bool compresses = compression_.type() != compression_type::none;
+        const config& settings = store_.settings;
         const std::size_t size = record.lone_bytes();
-        if (size + batch_header_bytes > (compresses ? largest : store_.settings.max_request_bytes)) return true;
-        return bytes_to_start(record, compression_.block_for(size)) > store_.pool.budget_bytes() - store_.reserve_bytes;
+        if (compression_.type() == compression_type::none) {
+            if (size + batch_header_bytes > settings.max_request_bytes)
+                return beyond("max.request.size is ", settings.max_request_bytes);
+        } else if (size + batch_header_bytes > largest) {
+            return beyond("the limit before compression is ", largest);
+        }
+        std::size_t block = 0;
+        if (const auto thrown = thrown_by([&] { block = compression_.block_for(size); }))
+            return {errc::policy_failed, text_of("the compressor", thrown)};
+        if (bytes_to_start(record, block) <= store_.pool.budget_bytes() - store_.reserve_bytes) return {};
+        return beyond("that and the room to work on it exceed buffer.memory, which is ", settings.buffer_memory_bytes);
     }
 
-    /// What stands in the way of a sender who wants so many more bytes for a partition.
+    /// What stands in the way of a sender who wants so many more bytes for a partition. Each share is a multiple of
+    /// what would still be free, so however many are in trouble, some of the buffer is left for the rest.
     placement::obstacle obstacle_to(const partition_state& partition, std::size_t size_bytes) const noexcept {
+        using enum placement::obstacle;
         const std::size_t free = store_.pool.free_bytes() - std::min(store_.pool.free_bytes(), store_.reserve_bytes);
-        // A broker may hold as much as is still free, so however many stall, some of the buffer is left for the rest.
-        // A topic that waits for metadata may hold three times that.
-        const bool staged = partition.leader == nullptr;
-        const std::size_t held = staged ? partition.held_bytes : partition.leader->held_bytes;
-        const bool rationed = held > 0 && (staged || store_.broker_count > 1 || partition.leader == &store_.leaderless);
-        if (rationed && held + size_bytes > (staged ? 3 : 1) * (free - std::min(free, size_bytes)))
-            return placement::obstacle::ration;
-        return size_bytes > free || store_.pool.starved() ? placement::obstacle::memory : placement::obstacle::none;
+        const std::size_t left = free - std::min(free, size_bytes);
+        const bool first = partition.held_bytes == 0;
+        if (partition.leader == nullptr) {
+            // A topic's first record may go further, so that topics that do not exist keep out none that does.
+            if (first && store_.staging_topics >= topic_table::most_staging) return topic_count;
+            if (store_.staged_bytes > 0 && store_.staged_bytes + size_bytes > (first ? 7 : 3) * left)
+                return topic_share;
+        } else {
+            const lane& route = *partition.leader;
+            const bool has_rivals = store_.broker_count > 1 || &route == &store_.leaderless;
+            if (partition.failing && !first && store_.topics.size() > 1 &&
+                2 * (store_.failing_bytes + size_bytes) > left)
+                return topic_share;
+            if (route.claimant != nullptr && route.claimant != &partition) return broker_share;
+            if (has_rivals && route.held_bytes > 0 && route.held_bytes + size_bytes > left) return broker_share;
+        }
+        return size_bytes > free || store_.pool.starved() ? memory : none;
     }
 
     /// Behind a large batch that still waits, the next is likely to fill, so it waits for a block of full size. Growing
@@ -89,7 +129,7 @@ public:
                    limit_of(partition);
     }
 
-    void close_open_batch(partition_state& partition) {
+    void close_open_batch(partition_state& partition) noexcept {
         if (partition.open() == nullptr) return;
         store_.seal(partition);
         store_.schedule(partition);
@@ -115,6 +155,7 @@ public:
         staged.partition = &partition;
         store_.recharge(staged);
         store_.pack(staged);
+        store_.watch(partition, store_.deadline_of(staged));
         store_.schedule(partition);
     }
 
@@ -144,8 +185,7 @@ private:
         } else if (size_bytes > 0) {
             obstacle = obstacle_to(partition, size_bytes);
         }
-        return {obstacle == placement::obstacle::none ? error_code{} : errc::buffer_full, obstacle, &partition,
-                size_bytes};
+        return {{}, obstacle, &partition, size_bytes};
     }
 
     // Room to grow saves copying, but is taken only while memory is plentiful. Fewer sizes mean more reuse.
@@ -162,20 +202,20 @@ private:
         const bool half_empty = store_.pool.used_bytes() < store_.pool.free_bytes();
         const std::size_t full = backlog_block(partition);
         std::size_t block = std::max(full, generous(partition, least, half_empty ? partition.size_hint : 0));
-        if (block > least && check_room(partition, bytes_to_start(record, block), from).error)
+        if (block > least && !check_room(partition, bytes_to_start(record, block), from).placed())
             block = from.staged ? least : std::max(full, least);
         placement result = check_room(partition, bytes_to_start(record, block), from);
         result.wanted_bytes = bytes_to_start(record, least);
-        if (result.error) return result;
+        if (!result.placed()) return result;
 
         buffer self = store_.pool.acquire_out_of_turn(batch_block_bytes);
         buffer reports = store_.pool.acquire_out_of_turn(report_list::bytes_to_start(*record.callback.type));
         buffer data = store_.pool.acquire_out_of_turn(block);
-        if (!self || !reports || !data) return {errc::out_of_memory};
+        if (!self || !reports || !data) return {{errc::out_of_memory}};
 
         partition.queue.push_back(nullptr);
         try {
-            store_.hold(from.generation);
+            store_.flushes.hold(from.generation);
         } catch (...) {
             partition.queue.pop_back();
             throw;
@@ -192,8 +232,7 @@ private:
             write(made, record);
         } catch (...) {
             partition.queue.pop_back();
-            store_.drop(from.generation);
-            store_.release(made);
+            store_.discard(made);
             throw;
         }
         partition.open() = &made;
@@ -204,10 +243,9 @@ private:
     void announce(batch& made) noexcept {
         partition_state& partition = *made.partition;
         partition.topic->last_used = std::max(partition.topic->last_used, made.created);
-        store_.next_sweep = std::min(store_.next_sweep, store_.stale_at(made));
-        store_.nudge(partition.index < 0 ? at_once : store_.next_sweep);
-        // If sealing fails for lack of memory, the batch only lingers.
-        if (made.bytes().size() >= limit_of(partition)) contain([&] { store_.seal(partition); });
+        store_.watch(partition, store_.stale_at(made));
+        if (partition.index < 0) store_.nudge();
+        if (made.bytes().size() >= limit_of(partition)) store_.seal(partition);
         store_.schedule(partition, store_.ready_at(made));
     }
 
@@ -218,19 +256,24 @@ private:
         const std::size_t for_reports = open.reports->bytes_to_grow(*record.callback.type);
         const std::size_t least = needed > open.data.size() ? buffer_pool::block_size(needed) : 0;
         std::size_t block = least > 0 ? generous(partition, least, 2 * open.data.size()) : 0;
-        if (block > least && check_room(partition, block + for_reports, from).error) block = least;
+        if (block > least && !check_room(partition, block + for_reports, from).placed()) block = least;
         placement result = check_room(partition, block + for_reports, from);
-        if (result.error) return result;
+        if (!result.placed()) return result;
 
         buffer data = block > 0 ? store_.pool.acquire_out_of_turn(block) : buffer{};
         buffer reports = for_reports > 0 ? store_.pool.acquire_out_of_turn(for_reports) : buffer{};
-        if (data.size() + reports.size() < block + for_reports) return {errc::out_of_memory};
+        if (data.size() + reports.size() < block + for_reports) return {{errc::out_of_memory}};
         if (reports) open.reports->grow(std::move(reports));
         if (data) {
             open.end = std::copy_n(open.data.data(), used, data.data());
             open.data = std::move(data);
         }
         write(open, record);
+        if (from.generation < open.generation) {  // It has waited, and a flush may be waiting for it.
+            store_.flushes.hold_again(from.generation);
+            store_.flushes.drop(std::exchange(open.generation, from.generation));
+            store_.schedule(partition, store_.ready_at(open));
+        }
         return result;
     }
 

@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <new>
@@ -27,12 +28,16 @@ struct report {
     delivery outcome;
     const outcome_handler* interceptors;  ///< Null if there are none.
     const outcome_handler* unheard;       ///< For failures that have no callback.
-    bool threw = false;
+    std::exception_ptr thrown{};          ///< By the last one that threw.
 
     template <class Callback>
     void tell(Callback& callback) noexcept {
-        if (interceptors != nullptr) threw |= !contain([&] { (*interceptors)(error, outcome); });
-        threw |= !contain([&] { callback(error_code{error}, std::as_const(outcome)); });
+        if (interceptors != nullptr) contain([&] { (*interceptors)(error, outcome); });
+        try {
+            callback(error_code{error}, std::as_const(outcome));
+        } catch (...) {
+            thrown = std::current_exception();
+        }
         pass(1);
     }
 

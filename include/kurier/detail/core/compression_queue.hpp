@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstring>
+#include <exception>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include <kurier/detail/core/record_store.hpp>
@@ -56,11 +58,11 @@ public:
     bool behind() const noexcept { return store_.to_compress_bytes > store_.pool.budget_bytes() / 8; }
 
     /// Compresses the oldest sealed batch. Returns its size before, or 0 if there was none to do.
-    std::size_t compress_one() {
+    std::size_t compress_one() noexcept {
         job work;
         if (!begin(work)) return 0;
         std::size_t size = 0;
-        contain([&] { size = work.codec->compress(work.input, work.output); });
+        work.thrown = thrown_by([&] { size = work.codec->compress(work.input, work.output); });
         const std::size_t raw_bytes = work.input.size();
         finish(work, size <= work.output.size() ? size : 0);
         return raw_bytes;
@@ -93,7 +95,12 @@ public:
             wanted = std::min(store_.to_compress.size(), most_helpers_ - std::min(most_helpers_, helpers_));
             helpers_ += wanted;
         }
-        for (; wanted > 0; --wanted) start();
+        while (wanted > 0 && contain(start)) --wanted;
+        if (wanted > 0) {
+            const record_store::guard lock{store_};
+            helpers_ -= wanted;
+            start = nullptr;
+        }
         std::size_t done = 0;
         for (std::size_t last = 1; !start && last > 0 && done < bytes_per_turn; done += last) last = compress_one();
         return done > 0;
@@ -107,12 +114,13 @@ private:
         std::span<std::byte> output;
         buffer scratch;
         buffer smaller;
+        std::exception_ptr thrown;
     };
 
-    bool begin(job& work) {
+    bool begin(job& work) noexcept {
         const record_store::guard lock{store_};
         while (!store_.to_compress.empty()) {
-            batch& next = *store_.to_compress.front();
+            batch& next = store_.to_compress.front();
             const bool wanted = next.state == batch::stage::sealed;
             const bool equipped = wanted && equip(work, next);
             if (wanted && !equipped && running_ > 0) return false;  // A running job will give its room back.
@@ -128,8 +136,9 @@ private:
         return false;
     }
 
-    bool equip(job& work, batch& next) {
-        const bool prepared = contain([&] {
+    bool equip(job& work, batch& next) noexcept {
+        work.output = {};
+        const std::exception_ptr thrown = thrown_by([&] {
             if (idle_.empty()) {
                 idle_.reserve(running_ + 1);
                 idle_.push_back(model_->clone());
@@ -140,7 +149,8 @@ private:
             work.scratch = store_.pool.acquire_out_of_turn(bound);
             work.output = {work.scratch.data(), work.scratch.size()};
         });
-        if (!prepared || work.output.empty()) return false;
+        if (thrown) on_failure(next, thrown);
+        if (thrown || work.output.empty()) return false;
         work.source = &next;
         work.input = next.bytes();
         work.codec = std::move(idle_.back());
@@ -150,7 +160,7 @@ private:
 
     // The result moves to a block of its own size, or else over the records. It is dropped, and the batch goes
     // uncompressed, only if the codec failed or made it too large to keep.
-    void finish(job& work, std::size_t size) {
+    void finish(job& work, std::size_t size) noexcept {
         batch& source = *work.source;
         const bool keep =
             size > 0 && size <= std::max(source.raw_bytes, store_.settings.max_request_bytes - batch_header_bytes);
@@ -168,10 +178,20 @@ private:
             source.codec = type_;
             store_.recharge(source);
         }
+        if (size == 0) on_failure(source, work.thrown);
         work.scratch = {};
         idle_.push_back(std::move(work.codec));
         --running_;
         retire(source);
+    }
+
+    void on_failure(const batch& source, const std::exception_ptr& thrown) noexcept {
+        const shared_text words = text_of([&] {
+            return (thrown ? std::string{view_of(text_of("the compressor", thrown))} : "the compressor failed") +
+                   "; a batch for " + source.partition->name() + " goes uncompressed";
+        });
+        store_.causes.note(last_trouble_, words);
+        store_.log(log_level::warning, "compressor", words);
     }
 
     void retire(batch& source) noexcept {
@@ -191,6 +211,7 @@ private:
     std::function<void()> start_helper_;
     std::size_t most_helpers_ = 0;
     std::size_t helpers_ = 0;
+    trouble last_trouble_;
 };
 
 }  // namespace kurier::detail

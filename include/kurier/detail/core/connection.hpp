@@ -18,12 +18,14 @@ public:
     virtual ~exchange() = default;
 
     /// Returns the throttle time, or nothing if the reply cannot be read. One that needs no reply gets an empty one.
+    /// If it gives nothing or throws, `on_failure` follows.
     virtual std::optional<std::int32_t> on_reply(byte_span body, std::int16_t version, time_point now) = 0;
+    virtual void on_failure(const failure& why, time_point now) noexcept = 0;
 
-    virtual void on_failure(const failure& why, time_point now) = 0;
+    std::string_view problem;  ///< The limit that a reply has passed, if that is why it cannot be read.
 };
 
-/// Calls `handler(reply, why, now)`, with a null reply if the connection failed.
+/// Calls `handler(reply, why, now)`, with a null reply if the connection failed. It must not throw then.
 template <class Reply, class Handler>
 class exchange_with final : public exchange {
 public:
@@ -32,10 +34,14 @@ public:
     std::optional<std::int32_t> on_reply(byte_span body, std::int16_t version, time_point now) override {
         Reply reply;
         if constexpr (std::is_same_v<Reply, api_versions_reply>) {
-            if (byte_reader{body}.big<std::int16_t>() == static_cast<std::int16_t>(broker_errc::unsupported_version))
-                version = 0;
+            // What follows this error differs from one kind of broker to another.
+            if (byte_reader{body}.big<std::int16_t>() == static_cast<std::int16_t>(broker_errc::unsupported_version)) {
+                reply.error = broker_errc::unsupported_version;
+                handler_(&reply, failure{}, now);
+                return 0;
+            }
         }
-        if (!read_reply(body, version, reply)) return std::nullopt;
+        if (!read_reply(body, version, reply, &problem)) return std::nullopt;
         handler_(&reply, failure{}, now);
         if constexpr (requires { reply.throttle_ms; }) {
             return reply.throttle_ms;
@@ -44,7 +50,9 @@ public:
         }
     }
 
-    void on_failure(const failure& why, time_point now) override { handler_(static_cast<Reply*>(nullptr), why, now); }
+    void on_failure(const failure& why, time_point now) noexcept override {
+        handler_(static_cast<Reply*>(nullptr), why, now);
+    }
 
 private:
     Handler handler_;
@@ -62,6 +70,7 @@ public:
 
     node broker;
 
+    connection_id id() const noexcept { return id_; }
     bool open() const noexcept { return !failure_; }
     bool writing() const noexcept { return writing_ != nullptr; }
     bool quiet() const noexcept { return pending_.empty() && !writing(); }
@@ -76,10 +85,17 @@ public:
 
     bool can_write(time_point now) const noexcept { return open() && !writing() && now >= throttled_until_; }
 
-    /// Since when the oldest request has been the broker's to answer.
+    /// Since when something has been under way without progress. A request is not late while the link is still busy
+    /// with it, or with the requests and replies before it.
     time_point waiting_since() const noexcept {
-        return pending_.empty() ? never : std::max(pending_.front().sent, throttled_until_);
+        if (quiet()) return never;
+        return std::max({pending_.empty() ? write_began_ : pending_.front().sent, throttled_until_, last_progress_});
     }
+
+    time_point deadline() const noexcept { return quiet() ? never : after(waiting_since(), settings_.request_timeout); }
+
+    /// When `poll` has something to look at.
+    time_point next_check() const noexcept { return std::min(deadline(), next_probe()); }
 
     bool awaits(const api& kind) const noexcept {
         return std::ranges::any_of(pending_, [&](const request& each) { return each.kind->key == kind.key; });
@@ -93,11 +109,19 @@ public:
         header_.correlation_id = (header_.correlation_id % INT32_MAX) + 1;
         write_request(frame_, header_, body);
         frame_.gather(pieces_);
-        pending_.push_back({handler, &Request::kind, now, header_.correlation_id, version, expects_reply});
+        std::uint64_t end = handed_bytes_;
+        for (const byte_span piece : pieces_) end += piece.size();
+        pending_.push_back({handler, &Request::kind, now, end, header_.correlation_id, version, expects_reply});
+        try {
+            network_.write(id_, pieces_);
+        } catch (...) {
+            pending_.pop_back();
+            throw;
+        }
+        handed_bytes_ = end;
         writing_ = std::move(handler);
         write_began_ = last_active_ = now;
         sent_one_way_ = sent_one_way_ || !expects_reply;
-        network_.write(id_, pieces_);
     }
 
     template <class Reply, class Request, class Handler>
@@ -105,42 +129,59 @@ public:
         send(body, version, std::make_shared<exchange_with<Reply, Handler>>(std::move(handler)), now);
     }
 
-    void on_written(time_point now) {
+    void on_written(time_point now) noexcept {
         const std::shared_ptr<exchange> written = std::exchange(writing_, nullptr);
-        if (pending_.empty() || pending_.back().expects_reply) return;
+        if (!written || pending_.empty() || pending_.back().expects_reply) return;
         pending_.pop_back();
         written->on_reply({}, 0, now);
     }
 
-    void on_received(byte_span bytes, time_point now) {
+    void on_received(byte_span bytes, time_point now) noexcept {
         if (!open()) return;
-        if (inbox_.empty()) {
-            const byte_span rest = consume(bytes, now);
-            inbox_.assign(rest.begin(), rest.end());
-        } else {
-            inbox_.insert(inbox_.end(), bytes.begin(), bytes.end());
-            const byte_span rest = consume(inbox_, now);
-            if (rest.size() < inbox_.size()) inbox_ = std::vector<std::byte>(rest.begin(), rest.end());
-        }
+        last_progress_ = now;
+        if (!contain([&] { receive(bytes, now); })) close_for_memory(now);
     }
 
-    void poll(turn& at) {
+    void poll(turn& at) noexcept {
         if (!open()) return;
         at.reached(throttled_until_);
-        const time_point since =
-            std::min(waiting_since(), writing() ? std::max(write_began_, throttled_until_) : never);
-        if (since == never || !at.reached(after(since, settings_.request_timeout))) return;
-        const std::string_view what = pending_.empty() ? "a request" : pending_.front().kind->name;
-        close(errc::request_timeout,
-              "did not answer " + std::string{what} + " within " + std::to_string(settings_.request_timeout.count()) +
-                  " ms",
+        if (at.now() >= next_probe()) probe(at.now());
+        if (at.now() < deadline()) return;
+        close(because(errc::request_timeout,
+                      [&] {
+                          const std::string_view what = pending_.empty() ? "a request" : pending_.front().kind->name;
+                          return to_string(broker) + " did not answer " + std::string{what} + " within " +
+                                 std::to_string(settings_.request_timeout.count()) + " ms";
+                      }),
               at.now());
     }
 
-    /// `problem` follows the broker's name. With `refused`, the same would happen on another connection.
-    void close(error_code error, const std::string& problem, time_point now, bool refused = false) {
-        if (!open()) return;
-        failure_ = because(error, to_string(broker) + (problem.starts_with(':') ? "" : " ") + problem);
+    /// `problem` and `detail` follow the broker's name. With `refused`, the same would happen on another connection.
+    void close(error_code error, std::string_view problem, time_point now, bool refused = false,
+               std::string_view detail = {}) noexcept {
+        const auto words = [&] {
+            return (to_string(broker) + (problem.starts_with(':') ? "" : " ")).append(problem).append(detail);
+        };
+        if (open()) close(because(error, words), now, refused);
+    }
+
+    void close_for_memory(time_point now) noexcept {
+        close(errc::out_of_memory, "was left, since the process is out of memory", now);
+    }
+
+private:
+    struct request {
+        std::shared_ptr<exchange> handler;
+        const api* kind;
+        time_point sent;
+        std::uint64_t end;  ///< Among the bytes that were handed to the network.
+        std::int32_t correlation_id;
+        std::int16_t version;
+        bool expects_reply;
+    };
+
+    void close(failure why, time_point now, bool refused = false) noexcept {
+        failure_ = std::move(why);
         refused_ = refused;
         lost_requests_ = !pending_.empty();
         network_.close(id_);
@@ -151,15 +192,35 @@ public:
         }
     }
 
-private:
-    struct request {
-        std::shared_ptr<exchange> handler;
-        const api* kind;
-        time_point sent;
-        std::int32_t correlation_id;
-        std::int16_t version;
-        bool expects_reply;
-    };
+    std::uint64_t awaited_end() const noexcept { return pending_.empty() ? handed_bytes_ : pending_.front().end; }
+
+    // The network is asked only about a request that takes long, and only until that has arrived.
+    time_point next_probe() const noexcept {
+        if (quiet() || delivered_bytes_ >= awaited_end()) return never;
+        const auto interval = std::clamp<std::chrono::milliseconds>(
+            settings_.request_timeout / 4, std::chrono::milliseconds{1}, std::chrono::milliseconds{500});
+        return std::max(waiting_since(), probed_at_) + interval;
+    }
+
+    void probe(time_point now) noexcept {
+        const std::uint64_t delivered =
+            handed_bytes_ - std::min<std::uint64_t>(handed_bytes_, network_.undelivered_bytes(id_));
+        const bool seen_under_way = probed_at_ >= waiting_since();
+        if (delivered > delivered_bytes_ && (seen_under_way || delivered < awaited_end())) last_progress_ = now;
+        delivered_bytes_ = std::max(delivered_bytes_, delivered);
+        probed_at_ = now;
+    }
+
+    void receive(byte_span bytes, time_point now) {
+        if (inbox_.empty()) {
+            const byte_span rest = consume(bytes, now);
+            inbox_.assign(rest.begin(), rest.end());
+        } else {
+            inbox_.insert(inbox_.end(), bytes.begin(), bytes.end());
+            const byte_span rest = consume(inbox_, now);
+            if (rest.size() < inbox_.size()) inbox_ = std::vector<std::byte>(rest.begin(), rest.end());
+        }
+    }
 
     // Returns the start of a frame that is not whole yet. Memory is only ever taken for bytes that did arrive.
     byte_span consume(byte_span bytes, time_point now) {
@@ -203,10 +264,19 @@ private:
         pending_.pop_front();
         last_active_ = now;
         ++replies_;
-        const std::optional<std::int32_t> throttle_ms = answered.handler->on_reply(body, answered.version, now);
+        std::optional<std::int32_t> throttle_ms;
+        const bool had_memory = contain([&] {
+            throttle_ms = answered.handler->on_reply(body, answered.version, now);
+            if (throttle_ms) return;
+            const std::string_view problem = answered.handler->problem;
+            close(errc::malformed_reply,
+                  "sent a " + std::string{answered.kind->name} + " reply " +
+                      (problem.empty() ? "that cannot be read" : "with "),
+                  now, false, problem);
+        });
+        if (!had_memory) close_for_memory(now);
         if (!throttle_ms) {
-            close(errc::malformed_reply, "sent a " + std::string{answered.kind->name} + " reply that cannot be read",
-                  now);
+            lost_requests_ = true;
             answered.handler->on_failure(failure_, now);
         } else if (*throttle_ms > 0) {  // The broker reads nothing for that long (KIP-219).
             throttled_until_ = std::max(throttled_until_,
@@ -225,6 +295,10 @@ private:
     std::vector<std::byte> inbox_;
     failure failure_;
     time_point throttled_until_ = at_once;
+    time_point last_progress_ = at_once;
+    time_point probed_at_ = at_once;
+    std::uint64_t handed_bytes_ = 0;
+    std::uint64_t delivered_bytes_ = 0;
     time_point write_began_{};
     time_point last_active_{};
     std::uint64_t replies_ = 0;

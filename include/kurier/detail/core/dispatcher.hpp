@@ -4,7 +4,40 @@
 
 namespace kurier::detail {
 
-/// A Produce request under way. It owns a share of each batch until the reply has come and the write has ended.
+/// The batches that one request has taken from a lane. It owns a share of each, and of the lane. Whichever it leaves
+/// in flight go back to their queues.
+class attempt_list {
+public:
+    attempt_list(accumulator_core& core, lane& route) noexcept : core_(core), route_(route) {}
+    attempt_list(attempt_list&&) noexcept = default;
+    attempt_list& operator=(attempt_list&&) = delete;
+
+    ~attempt_list() {
+        if (attempts.empty()) return;
+        const record_store::guard lock{core_.store};
+        for (const attempt& each : attempts) {
+            if (each.current()) core_.outcomes.take_back(*each.source, handed_over);
+            core_.store.release(*each.source);
+        }
+        --route_.users;
+        if (core_.store.someone_waits) core_.store.nudge();
+    }
+
+    /// Under the lock.
+    void drain(time_point now) {
+        core_.departures.drain(route_, request_fill_bytes(core_.store.settings.max_request_bytes), now, attempts);
+        if (!attempts.empty()) ++route_.users;
+    }
+
+    std::vector<attempt> attempts;
+    bool handed_over = false;  ///< To the network.
+
+private:
+    accumulator_core& core_;
+    lane& route_;
+};
+
+/// A Produce request under way. It keeps its batches until the reply has come and the write has ended.
 class produce_exchange final : public exchange {
 public:
     /// One topic's attempts. Its id is kept here, as the metadata may change before the reply.
@@ -15,8 +48,8 @@ public:
     };
 
     produce_exchange(accumulator_core& core, metadata_updater& updater, lane& route, produce_reply& scratch,
-                     std::vector<attempt> attempts, time_point now)
-        : core_(core), updater_(updater), route_(route), reply_(scratch), attempts_(std::move(attempts)), sent_(now) {
+                     attempt_list taken, time_point now)
+        : core_(core), updater_(updater), route_(route), reply_(scratch), taken_(std::move(taken)), sent_(now) {
         std::ranges::sort(attempts_, [](const attempt& a, const attempt& b) {
             return in_name_order(*a.source->partition, *b.source->partition);
         });
@@ -33,11 +66,7 @@ public:
     produce_exchange(const produce_exchange&) = delete;
     produce_exchange& operator=(const produce_exchange&) = delete;
 
-    ~produce_exchange() override {
-        const record_store::guard lock{core_.store};
-        for (const attempt& each : attempts_) core_.store.release(*each.source);
-        if (core_.store.someone_waits) core_.store.nudge();
-    }
+    void on_handed_over() noexcept { taken_.handed_over = true; }
 
     std::span<const group> groups() const noexcept { return groups_; }
     std::size_t size() const noexcept { return attempts_.size(); }
@@ -47,7 +76,7 @@ public:
             settle_rest([&](batch& sent) { core_.outcomes.succeed(sent, {{}, persistence::possibly_written}, now); });
             return 0;
         }
-        if (!read_reply(body, version, reply_)) return std::nullopt;
+        if (!read_reply(body, version, reply_, &problem)) return std::nullopt;
         std::vector<metadata_updater::moved_leader> hints;
         std::size_t answered = 0;
         for (const attempt& each : attempts_)
@@ -59,25 +88,26 @@ public:
             const auto latency = std::chrono::duration_cast<std::chrono::microseconds>(now - sent_);
             route_.latency.add(latency);
             core_.latency.add(latency);
-            route_.throttle_time += std::chrono::milliseconds{std::max(reply_.throttle_ms, 0)};
-            route_.last_trouble = {};
+            const std::chrono::milliseconds throttle{std::max(reply_.throttle_ms, 0)};
+            route_.throttle_time += throttle;
+            core_.store.throttle_time += throttle;
+            core_.store.causes.resolve(route_.last_trouble);
         }
         if (answered < attempts_.size())
             on_failure(because(errc::malformed_reply, to_string(route_.broker) + " left a partition out of its reply"),
                        now);
         if (!hints.empty())
-            updater_.on_hints(hints, reply_.brokers ? *reply_.brokers : std::span<const broker_address>{},
-                              node{route_.broker}, now);
+            updater_.on_hints(hints, reply_.brokers ? *reply_.brokers : std::span<const broker_address>{}, now);
         return reply_.throttle_ms;
     }
 
-    void on_failure(const failure& why, time_point now) override {
+    void on_failure(const failure& why, time_point now) noexcept override {
         settle_rest([&](batch& sent) { core_.outcomes.retry(sent, why, true, now); });
     }
 
 private:
     template <class Settle>
-    void settle_rest(Settle settle) {
+    void settle_rest(Settle settle) noexcept {
         const record_store::guard lock{core_.store};
         for (const attempt& each : attempts_) {
             if (each.current()) settle(*each.source);
@@ -99,9 +129,13 @@ private:
         const auto index_of = [](const attempt& each) { return each.source->partition->index; };
         for (const produce_reply_partition& result : told.partitions) {
             const auto sent = std::ranges::lower_bound(topic->attempts, result.index, {}, index_of);
-            if (sent == topic->attempts.end() || index_of(*sent) != result.index || !sent->current()) continue;
-            // A hint about a topic that has been created anew since would be about the old one.
-            if (result.current_leader && sent->source->partition->topic->id == topic->id)
+            if (sent == topic->attempts.end() || index_of(*sent) != result.index) continue;
+            // News of a topic that has been created anew since would be about the old one.
+            const bool same_topic = sent->source->partition->topic->id == topic->id;
+            if (same_topic && acknowledges(result) && sent->superseded())
+                core_.outcomes.on_late_success(*sent->source, result, now);
+            if (!sent->current()) continue;
+            if (result.current_leader && same_topic)
                 hints.push_back({topic->name, result.index, *result.current_leader});
             core_.outcomes.on_reply(*sent->source, result, route_.broker, now);
             ++settled;
@@ -113,7 +147,8 @@ private:
     metadata_updater& updater_;
     lane& route_;
     produce_reply& reply_;
-    std::vector<attempt> attempts_;
+    attempt_list taken_;
+    std::vector<attempt>& attempts_ = taken_.attempts;
     std::vector<partition_state*> partitions_;
     std::vector<group> groups_;
     time_point sent_;
@@ -128,7 +163,8 @@ public:
         const config& settings = store_.settings;
         if (!settings.transactional_id.empty()) request_.transactional_id = settings.transactional_id;
         request_.acks = static_cast<std::int16_t>(settings.acks);
-        request_.timeout_ms = static_cast<std::int32_t>(settings.request_timeout.count());
+        request_.timeout_ms =
+            static_cast<std::int32_t>(settings.ack_timeout.value_or(settings.request_timeout).count());
     }
 
     void poll(turn& at) {
@@ -142,16 +178,16 @@ private:
         const bool can_send = broker != nullptr && !foreign && broker->can_send(at.now());
         const bool stalled = broker != nullptr && broker->stalls_at() <= at.now();
         const bool down = client_.down(route.broker);
-        std::vector<attempt> attempts;
+        attempt_list taken{core_, route};
         bool has_work = false;
         bool producing = false;
         {
             const record_store::guard lock{store_};
             core_.routes.set_slow(route, stalled || down);
-            if (can_send) core_.departures.drain(route, store_.settings.max_request_bytes, at.now(), attempts);
-            route.busy = broker != nullptr && (!can_send || !attempts.empty());
+            if (can_send) taken.drain(at.now());
+            route.busy = broker != nullptr && (!can_send || !taken.attempts.empty());
             if (can_send && !route.busy) at.wake_by(route.due);
-            producing = !store_.idle();
+            producing = !store_.flushes.idle();
             has_work = route.held_bytes > 0 && (stalled || !route.waiting.empty());
         }
         // Keyless records avoid a broker that is down, so nothing else would find out that it is back.
@@ -159,10 +195,11 @@ private:
             client_.connect(route.broker, at);
         const bool may_have_moved = stalled && has_work && store_.broker_count > 1;
         if (foreign || may_have_moved) updater_.request_update();
-        if (!attempts.empty()) send(*broker, route, std::move(attempts), at.now());
+        if (!taken.attempts.empty()) send(*broker, route, std::move(taken), at.now());
     }
 
-    void send(session& broker, lane& route, std::vector<attempt> attempts, time_point now) {
+    void send(session& broker, lane& route, attempt_list taken, time_point now) {
+        const std::vector<attempt>& attempts = taken.attempts;
         const bool by_id = std::ranges::all_of(
             attempts, [](const attempt& each) { return each.source->partition->topic->id != uuid{}; });
         // The version tells the broker which transaction protocol is meant.
@@ -173,9 +210,12 @@ private:
         const std::optional<std::int16_t> version = broker.version(produce_api, cap);
         if (!version) return refuse(route, attempts);
 
-        for (const attempt& each : attempts) prefetch_first_records(*each.source);
+        for (const attempt& each : attempts) {
+            each.source->sent_by_name = *version < first_produce_by_id;
+            prefetch_first_records(*each.source);
+        }
         auto under_way = std::make_shared<produce_exchange>(
-            core_, updater_, route, replies_[static_cast<std::size_t>(*version)], std::move(attempts), now);
+            core_, updater_, route, replies_[static_cast<std::size_t>(*version)], std::move(taken), now);
         headers_.resize(under_way->size());
         request_.topics.resize(under_way->groups().size());
         auto header = headers_.begin();
@@ -190,7 +230,8 @@ private:
             }
             ++topic;
         }
-        broker.link.send(request_, *version, std::move(under_way), now, store_.settings.acks != acks::none);
+        broker.link.send(request_, *version, under_way, now, store_.settings.acks != acks::none);
+        under_way->on_handed_over();
     }
 
     static void prefetch_first_records(const batch& source) noexcept {
@@ -204,8 +245,9 @@ private:
         const record_store::guard lock{store_};
         route.busy = false;
         for (const attempt& each : attempts) {
-            if (each.current()) core_.outcomes.fail(*each.source, why);
-            store_.release(*each.source);
+            if (!each.current()) continue;
+            core_.outcomes.take_back(*each.source, false);
+            core_.outcomes.fail(*each.source, why);
         }
     }
 

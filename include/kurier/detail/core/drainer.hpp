@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <exception>
+#include <utility>
 
 #include <kurier/detail/core/settler.hpp>
 
@@ -24,6 +26,9 @@ public:
     void drain(lane& route, std::size_t max_bytes, time_point now, std::vector<attempt>& out) {
         std::size_t total = survey(route, max_bytes, now);
         if (ready_.empty()) return;
+        const time_point due = std::exchange(route.due, at_once);  // In case there is no memory.
+        out.reserve(ready_.size() + riders_.size());
+        route.due = due;
         for (const choice& each : ready_) take(each, now, out);
         for (const choice& each : riders_) {
             total += cost_of(*each.next);
@@ -78,8 +83,17 @@ private:
         riders_.clear();
         if (now < route.due) return 0;
         route.due = never;
-        std::size_t total = 0;
         decltype(route.waiting) seen;
+        std::size_t total = 0;
+        const std::exception_ptr thrown = thrown_by([&] { total = look_through(route, seen, max_bytes, now); });
+        route.waiting.splice(route.waiting.end(), seen);
+        if (!thrown) return total;
+        route.due = at_once;
+        std::rethrow_exception(thrown);
+    }
+
+    std::size_t look_through(lane& route, decltype(lane::waiting)& seen, std::size_t max_bytes, time_point now) {
+        std::size_t total = 0;
         for (std::size_t prefetched = 0; !route.waiting.empty(); --prefetched) {
             if (prefetched == 0) prefetched = look_ahead(route, now);
             partition_state& partition = route.waiting.front();
@@ -98,7 +112,6 @@ private:
             partition.in_lane.unlink();
             if (partition.queue.size() > partition.in_flight) seen.push_back(partition);
         }
-        route.waiting.splice(route.waiting.end(), seen);
         return total;
     }
 
@@ -111,6 +124,10 @@ private:
             if (next.state == batch::stage::sealed || next.state == batch::stage::compressing) break;
             if (now < partition.retry_at) {
                 route.due = std::min(route.due, partition.retry_at);
+                break;
+            }
+            if (partition.topic->cluster_doubts != store_.cluster_doubts) {  // Its log may be a new one.
+                store_.ask_about(*partition.topic);
                 break;
             }
             const sequencer::verdict verdict = sequencer_.judge(partition, next, found.position, now);
@@ -139,11 +156,12 @@ private:
     }
 
     void recut(partition_state& partition, const choice& found, time_point now) {
-        const error_code error = recutter_.recut(partition, found.position);
-        if (error == errc::buffer_full) {
+        const failure fault = recutter_.recut(partition, found.position);
+        if (fault.error == errc::buffer_full) {
             partition.retry_at = after(now, std::chrono::milliseconds{5});
-        } else if (error) {
-            settler_.fail(*found.next, because(error, "the compressor could not read back its own output"));
+        } else if (fault) {
+            store_.log(log_level::error, "compressor", fault.cause);
+            settler_.fail(*found.next, fault);
         }
     }
 
@@ -167,7 +185,7 @@ private:
         ++next.owners;
         next.state = batch::stage::in_flight;
         ++partition.in_flight;
-        partition.sent_to = &route;
+        partition.sent_to = route.broker.id;
         if (const batch* after_it = first_unsent(partition).next)
             route.due = std::min(route.due, store_.ready_at(*after_it));
     }

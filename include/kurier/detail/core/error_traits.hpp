@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include <kurier/detail/core/failure.hpp>
 #include <kurier/error.hpp>
 
 namespace kurier::detail {
@@ -41,6 +42,7 @@ constexpr error_traits traits_of(broker_errc error) noexcept {
         case not_enough_replicas:
         case concurrent_transactions:
         case unknown_leader_epoch:
+        case policy_violation:  // How Event Hubs throttles.
         case throttling_quota_exceeded: return {.retry = true};
 
         case message_too_large:
@@ -72,14 +74,6 @@ constexpr error_traits traits_of(broker_errc error) noexcept {
 /// Whether this error in a topic's metadata will not pass by waiting.
 inline bool hopeless_for_topic(error_code error) noexcept {
     return error == broker_errc::topic_authorization_failed || error == broker_errc::invalid_topic_exception;
-}
-
-/// A broker's own words, cut short and made fit to print.
-inline std::string printable(std::string_view untrusted) {
-    constexpr std::size_t longest = 300;
-    std::string text;
-    for (const char letter : untrusted.substr(0, longest)) text += letter >= ' ' && letter <= '~' ? letter : '?';
-    return text;
 }
 
 /// The error's name, such as "NOT_ENOUGH_REPLICAS", and what the broker said about it.

@@ -1,18 +1,27 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include <kurier/detail/core/accumulator_core.hpp>
+#include <kurier/detail/core/described_cluster.hpp>
 #include <kurier/detail/core/network_client.hpp>
 #include <kurier/detail/wire/produce_messages.hpp>
 #include <kurier/metadata.hpp>
 
 namespace kurier::detail {
 
-inline std::optional<node> node_from(const broker_address& told) {
-    if (told.id < 0 || told.host.empty() || told.port <= 0 || told.port > UINT16_MAX) return std::nullopt;
-    return node{told.id, printable(told.host), static_cast<std::uint16_t>(told.port), told.rack};
-}
-
 /// Fetches metadata when it is due, and passes what it learns to the accumulator and the connections.
+///
+/// All topics are asked about at the maximum age, and when a broker says that something is stale. Those that lack
+/// what their records wait for are asked about by themselves, so that a missing topic costs the others nothing.
 class metadata_updater {
 public:
     struct moved_leader {
@@ -30,19 +39,22 @@ public:
     }
 
     /// Unless an answer is on its way, which may do.
-    void request_update() {
+    void request_update() noexcept {
         if (asked_at_ == never) known_.request_update();
     }
 
     /// `needed` says whether anyone waits for the cluster. After a refusal, nothing is tried until someone does.
     void poll(turn& at, bool needed) {
-        follow_store(at);
+        const bool topics_wanted = follow_store(at);
         if (refused && !needed) return;
         if (asked_at_ != never) {
             if (!at.reached(asked_at_ + session::patience)) return;
             give_up(at.now());  // Another broker may be quicker. This answer still counts if it comes first.
         }
-        if (!at.reached(known_.next_update())) return;
+        if (!topics_wanted) retries_ = 0;
+        const bool update_due = at.reached(known_.next_update());
+        if (!update_due && !(topics_wanted && at.reached(retry_at_))) return;
+
         wanted_since_ = std::min(wanted_since_, at.now());
         const config& settings = store_.settings;
         if (settings.rebootstrap &&
@@ -50,70 +62,91 @@ public:
                              std::max<std::chrono::milliseconds>(settings.rebootstrap_trigger, session::patience)))) {
             start_over(at.now());
         }
-        if (session* broker = client_.any_broker(at, roaming_ ? &last_asked_ : nullptr)) ask(*broker, at.now());
+        session* const broker = client_.any_broker(at, roaming_ ? &last_asked_ : nullptr);
+        if (broker == nullptr) return;
+        // Wanted topics go first, or updates that are always due could keep one from being created.
+        std::vector<std::string> wanted = at.now() >= retry_at_ && !retried_last_ ? wanted_topics() : names{};
+        retried_last_ = !wanted.empty() && update_due;
+        if (!wanted.empty()) {
+            back_off(at.now());
+            ask(*broker, {std::move(wanted), true}, at.now());
+        } else if (update_due) {
+            ask(*broker, known_.begin_update(at.now()), at.now());
+        } else {
+            wanted_since_ = never;
+            at.wake_by(at_once);
+        }
     }
 
     /// Takes in the new leaders that a Produce reply named (KIP-951).
-    void on_hints(std::span<const moved_leader> hints, std::span<const broker_address> addresses, const node& source,
-                  time_point now) {
+    void on_hints(std::span<const moved_leader> hints, std::span<const broker_address> addresses, time_point now) {
         const cluster before = known_.snapshot();
-        std::vector<node> nodes{before.nodes().begin(), before.nodes().end()};
-        for (const broker_address& told : addresses) {
-            if (std::optional<node> broker = node_from(told)) {
-                std::erase_if(nodes, [&](const node& each) { return each.id == told.id; });
-                nodes.push_back(std::move(*broker));
-            }
-        }
+        std::vector<node> nodes = nodes_from(addresses, before.nodes());
         std::vector<topic_info> changed;
         for (const moved_leader& hint : hints) {
             const partition_info* old = before.find_partition(hint.topic, hint.partition);
-            if (old == nullptr || hint.to.epoch <= old->leader_epoch.value_or(-1) ||
-                std::ranges::find(nodes, hint.to.leader, &node::id) == nodes.end())
+            if (old == nullptr || hint.to.epoch <= old->leader_epoch.value_or(-1) || !lists(nodes, hint.to.leader))
                 continue;
-            auto topic = std::ranges::find(changed, hint.topic, &topic_info::name);
-            if (topic == changed.end()) topic = changed.insert(topic, *before.find_topic(hint.topic));
-            partition_info& partition = topic->partitions[static_cast<std::size_t>(hint.partition)];
+            if (changed.empty() || changed.back().name != hint.topic) changed.push_back(*before.find_topic(hint.topic));
+            partition_info& partition = changed.back().partitions[static_cast<std::size_t>(hint.partition)];
             partition.leader = hint.to.leader;
             partition.leader_epoch = hint.to.epoch;
         }
         if (changed.empty()) return;
-        const std::vector<std::string> names = names_of(changed);
         known_.amend(std::move(nodes), std::move(changed));
-        apply(names, source, false, now);
+
+        const cluster snapshot = known_.snapshot();
+        client_.update_nodes(snapshot);
+        const record_store::guard lock{store_};
+        core_.routes.update_nodes(snapshot, now);
+        for (const moved_leader& hint : hints) {
+            const partition_info* told = snapshot.find_partition(hint.topic, hint.partition);
+            topic_state* const topic = store_.topics.find(hint.topic);
+            if (told != nullptr && topic != nullptr) core_.routes.on_hint(*topic, *told);
+        }
     }
 
     bool refused = false;
 
 private:
-    static std::vector<std::string> names_of(const std::vector<topic_info>& topics) {
-        std::vector<std::string> names;
-        names.reserve(topics.size());
-        for (const topic_info& topic : topics) names.push_back(topic.name);
-        return names;
-    }
+    using names = std::vector<std::string>;
 
-    void follow_store(turn& at) {
-        std::vector<shared_text> added;
+    // Returns whether some topics are wanted.
+    bool follow_store(turn& at) {
+        while (follow_fresh_topic(at.now())) at.wake_by(at_once);
+        std::vector<shared_text> dropped;
         bool stale = false;
-        bool unled = false;
+        bool topics_wanted = false;
         {
             const record_store::guard lock{store_};
-            added.swap(store_.new_topics);
+            while (topic_state* const surplus = store_.topics.surplus()) {
+                dropped.push_back(surplus->shared_name);
+                core_.routes.forget(*surplus);
+            }
             stale = std::exchange(store_.wants_metadata, false);
-            unled = store_.staged_bytes > 0 || !store_.leaderless.waiting.empty();
-        }
-        for (const shared_text& name : added) {
-            known_.use_topic(*name, at.now());
-            const cluster snapshot = known_.snapshot();
-            if (snapshot.partitions(*name).empty()) continue;
-            const record_store::guard lock{store_};
-            core_.routes.update_topic(snapshot, *name, {}, at.now());
-            store_.nudge();
+            topics_wanted = store_.topics.any_wanted();
         }
         if (stale) known_.request_update();
-        if (unled && added.empty()) request_update();
-        if (!added.empty()) at.wake_by(at_once);
+        if (!dropped.empty()) known_.forget_topics(dropped);
         if (at.reached(next_expiry_)) expire_topics(at);
+        return topics_wanted;
+    }
+
+    bool follow_fresh_topic(time_point now) {
+        shared_text name;
+        {
+            const record_store::guard lock{store_};
+            const topic_state* const topic = store_.topics.take_fresh();
+            if (topic == nullptr) return false;
+            name = topic->shared_name;
+        }
+        known_.use_topic(*name, now);
+        const cluster snapshot = known_.snapshot();
+        const topic_info* const info = snapshot.find_topic(*name);
+        if (info == nullptr || info->error) return true;
+        const record_store::guard lock{store_};
+        core_.routes.update_topic(*store_.topics.find(*name), *info, {.cluster_doubts = store_.cluster_doubts}, now);
+        return true;
     }
 
     void expire_topics(turn& at) {
@@ -122,10 +155,10 @@ private:
         {
             const record_store::guard lock{store_};
             core_.routes.forget_idle(at.now() - max_idle);
-            for (const auto& entry : store_.topics) {
-                const time_point used = entry.second->last_used;
-                in_use.emplace_back(entry.second->shared_name, used > at.now() - max_idle ? used : at.now());
-            }
+            store_.topics.each([&](const topic_state& topic) {
+                in_use.emplace_back(topic.shared_name,
+                                    topic.last_used > at.now() - max_idle ? topic.last_used : at.now());
+            });
         }
         for (const auto& [name, used] : in_use) known_.use_topic(*name, used);
         known_.expire_idle_topics(at.now());
@@ -133,106 +166,135 @@ private:
         at.wake_by(next_expiry_);
     }
 
-    void ask(session& broker, time_point now) {
-        metadata::query query = known_.begin_update(now);
-        metadata_request request{.auto_create = store_.settings.auto_create_topics && query.topics};
-        if (query.topics) {
+    names wanted_topics() {
+        std::vector<shared_text> shared;
+        {
+            const record_store::guard lock{store_};
+            shared = store_.topics.wanted();
+        }
+        names all;
+        all.reserve(shared.size());
+        for (const shared_text& name : shared) all.push_back(*name);
+        return all;
+    }
+
+    void back_off(time_point now) noexcept {
+        const backoff wait{store_.settings.retry_backoff, store_.settings.retry_backoff_max};
+        retry_at_ = wait.after_failures(now, ++retries_, client_.context().random);
+    }
+
+    // A request creates all of its topics or none, and one that somebody has deleted must stay away until it is used.
+    bool may_create(const metadata::query& query) {
+        if (!store_.settings.auto_create_topics || !query.topics) return false;
+        return std::ranges::all_of(*query.topics, [&](const std::string& name) {
+            const record_store::guard lock{store_};
+            const topic_state* const topic = store_.topics.find(name);
+            return topic != nullptr ? topic->waited_for() : query.partial;  // Else `use_topic` has just named it.
+        });
+    }
+
+    void ask(session& broker, metadata::query query, time_point now) {
+        asked_at_ = now;  // If anything below throws, this is given up in time.
+        if (query.partial) known_.take_over(*query.topics, now);
+        const std::int16_t version = broker.version(metadata_api).value_or(metadata_api.min);
+        metadata_request request{.auto_create = may_create(query)};
+        // The oldest versions create whatever they name, so there only asking about all topics creates none.
+        if (query.topics &&
+            (request.auto_create || query.topics->empty() || version >= first_metadata_with_auto_create)) {
             request.topics.emplace();
             for (const std::string& name : *query.topics) request.topics->push_back({.name = name});
         }
-        const std::int16_t version = broker.version(metadata_api).value_or(metadata_api.min);
         last_asked_ = broker.link.broker;
-        asked_at_ = now;
-        broker.link.ask<metadata_reply>(
-            request, version, now,
-            [this, number = ++last_number_, query = std::move(query), version, source = last_asked_](
-                metadata_reply* reply, const failure&, time_point later) {
-                if (number < answered_number_) return;
-                if (reply != nullptr && on_reply(*reply, query, version, source, later)) {
-                    answered_number_ = number;
-                    if (number == last_number_) asked_at_ = never;
-                } else if (number == last_number_) {
-                    give_up(later);
-                }
-            });
+        metadata_source source{to_string(last_asked_), now};
+        {
+            const record_store::guard lock{store_};
+            source.query = last_query_ = ++store_.metadata_queries;
+            source.cluster_doubts = store_.cluster_doubts;
+        }
+        broker.link.ask<metadata_reply>(request, version, now,
+                                        [this, query = std::move(query), version, source = std::move(source)](
+                                            metadata_reply* reply, const failure&, time_point later) {
+                                            if (source.query < answered_query_) return;
+                                            if (reply != nullptr && on_reply(*reply, query, version, source, later)) {
+                                                if (source.query == last_query_) asked_at_ = never;
+                                            } else if (source.query == last_query_) {
+                                                give_up(later);
+                                            }
+                                        });
     }
 
-    void give_up(time_point now) {
+    void give_up(time_point now) noexcept {
         known_.fail_update(now);
+        back_off(now);
         asked_at_ = never;
         roaming_ = true;
     }
 
-    void start_over(time_point now) {
+    void start_over(time_point now) noexcept {
         wanted_since_ = now;
         client_.rebootstrap(now);
     }
 
-    bool on_reply(metadata_reply& reply, const metadata::query& query, std::int16_t version, const node& source,
-                  time_point now) {
-        std::vector<node> nodes;
-        for (const broker_address& told : reply.brokers) {
-            if (std::optional<node> broker = node_from(told)) nodes.push_back(std::move(*broker));
-        }
+    bool on_reply(metadata_reply& reply, const metadata::query& query, std::int16_t version,
+                  const metadata_source& source, time_point now) {
+        std::vector<node> nodes = nodes_from(reply.brokers);
         if (reply.error != broker_errc::none || nodes.empty()) {
             const std::string problem = reply.error != broker_errc::none ? describe(reply.error) : "no brokers";
             if (reply.error == broker_errc::rebootstrap_required && store_.settings.rebootstrap) start_over(now);
             const record_store::guard lock{store_};
-            store_.note(store_.cluster_trouble, share(to_string(source) + " answered Metadata with " + problem));
+            store_.causes.note(store_.cluster_trouble, share(source.name + " answered Metadata with " + problem));
             return false;
         }
-        std::vector<topic_info> topics;
-        topics.reserve(reply.topics.size());
-        for (metadata_topic& told : reply.topics) topics.push_back(topic_from(told, version, nodes));
-        const std::vector<std::string> names = names_of(topics);
-        const std::optional<std::string> old_id = known_.snapshot().id();
-        const bool new_cluster = old_id && reply.cluster_id && old_id != reply.cluster_id;
+        std::vector<topic_info> topics = topics_from(reply.topics, query.topics, version, nodes);
+        names described;
+        described.reserve(topics.size());
+        for (const topic_info& topic : topics) described.push_back(topic.name);
+        answered_query_ = source.query;
         known_.update(query, std::move(nodes), std::move(topics), std::move(reply.cluster_id), now);
-        if (new_cluster) known_.request_update();
-        apply(names, source, new_cluster, now);
+        apply(described, source, now);
         wanted_since_ = never;
         refused = false;
-        roaming_ = known_.read(known_.fruitless_) > 2;  // This broker may be the one that is behind.
+        // This broker may be the one that is behind.
+        roaming_ = query.partial ? retries_ > 2 : known_.read(known_.fruitless_) > 2;
         return true;
     }
 
-    static topic_info topic_from(metadata_topic& told, std::int16_t version, const std::vector<node>& nodes) {
-        constexpr std::int16_t first_with_true_epochs = 9;
-        topic_info topic{.name = std::move(told.name), .id = told.id, .internal = told.internal};
-        std::ranges::sort(told.partitions, {}, &metadata_partition::index);
-        for (metadata_partition& each : told.partitions) {
-            if (each.index != std::ssize(topic.partitions)) break;
-            const bool led = std::ranges::find(nodes, each.leader, &node::id) != nodes.end();
-            const bool has_epoch = version >= first_with_true_epochs && each.leader_epoch >= 0;
-            topic.partitions.push_back({topic.name, each.index, led ? std::optional{each.leader} : std::nullopt,
-                                        has_epoch ? std::optional{each.leader_epoch} : std::nullopt,
-                                        std::move(each.replicas), std::move(each.in_sync), std::move(each.offline)});
+    // The lock is taken for one topic at a time, as there may be very many.
+    void apply(const names& described, const metadata_source& source, time_point now) {
+        const cluster snapshot = known_.snapshot();
+        cluster_proof& proof = client_.context().proof;
+        if (proof.cluster_id && proof.cluster_id != snapshot.id()) on_new_cluster(snapshot, source);
+        proof.cluster_id = snapshot.id();
+        client_.update_nodes(snapshot);
+        {
+            const record_store::guard lock{store_};
+            store_.causes.resolve(store_.cluster_trouble);
+            core_.routes.update_nodes(snapshot, now);
         }
-        // With a partition missing, keys would go to the wrong ones.
-        const bool whole = !topic.partitions.empty() && topic.partitions.size() == told.partitions.size();
-        if (told.error != broker_errc::none || !whole) {
-            topic.error = told.error != broker_errc::none ? told.error : broker_errc::leader_not_available;
-            topic.partitions.clear();
+        for (const std::string& name : described) {
+            const topic_info* const info = snapshot.find_topic(name);
+            if (info == nullptr) continue;
+            proof.learn(*info);
+            const record_store::guard lock{store_};
+            if (topic_state* const topic = store_.topics.find(name))
+                core_.routes.update_topic(*topic, *info, source, now);
         }
-        return topic;
     }
 
-    void apply(const std::vector<std::string>& names, const node& source, bool new_cluster, time_point now) {
-        const cluster snapshot = known_.snapshot();
-        client_.update_nodes(snapshot);
-        client_.context().cluster_id = snapshot.id();
-        if (new_cluster) client_.context().features_epoch = -1;
-        const std::string source_name = to_string(source);
+    void on_new_cluster(const cluster& snapshot, const metadata_source& source) noexcept {
+        const failure why = because(errc::producer_failed, [&] {
+            return source.name + " belongs to another cluster, " + printable(snapshot.id().value_or(""));
+        });
+        known_.request_update();
+        client_.context().features_epoch = -1;
+        client_.context().proof.doubt();
         const record_store::guard lock{store_};
-        store_.cluster_trouble = {};
-        if (new_cluster) {
-            const failure why = because(errc::producer_failed, source_name + " belongs to another cluster, " +
-                                                                   printable(snapshot.id().value_or("")));
-            store_.notices.push_back({log_level::warning, "cluster id", *why.cause});
-            store_.transaction.enabled() ? store_.stop(why) : core_.routes.on_new_cluster(why.cause);
+        store_.log(log_level::warning, "cluster id", why.cause);
+        if (store_.transaction.enabled()) {
+            store_.stop(why);
+        } else {
+            core_.routes.on_new_cluster(why.cause);
         }
-        core_.routes.update_nodes(snapshot);
-        for (const std::string& name : names) core_.routes.update_topic(snapshot, name, source_name, now);
     }
 
     accumulator_core& core_;
@@ -243,8 +305,11 @@ private:
     time_point asked_at_ = never;
     time_point wanted_since_ = never;
     time_point next_expiry_ = at_once;
-    std::uint64_t last_number_ = 0;
-    std::uint64_t answered_number_ = 0;
+    time_point retry_at_ = at_once;  // For the wanted topics.
+    std::uint32_t retries_ = 0;
+    std::uint64_t last_query_ = 0;
+    std::uint64_t answered_query_ = 0;
+    bool retried_last_ = false;  // Though an update was due.
     bool roaming_ = false;
 };
 

@@ -11,9 +11,10 @@ inline bool same_address(const node& a, const node& b) noexcept { return a.port 
 
 /// A connection that ended without being asked to.
 struct disconnection {
-    node broker;
+    const node& broker;
     failure why;
-    bool refused;   ///< By TLS, SASL or protocol: another try would end alike.
+    log_level level;
+    bool refused;   ///< By TLS, SASL or protocol, and nothing suggests that another try would end otherwise.
     bool harmless;  ///< It had worked, and nothing was under way.
 };
 
@@ -58,11 +59,19 @@ public:
         const connection_id id = ++last_id_;
         const backoff limit{context_.settings.connect_timeout, context_.settings.connect_timeout_max};
         const time_point deadline = limit.after_failures(at.now(), target.failures + 1, context_.random);
-        target.current =
-            &sessions_.try_emplace(id, id, broker, context_, at.now(), deadline, target.hang_ups >= 2).first->second;
+        // A proxy whose broker is away hangs up too, so the old hello has only every third try.
+        const session_hints hints{.probe_sasl = target.hang_ups >= 2,
+                                  .oldest_hello = target.unanswered_hellos % 3 == 2};
+        session& opened = sessions_.try_emplace(id, id, broker, context_, at.now(), deadline, hints).first->second;
+        try {
+            context_.net.connect(id, broker);
+        } catch (...) {
+            sessions_.erase(id);
+            throw;
+        }
+        target.current = &opened;
         target.last_tried = id;
         at.wake_by(std::min(deadline, target.current->stalls_at()));
-        context_.net.connect(id, broker);
         return true;
     }
 
@@ -101,19 +110,19 @@ public:
     }
 
     /// A refusal, if no broker is left that has not refused or failed.
-    failure refusal_by_all() {
+    failure refusal_by_all() const noexcept {
         failure found;
         for (const node& each : members_.empty() ? bootstrap_ : members_) {
-            const peer& state = peers_[each];
-            if (!state.last_failure) return {};
-            if (state.refused) found = state.last_failure;
+            const auto state = peers_.find(each);
+            if (state == peers_.end() || !state->second.last_failure) return {};
+            if (state->second.refused) found = state->second.last_failure;
         }
         return found;
     }
 
     void update_nodes(const cluster& snapshot) {
         rebootstrapping_ = false;
-        members_.assign(snapshot.nodes().begin(), snapshot.nodes().end());
+        members_ = std::vector<node>(snapshot.nodes().begin(), snapshot.nodes().end());
         for (auto& entry : peers_) entry.second.member = false;
         for (const node& broker : members_) {
             peer& state = peers_[broker];
@@ -127,26 +136,32 @@ public:
     }
 
     /// Drops every connection and starts from the bootstrap list (KIP-1102).
-    void rebootstrap(time_point now) {
+    void rebootstrap(time_point now) noexcept {
         rebootstrapping_ = true;
         close_all(errc::connection_failed, "was left, to start again from bootstrap.servers", now);
     }
 
-    void close_all(error_code error, const std::string& why, time_point now) {
+    void close_all(error_code error, std::string_view why, time_point now) noexcept {
         for (auto& entry : peers_) hang_up(entry.second, error, why, now);
     }
 
-    /// Moves handshakes on, keeps deadlines, and adds the connections that ended to `ended`.
-    void poll(turn& at, std::vector<disconnection>& ended) {
+    /// Moves handshakes on, keeps deadlines, and calls `on_ended` for each connection that ended.
+    template <class OnEnded>
+    void poll(turn& at, OnEnded on_ended) noexcept {
         for (auto& entry : peers_) {
             peer& state = entry.second;
             if (state.current == nullptr) continue;
             session& current = *state.current;
-            current.poll(at);
+            if (!contain([&] { current.poll(at); })) current.link.close_for_memory(at.now());
             if (current.ready()) state.last_failure = {};
-            if (current.served()) state.failures = state.hang_ups = 0;
+            if (current.was_ready()) state.unanswered_hellos = 0;
+            if (current.served()) {
+                state.failures = state.hang_ups = 0;
+                state.has_served = true;
+            }
+            context_.admitted = context_.admitted || current.served() || (current.was_ready() && context_.mechanism);
             if (!current.link.open()) {
-                ended.push_back(on_closed(state, at.now()));
+                on_ended(on_closed(state, at.now()));
             } else if (current.ready() && current.link.quiet() && at.reached(idle_until(state))) {
                 hang_up(state, errc::closed, "was idle", at.now());
             }
@@ -154,8 +169,19 @@ public:
         sweep();
     }
 
+    /// The earliest time at which a connection would be given up.
+    time_point next_deadline() const noexcept {
+        time_point first = never;
+        for (const auto& entry : sessions_) {
+            if (entry.second.link.open()) first = std::min(first, entry.second.deadline());
+        }
+        return first;
+    }
+
     /// Lets go of closed connections whose last write has ended.
-    void sweep() {
+    void sweep() noexcept {
+        context_.proof.connected = std::ranges::any_of(
+            sessions_, [](const auto& entry) { return entry.second.link.open() && entry.second.was_ready(); });
         std::erase_if(sessions_, [&](const auto& entry) {
             if (entry.second.link.open() || entry.second.link.writing()) return false;
             const auto owner = peers_.find(entry.second.link.broker);
@@ -164,11 +190,11 @@ public:
     }
 
     /// Plans a turn for the deadlines of requests that were sent during this one.
-    void watch(turn& at) {
+    void watch(turn& at) noexcept {
         for (auto& entry : peers_) {
             const session* current = entry.second.current;
             if (current == nullptr || current->link.quiet()) continue;
-            at.wake_by(after(at.now(), context_.settings.request_timeout));
+            at.wake_by(current->link.next_check());
             at.reached(current->stalls_at());
         }
     }
@@ -181,6 +207,8 @@ private:
         connection_id last_tried = 0;
         std::uint32_t failures = 0;
         std::uint32_t hang_ups = 0;  // In a row, at the first real request.
+        std::uint32_t unanswered_hellos = 0;
+        bool has_served = false;
         bool refused = false;
         bool member = false;
     };
@@ -225,21 +253,30 @@ private:
         return limit.count() > 0 ? after(since, std::max<std::chrono::milliseconds>(limit, session::patience)) : never;
     }
 
-    static void hang_up(peer& state, error_code error, const std::string& why, time_point now) {
+    static void hang_up(peer& state, error_code error, std::string_view why, time_point now) noexcept {
         if (state.current != nullptr) std::exchange(state.current, nullptr)->link.close(error, why, now);
     }
 
-    disconnection on_closed(peer& state, time_point now) {
+    // Credentials that were good may be so again: a token is renewed, a certificate replaced, a directory comes back.
+    bool is_final(const peer& state, const connection& link) const noexcept {
+        const error_code error = link.why_closed().error;
+        if (!link.refused() || error == errc::unsupported_broker) return link.refused();
+        return error == errc::protocol_mismatch ? !state.has_served : !context_.admitted;
+    }
+
+    disconnection on_closed(peer& state, time_point now) noexcept {
         const session& closed = *std::exchange(state.current, nullptr);
         const connection& link = closed.link;
         const bool harmless = closed.was_ready() && !link.lost_requests() && !link.refused();
         if (closed.was_ready() && !closed.served() && link.why_closed().error == errc::connection_failed)
             ++state.hang_ups;
+        if (closed.negotiating() && !link.refused()) ++state.unanswered_hellos;
         state.last_failure = harmless ? failure{} : link.why_closed();
-        state.refused = link.refused();
+        state.refused = is_final(state, link);
         const backoff wait{context_.settings.reconnect_backoff, context_.settings.reconnect_backoff_max};
         state.retry_at = wait.after_failures(now, ++state.failures, context_.random);
-        return {link.broker, link.why_closed(), link.refused(), harmless};
+        const log_level trouble = link.refused() ? log_level::error : log_level::warning;
+        return {link.broker, link.why_closed(), harmless ? log_level::info : trouble, state.refused, harmless};
     }
 
     session_context context_;

@@ -1,26 +1,25 @@
 #pragma once
 
-#include <boost/container/flat_map.hpp>
-#include <functional>
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
 #include <map>
-#include <unordered_map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include <kurier/config.hpp>
 #include <kurier/detail/core/backoff.hpp>
-#include <kurier/detail/core/topic_state.hpp>
+#include <kurier/detail/core/doorbell.hpp>
+#include <kurier/detail/core/flush_tracker.hpp>
+#include <kurier/detail/core/topic_table.hpp>
 #include <kurier/detail/core/transaction_state.hpp>
 #include <kurier/detail/short_lock.hpp>
 
 namespace kurier::detail {
-
-/// Records in a row with one outcome, whose callbacks are still to run. It owns a share of `source`.
-struct completion {
-    batch* source;
-    report_cursor first;
-    std::uint32_t count;
-    std::int32_t partition;
-    outcome result;
-};
 
 /// A line for the log, or news for the error handler. Both are passed on outside the lock.
 struct notice {
@@ -31,8 +30,15 @@ struct notice {
     delivery about{};
 };
 
+/// How full a request gets. Event Hubs hangs up on one just short of 1 MiB, which is the default limit.
+constexpr std::size_t request_fill_bytes(std::size_t max_request_bytes) noexcept {
+    return max_request_bytes > (std::size_t{1} << 20) ? max_request_bytes
+                                                      : std::min<std::size_t>(max_request_bytes, 1'000'000);
+}
+
 /// The state that sending threads and the I/O side share, and the steps in a batch's life that all parts take.
-/// Everything here is guarded by one lock, held only briefly and never while a callback runs.
+/// Everything here is guarded by one lock, held only briefly and never while a callback runs. From the moment that a
+/// record is accepted, no step on its way to an outcome can fail for lack of memory.
 class record_store {
 public:
     /// Holds the lock, and afterwards wakes the I/O side if that became necessary.
@@ -53,10 +59,10 @@ public:
     record_store(const config& given, const Allocator& allocator, bool compresses, bool shared, std::uint64_t seed)
         : settings(given),
           pool(given.buffer_memory_bytes, allocator),
-          batch_limit(
-              std::max(std::min({given.batch_size_bytes, given.max_request_bytes, given.buffer_memory_bytes / 16}),
-                       batch_header_bytes) -
-              batch_header_bytes),
+          batch_limit(std::max(std::min({given.batch_size_bytes, request_fill_bytes(given.max_request_bytes),
+                                         given.buffer_memory_bytes / 16}),
+                               batch_header_bytes) -
+                      batch_header_bytes),
           reserve_bytes(std::min(given.buffer_memory_bytes / 4, (compresses ? 4 : 2) * batch_limit + 4096)),
           random(seed),
           compresses_(compresses),
@@ -67,45 +73,50 @@ public:
 
     alignas(64) short_lock lock;
     bool accepting = true;  ///< False if there is a `refusal()`.
+    topic_table topics;
 
-private:
-    topic_state* last_topic_ = nullptr;
-
-public:
     const config settings;
     buffer_pool pool;
     const std::size_t batch_limit;    ///< Of records in a batch, in bytes.
     const std::size_t reserve_bytes;  ///< Kept from senders, so that a full buffer can still compress and split.
     random_source random;
-    std::function<void()> wake;
+    const std::shared_ptr<doorbell> bell = std::make_shared<doorbell>();
+    bool has_sender = false;  ///< Someone fetches the metadata that is wanted.
 
-    std::unordered_map<std::string_view, std::unique_ptr<topic_state>> topics;
-    std::vector<shared_text> new_topics;
     std::map<std::int32_t, lane> lanes;
     lane leaderless;
     std::size_t broker_count = 0;
     std::size_t staged_bytes = 0;
+    std::size_t staging_topics = 0;
+    std::size_t failing_bytes = 0;  ///< Held by the partitions that are `failing`.
     std::uint64_t batches_opened = 0;
-    batch_queue to_compress;
-    std::size_t to_compress_bytes = 0;
-    std::vector<completion> completions;
-    std::vector<notice> notices;
+    std::uint64_t topic_updates = 0;
+    std::uint64_t metadata_queries = 0;
+    /// Counts the connections that could not prove to be with the same cluster as those before them.
+    std::uint64_t cluster_doubts = 0;
 
+    fifo<batch, &batch::in_compression> to_compress;
+    std::size_t to_compress_bytes = 0;
+    fifo<batch, &batch::in_outbox> to_report;
+    std::vector<notice> notices;
+    bool unnoted_loss = false;  ///< There was no memory for the notice of `errc::records_lost`.
+    timetable timeouts;         ///< Of partitions.
+    flush_tracker flushes;
     transaction_state transaction;
+
     failure fatal;
     bool closing = false;
     bool wants_metadata = false;
     bool someone_waits = false;  ///< For memory, so whoever frees some must cause a turn.
-    std::uint32_t flushes = 0;   ///< While there are any, nothing lingers.
-    time_point next_sweep = never;
+    cause_tracker causes;
     trouble cluster_trouble;  ///< With whichever broker was asked for metadata or a producer id.
-    trouble newest_trouble;
     traffic_stats traffic;
+    std::chrono::milliseconds throttle_time{};
 
     void unlock_and_wake() noexcept {
         const bool must_wake = std::exchange(must_wake_, false);
         if (shared_) lock.unlock();
-        if (must_wake && wake) contain(wake);
+        if (must_wake) bell->ring();
     }
 
     /// Makes sure that the I/O side takes a turn by then.
@@ -123,10 +134,11 @@ public:
 
     time_point end_turn(time_point planned) noexcept { return next_turn_ = std::min(planned, earliest_); }
 
-    error_code refusal() const noexcept {
-        if (closing) return errc::closed;
-        if (fatal) return fatal.error;
-        return transaction.enabled() ? transaction.refusal() : error_code{};
+    failure refusal() const noexcept {
+        if (closing) return {errc::closed};
+        if (fatal) return fatal;
+        const error_code error = transaction.enabled() ? transaction.refusal() : error_code{};
+        return {error, error == errc::transaction_failed ? transaction.failed.cause : nullptr};
     }
 
     void update_gate() noexcept { accepting = !refusal(); }
@@ -144,38 +156,35 @@ public:
         nudge();
     }
 
-    void note(trouble& where, shared_text text) noexcept {
-        newest_trouble = where = {std::move(text), newest_trouble.order + 1};
+    /// Queues a line for the log, unless it would be dropped or there is no memory for it.
+    template <std::invocable Subject>
+    void log(log_level level, Subject subject, const shared_text& text) noexcept {
+        constexpr std::size_t most_in_a_turn = 1000;
+        if (!text || level < settings.log.level || notices.size() >= most_in_a_turn) return;
+        contain([&] { notices.push_back({level, subject(), *text}); });
+        nudge();
     }
 
-    [[gnu::always_inline]] topic_state* find_topic(std::string_view name) noexcept {
-        if (last_topic_ != nullptr && same_text(last_topic_->name, name)) [[likely]]
-            return last_topic_;
-        return look_up(name);
+    void log(log_level level, const char* subject, const shared_text& text) noexcept {
+        log(
+            level, [subject] { return subject; }, text);
     }
 
     topic_state& add_topic(std::string_view name, time_point now) {
-        auto topic = std::make_unique<topic_state>();
-        topic->shared_name = share(std::string{name});
-        topic->name = *topic->shared_name;
-        topic->staging.topic = topic.get();
-        topic->batch_limit = batch_limit;
-        topic->last_used = now;
-        new_topics.push_back(topic->shared_name);
+        topic_state& topic = topics.add(name);
+        topic.batch_limit = batch_limit;
+        topic.last_used = now;
         nudge();
-        const std::string_view key = topic->name;
-        return *topics.emplace(key, std::move(topic)).first->second;
+        return topic;
     }
 
-    template <class Predicate>
-    void forget_topics(Predicate unwanted) {
-        last_topic_ = nullptr;
-        std::erase_if(topics, [&](const auto& entry) { return unwanted(*entry.second); });
+    void ask_about(topic_state& topic) noexcept {
+        if (topics.want(topic)) nudge();
     }
 
     template <class Visit>
     void each_queue(Visit visit) {
-        for (const auto& entry : topics) entry.second->each_queue(visit);
+        topics.each([&](topic_state& topic) { topic.each_queue(visit); });
     }
 
     /// An empty batch that is in no queue yet. It takes over one share of `reports`.
@@ -197,18 +206,38 @@ public:
         std::destroy_at(&done);
     }
 
-    /// Sets how much of the buffer counts as this batch's, and so as its broker's.
+    /// Sets how much of the buffer counts as this batch's, and so as its topic's and its broker's.
     void charge(batch& holder, std::size_t bytes) noexcept {
         partition_state& partition = *holder.partition;
         const std::size_t change = bytes - std::exchange(holder.charged_bytes, bytes);
+        const bool was_empty = partition.held_bytes == 0;
         partition.held_bytes += change;
-        (partition.leader != nullptr ? partition.leader->held_bytes : staged_bytes) += change;
+        partition.topic->held_bytes += change;
+        if (partition.failing) failing_bytes += change;
+        if (partition.leader != nullptr) {
+            partition.leader->held_bytes += change;
+            return;
+        }
+        staged_bytes += change;
+        if (was_empty == (partition.held_bytes == 0)) return;
+        staging_topics = was_empty ? staging_topics + 1 : staging_topics - 1;
+        topics.review(*partition.topic);
+    }
+
+    void recharge(batch& holder) noexcept {
+        charge(holder, holder.self.size() + holder.data.size() + holder.reports->bytes());
+    }
+
+    void set_failing(partition_state& partition, bool failing) noexcept {
+        if (std::exchange(partition.failing, failing) == failing) return;
+        failing_bytes = failing ? failing_bytes + partition.held_bytes : failing_bytes - partition.held_bytes;
     }
 
     /// When a batch has lingered long enough.
     time_point ready_at(const batch& next) const noexcept {
         const lane* route = next.partition->leader;
-        const bool urgent = next.state != batch::stage::open || flushes > 0 || next.generation < first_to_linger_ ||
+        const bool urgent = next.state != batch::stage::open || flushes.flushing() ||
+                            next.generation < first_to_linger_ ||
                             (route != nullptr && next.number <= route->rushed_through);
         return urgent ? at_once : next.created + settings.linger;
     }
@@ -220,17 +249,19 @@ public:
 
     time_point deadline_of(const batch& any) const noexcept { return after(any.created, settings.delivery_timeout); }
 
-    void recharge(batch& holder) noexcept {
-        charge(holder, holder.self.size() + holder.data.size() + holder.reports->bytes());
+    void watch(partition_state& partition, time_point when) noexcept {
+        timeouts.add(partition, when);
+        nudge(when);
     }
 
     /// Tells a partition's lane that it may have a batch to send by then.
     void schedule(partition_state& partition, time_point when = at_once) noexcept {
         if (partition.leader == nullptr || partition.queue.size() == partition.in_flight) return;
         lane& route = *partition.leader;
+        if (&route == &leaderless) return ask_about(*partition.topic);
         if (!partition.in_lane.is_linked()) route.waiting.push_back(partition);
         route.due = std::min(route.due, when);
-        if (!route.busy) nudge(&route == &leaderless ? at_once : when);
+        if (!route.busy) nudge(when);
     }
 
     void schedule_all() noexcept {
@@ -242,7 +273,7 @@ public:
 
     /// Ends the linger of every record that there is now, also of those that are staged or have no leader.
     void end_linger() noexcept {
-        first_to_linger_ = end_generation() + 1;
+        first_to_linger_ = flushes.end_generation() + 1;
         schedule_all();
     }
 
@@ -258,19 +289,18 @@ public:
     }
 
     /// Takes no more records into the partition's open batch, if it has one.
-    void seal(partition_state& partition) {
-        batch* const full = partition.open();
+    void seal(partition_state& partition) noexcept {
+        batch* const full = std::exchange(partition.open(), nullptr);
         if (full == nullptr) return;
         pack(*full);
-        partition.open() = nullptr;
         partition.size_hint = full->raw_bytes + full->raw_bytes / 4;
     }
 
     /// Sends a batch that is complete on towards the wire.
-    void pack(batch& full) {
+    void pack(batch& full) noexcept {
         full.raw_bytes = full.bytes().size();
         if (compresses_ && full.partition->index >= 0) {
-            to_compress.push_back(&full);
+            to_compress.push_back(full);
             to_compress_bytes += full.raw_bytes;
             ++full.owners;
             full.state = batch::stage::sealed;
@@ -280,34 +310,8 @@ public:
         }
     }
 
-    // A flush waits until nothing of its generation, or of an older one, is left.
-    std::uint64_t generation() const noexcept { return generation_; }
-    std::uint64_t end_generation() noexcept { return generation_++; }
-    void hold(std::uint64_t generation) { ++unreported_[generation]; }
-    void drop(std::uint64_t generation) noexcept {
-        if (const auto entry = unreported_.find(generation); --entry->second == 0) unreported_.erase(entry);
-    }
-    bool reported_through(std::uint64_t generation) const noexcept {
-        return idle() || unreported_.begin()->first > generation;
-    }
-    bool idle() const noexcept { return unreported_.empty(); }
-
-    /// Queues the callbacks of the next `count` records of a batch.
-    void complete(batch& source, std::uint32_t count, const outcome& result) {
-        if (count == 0) return;
-        completions.push_back({&source, source.first_report, count, source.partition->index, result});
-        source.first_report.advance(count);
-        ++source.owners;
-        hold(source.generation);
-        if (result.failed) {
-            tally(*source.partition, [&](traffic_stats& sum) { sum.failed_records += count; });
-            doom_transaction(result.failed);
-        }
-        nudge();
-    }
-
-    /// Takes a partition's first batch out of its queue.
-    void pop(partition_state& partition) noexcept {
+    /// Takes a partition's first batch out of its queue. The caller takes over the queue's share and generation.
+    batch& pop(partition_state& partition) noexcept {
         batch& first = *partition.queue.front();
         partition.queue.pop_front();
         if (partition.open() == &first) partition.open() = nullptr;
@@ -316,8 +320,25 @@ public:
             partition.topic->unstaged_to = -1;
         }
         if (partition.queue.empty()) partition.in_lane.unlink();
-        drop(first.generation);
-        release(first);
+        return first;
+    }
+
+    /// Ends a batch that is in no queue, and whose records have been reported or have moved on.
+    void discard(batch& spent) noexcept {
+        spent.state = batch::stage::done;
+        flushes.drop(spent.generation);
+        release(spent);
+    }
+
+    /// Queues the callbacks of a batch that has its outcome and is in no queue. The reporter discards it.
+    void complete(batch& done) noexcept {
+        const std::size_t failed = done.removed.size() + (done.result.failed ? done.count : 0);
+        if (failed > 0) {
+            tally(*done.partition, [&](traffic_stats& sum) { sum.failed_records += failed; });
+            doom_transaction(done.result.failed ? done.result.failed : done.removed.front().why);
+        }
+        to_report.push_back(done);
+        nudge();
     }
 
     template <class Add>
@@ -327,20 +348,30 @@ public:
         if (partition.leader != nullptr) add(partition.leader->traffic);
     }
 
-private:
-    [[gnu::noinline]] topic_state* look_up(std::string_view name) noexcept {
-        const auto found = topics.find(name);
-        return found == topics.end() ? nullptr : last_topic_ = found->second.get();
+    /// The last thing that went wrong on a partition's way, if anything has. Brokers other than its leader count with
+    /// `needs_cluster`, or if it has none.
+    shared_text trouble_of(const partition_state& partition, bool needs_cluster) const noexcept {
+        const trouble* newest = &partition.last_trouble;
+        const auto consider = [&](const trouble& other) {
+            if (other.order > newest->order) newest = &other;
+        };
+        consider(partition.topic->last_trouble);
+        if (led(partition)) consider(partition.leader->last_trouble);
+        if (needs_cluster || !led(partition)) consider(cluster_trouble);
+        return newest->text;
     }
 
+    bool led(const partition_state& partition) const noexcept {
+        return partition.leader != nullptr && partition.leader != &leaderless;
+    }
+
+private:
     const bool compresses_;
     const bool shared_;
     bool must_wake_ = false;
     time_point next_turn_ = at_once;
     time_point earliest_ = never;
-    std::uint64_t generation_ = 0;
     std::uint64_t first_to_linger_ = 0;
-    boost::container::flat_map<std::uint64_t, std::size_t> unreported_;
 };
 
 }  // namespace kurier::detail

@@ -3,6 +3,9 @@
 // Makes new batches from one that the broker refused: two halves, or one without its bad records. The old bytes stay
 // as they are, since a write may still refer to them.
 
+#include <exception>
+#include <new>
+
 #include <kurier/detail/core/compression_queue.hpp>
 
 namespace kurier::detail {
@@ -17,9 +20,9 @@ inline std::uint32_t report_position(const batch& of, std::uint32_t index) noexc
 }
 
 /// The batch's `removed`, once `to_remove` have gone too.
-inline std::vector<rejection> all_rejections(const batch& of) {
+inline std::vector<rejection> all_rejections(const batch& of, const std::vector<rejection>& to_remove) {
     std::vector<rejection> all = of.removed;
-    for (const rejection& bad : of.to_remove) all.push_back({report_position(of, bad.position), bad.why});
+    for (const rejection& bad : to_remove) all.push_back({report_position(of, bad.position), bad.why});
     std::ranges::sort(all, {}, &rejection::position);
     return all;
 }
@@ -34,25 +37,21 @@ public:
         return next.must_split || !next.to_remove.empty() || above_limit;
     }
 
-    /// Replaces the batch at `position` in its queue. With `buffer_full` it is worth another try. Under the lock.
-    error_code recut(partition_state& partition, std::size_t position) {
+    /// Replaces the batch at `position` in its queue. With `buffer_full` it is worth another try, and so it is if this
+    /// throws. Under the lock.
+    failure recut(partition_state& partition, std::size_t position) {
         batch& source = *partition.queue[position];
         unpacked plain;
         if (source.codec != compression_type::none) {
             plain.storage = store_.pool.acquire_out_of_turn(source.raw_bytes);
-            if (!plain.storage) return errc::buffer_full;
-            error_code error;
-            if (!contain([&] { error = compression_.model().decompress(source.bytes(), plain); }) || error ||
-                plain.size != source.raw_bytes) {
-                return errc::policy_failed;
-            }
+            if (!plain.storage) return {errc::buffer_full};
+            if (failure fault = unpack(source, plain)) return fault;
         }
         const byte_span records = plain.storage ? byte_span{plain.storage.data(), plain.size} : source.bytes();
         const bool replaced =
             source.to_remove.empty() ? halve(source, records, position) : purge(source, records, position);
-        if (!replaced) return errc::buffer_full;
-        store_.drop(source.generation);
-        store_.release(source);
+        if (!replaced) return {errc::buffer_full};
+        store_.discard(source);
         return {};
     }
 
@@ -75,6 +74,17 @@ private:
         explicit operator bool() const noexcept { return self && data; }
     };
 
+    failure unpack(const batch& source, unpacked& plain) {
+        try {
+            if (!compression_.model().decompress(source.bytes(), plain) && plain.size == source.raw_bytes) return {};
+        } catch (const std::bad_alloc&) {
+            throw;
+        } catch (...) {
+            return {errc::policy_failed, text_of("the compressor", std::current_exception())};
+        }
+        return because(errc::policy_failed, "the compressor could not read back its own output");
+    }
+
     blocks acquire(std::size_t size_bytes) noexcept {
         return {store_.pool.acquire_out_of_turn(batch_block_bytes), store_.pool.acquire_out_of_turn(size_bytes)};
     }
@@ -89,40 +99,45 @@ private:
         blocks for_back = acquire(records.size() - cut);
         if (!for_front || !for_back) return false;
 
-        batch& front = piece(source, std::move(for_front), records.first(cut));
-        batch& back = piece(source, std::move(for_back), records.subspan(cut));
         const std::uint32_t boundary = report_position(source, count);
-        back.first_report.advance(boundary);
-        back.sequence += count;
+        std::vector<rejection> from_front;
+        std::vector<rejection> from_back;
         for (const rejection& gone : source.removed) {
             const bool behind = gone.position >= boundary;
-            (behind ? back : front).removed.push_back({gone.position - (behind ? boundary : 0), gone.why});
+            (behind ? from_back : from_front).push_back({gone.position - (behind ? boundary : 0), gone.why});
         }
         batch_queue& queue = source.partition->queue;
-        queue[position] = &back;
-        queue.insert(queue.begin() + static_cast<std::ptrdiff_t>(position), &front);
+        queue.insert(queue.begin() + static_cast<std::ptrdiff_t>(position), nullptr);
+
+        batch& front = piece(source, std::move(for_front), records.first(cut), std::move(from_front));
+        batch& back = piece(source, std::move(for_back), records.subspan(cut), std::move(from_back));
+        back.first_report.advance(boundary);
+        back.sequence += count;
+        queue[position] = &front;
+        queue[position + 1] = &back;
         return true;
     }
 
     bool purge(batch& source, byte_span records, std::size_t position) {
         blocks room = acquire(records.size());
         if (!room) return false;
-        batch& rest = piece(source, std::move(room), records);
-        rest.removed = all_rejections(source);
-        source.partition->queue[position] = &rest;
+        source.partition->queue[position] =
+            &piece(source, std::move(room), records, all_rejections(source, source.to_remove));
         return true;
     }
 
     // The first timestamp stays, so no record grows.
-    batch& piece(const batch& source, blocks room, byte_span records) {
+    batch& piece(const batch& source, blocks room, byte_span records, std::vector<rejection> removed) noexcept {
         batch& made =
             *store_.make_batch(std::move(room.self), std::move(room.data), source.reports->share(), *source.partition);
+        made.removed = std::move(removed);
         made.first_timestamp = source.first_timestamp;
         made.maybe_written = source.maybe_written;
         made.in_doubt = source.in_doubt;
         made.must_renumber = source.must_renumber;
         made.attempts = source.attempts;
         made.failures = source.failures;
+        made.retries_used = source.retries_used;
         made.generation = source.generation;
         made.created = source.created;
         made.first_sent = source.first_sent;
@@ -142,7 +157,7 @@ private:
             made.write(made.prefix_for(timestamp, record.payload.size()), encoded_payload{record.payload}, timestamp);
         }
         made.limit = made.end;
-        store_.hold(made.generation);
+        store_.flushes.hold_again(made.generation);
         store_.recharge(made);
         store_.pack(made);
         return made;

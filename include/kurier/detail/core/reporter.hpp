@@ -1,15 +1,20 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
+#include <functional>
 #include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include <kurier/detail/core/intake.hpp>
 
 namespace kurier::detail {
 
-inline delivery refused_delivery(error_code error, std::string_view topic, std::int32_t partition) {
-    return delivery_access::make(share(std::string{topic}), partition, persistence::not_written,
-                                 share(error.message()));
-}
+/// Reads the time while a turn is under way. Only the time that users' code takes is measured with it.
+using clock_function = std::function<time_point()>;
 
 /// Passes on what has happened: runs callbacks, releases waiting sends and writes the log, all outside the lock. One
 /// thread at a time uses it.
@@ -21,49 +26,55 @@ public:
           interceptors_(std::move(interceptors)),
           unheard_([this](error_code error, const delivery& of) { on_unheard(error, of); }) {}
 
-    /// Returns the first failure among the records that it reported.
-    failure run(time_point now) {
+    /// With a clock, callbacks get a slice of time, so that slow ones do not keep replies unread and batches unsent.
+    /// Returns the time at which it ended.
+    time_point run(time_point now, const clock_function& clock = {}) noexcept {
         now_ = now;
+        waiter_list waiters;
+        bool unnoted_loss = false;
         {
             const record_store::guard lock{store_};
-            completions_.swap(store_.completions);
+            due_.splice_after(due_.empty() ? due_.before_begin() : due_.last(), store_.to_report);
             notices_.swap(store_.notices);
-            waiters_.swap(intake_.finished);
+            unnoted_loss = std::exchange(store_.unnoted_loss, false);
+            intake_.waiting().take_finished(waiters);
         }
-        release_waiters();
+        release(waiters);
+        if (unnoted_loss) on_unheard(errc::records_lost, {});
         for (const notice& each : notices_) {
-            each.error ? on_unheard(each.error, each.about) : log(each.level, each.subject, each.text);
+            if (each.error) {
+                on_unheard(each.error, each.about);
+            } else {
+                log(each.level, each.subject, each.text);
+            }
         }
         notices_.clear();
-        if (completions_.empty()) return {};
+        if (due_.empty()) return now_;
 
-        failure first;
-        for (completion& each : completions_) {
-            if (!first) first = each.result.failed;
-            call_back(each);
-        }
+        outbox reported;
+        const failure first = call_back(reported, clock);
         {
             const record_store::guard lock{store_};
-            for (const completion& each : completions_) {
-                store_.drop(each.source->generation);
-                store_.release(*each.source);
+            if (first) {
+                store_.flushes.on_record_failed(first);
+                store_.causes.on_record_failed(first.cause);
             }
-            intake_.advance(now);
-            waiters_.swap(intake_.finished);
+            reported.clear_and_dispose([this](batch* each) { store_.discard(*each); });
+            if (!due_.empty()) store_.nudge();
+            intake_.advance(now_);
+            intake_.waiting().take_finished(waiters);
         }
-        completions_.clear();
-        release_waiters();
-        return first;
+        release(waiters);
+        return now_;
     }
 
     /// Tells the interceptors of a record that was not accepted. Any thread may call it.
-    void on_refused(error_code error, std::string_view topic, std::int32_t partition) const noexcept {
-        if (!interceptors_) return;
-        contain([&] { interceptors_(error, refused_delivery(error, topic, partition)); });
+    void on_refused(const failure& why, std::string_view topic, std::int32_t partition) const noexcept {
+        if (interceptors_) contain([&] { interceptors_(why.error, lone_delivery(why, topic, partition)); });
     }
 
     /// Writes a line, unless one on that subject was written in the last ten seconds.
-    void log(log_level level, const std::string& subject, std::string text) noexcept {
+    void log(log_level level, std::string_view subject, std::string_view text) noexcept {
         constexpr std::size_t most_subjects = 1000;
         const logger& out = store_.settings.log;
         if (level < out.level || !out.write) return;
@@ -71,38 +82,81 @@ public:
             if (subjects_.size() >= most_subjects)
                 std::erase_if(subjects_, [&](const auto& entry) { return entry.second.quiet_until <= now_; });
             if (subjects_.size() >= most_subjects) return;
-            throttle& state = subjects_[subject];
-            if (now_ < state.quiet_until) return void(++state.dropped);
-            if (state.dropped > 0) text += " (and " + std::to_string(state.dropped) + " more like it)";
+            throttle& state = subjects_[std::string{subject}];
+            if (now_ < state.quiet_until) {
+                ++state.dropped;
+                return;
+            }
+            std::string line{text};
+            if (state.dropped > 0) line += " (and " + std::to_string(state.dropped) + " more like it)";
             state = {after(now_, std::chrono::seconds{10}), 0};
-            out.write(level, text);
+            out.write(level, line);
         });
     }
 
 private:
+    using outbox = fifo<batch, &batch::in_outbox>;
+
     struct throttle {
         time_point quiet_until = at_once;
         std::uint64_t dropped = 0;
     };
 
-    void release_waiters() noexcept {
-        for (send_waiter* waiter : waiters_) waiter->finish();
-        waiters_.clear();
+    static void release(waiter_list& waiters) noexcept {
+        waiters.clear_and_dispose([](send_waiter* waiter) { waiter->finish(); });
     }
 
-    void call_back(completion& done) noexcept {
-        const outcome& result = done.result;
-        const shared_text& topic = done.source->partition->topic->shared_name;
+    // Returns the first failure that it reported. The clock is read after one callback, and then ever more rarely.
+    failure call_back(outbox& reported, const clock_function& clock) noexcept {
+        constexpr std::chrono::milliseconds slice{5};
+        constexpr std::uint32_t longest_step = 128;
+        const time_point until = after(now_, slice);
+        failure first;
+        std::uint32_t step = clock ? 1 : UINT32_MAX;
+        for (std::uint32_t left = step; !due_.empty();) {
+            batch& done = due_.front();
+            left -= tell_next(done, left, first);
+            if (told_ == done.count + done.removed.size()) {
+                told_ = told_removed_ = 0;
+                due_.pop_front();
+                reported.push_back(done);
+            }
+            if (!clock || (left > 0 && !due_.empty())) continue;
+            now_ = clock();
+            if (now_ >= until) break;
+            left = step = std::min(4 * step, longest_step);
+        }
+        return first;
+    }
+
+    // Reports up to `most` records that share an outcome, and returns how many.
+    std::uint32_t tell_next(batch& done, std::uint32_t most, failure& first) noexcept {
+        const rejection* const bad = told_removed_ < done.removed.size() ? &done.removed[told_removed_] : nullptr;
+        const bool rejected = bad != nullptr && bad->position == told_;
+        const std::uint32_t end = bad != nullptr ? bad->position : done.count + told_removed_;
+        const std::uint32_t count = rejected ? 1 : std::min(most, end - told_);
+        outcome result = rejected ? outcome{bad->why} : done.result;
+        if (result.base_offset >= 0) result.base_offset += told_ - told_removed_;
+        if (!first) first = result.failed;
+        tell(done, count, result);
+        told_ += count;
+        told_removed_ += rejected ? 1 : 0;
+        return count;
+    }
+
+    void tell(batch& done, std::uint32_t records, const outcome& result) noexcept {
+        const partition_state& partition = *done.partition;
         report news{result.failed.error, {}, interceptors_ ? &interceptors_ : nullptr, &unheard_};
-        news.outcome = delivery_access::make(topic, done.partition, result.state, result.failed.cause);
+        news.outcome =
+            delivery_access::make(partition.topic->shared_name, partition.index, result.state, result.failed.cause);
         delivery_access::offset(news.outcome) = result.base_offset;
-        done.first.advance(done.count, [&](report_run& run, std::byte* slots, std::uint32_t count) {
-            if (done.partition < 0) delivery_access::partition(news.outcome) = run.partition;
+        done.first_report.advance(records, [&](report_run& run, std::byte* slots, std::uint32_t count) {
+            if (partition.index < 0) delivery_access::partition(news.outcome) = run.partition;
             delivery_access::time(news.outcome) =
                 timestamp{std::chrono::milliseconds{result.append_time >= 0 ? result.append_time : run.timestamp}};
             run.type->run_and_destroy(slots, count, news);
         });
-        if (news.threw) log(log_level::error, "threw", "a delivery callback threw an exception, which was dropped");
+        if (news.thrown) log(log_level::error, "threw", view_of(text_of("a delivery callback", news.thrown)));
     }
 
     void on_unheard(error_code error, const delivery& of) noexcept {
@@ -119,9 +173,10 @@ private:
     intake& intake_;
     const outcome_handler interceptors_;
     const outcome_handler unheard_;
-    std::vector<completion> completions_;
+    outbox due_;
+    std::uint32_t told_ = 0;          // Records of the first batch that is due,
+    std::uint32_t told_removed_ = 0;  // and how many of them were among its `removed`.
     std::vector<notice> notices_;
-    std::vector<send_waiter*> waiters_;
     std::map<std::string, throttle> subjects_;
     time_point now_{};
 };

@@ -1,10 +1,24 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
 #include <kurier/cluster.hpp>
 #include <kurier/detail/core/intake.hpp>
 #include <kurier/detail/core/settler.hpp>
 
 namespace kurier::detail {
+
+/// Who gave some metadata, and how things stood when it was asked for. It proves nothing about what came later.
+struct metadata_source {
+    std::string name{};
+    time_point asked_at = at_once;
+    std::uint64_t query = 0;
+    std::uint64_t cluster_doubts = 0;
+};
 
 /// Keeps each partition's queue in the lane of its leader, as topics come, change and go. Under the lock.
 class router {
@@ -12,52 +26,60 @@ public:
     router(record_store& store, intake& arrivals, sequencer& sequences, settler& outcomes) noexcept
         : store_(store), intake_(arrivals), sequencer_(sequences), settler_(outcomes) {}
 
-    void update_nodes(const cluster& snapshot) {
+    /// A broker that has left keeps its statistics for a while, as it may only be restarting.
+    void update_nodes(const cluster& snapshot, time_point now) {
         if (snapshot.is_bootstrap()) return;
         store_.broker_count = snapshot.nodes().size();
-        for (const node& broker : snapshot.nodes()) store_.lanes[broker.id].broker = broker;
+        for (const node& broker : snapshot.nodes()) {
+            lane& route = store_.lanes[broker.id];
+            route.broker = broker;
+            route.last_listed = now;
+        }
+        const bool crowded = store_.lanes.size() > 2 * store_.broker_count + 100;
+        std::erase_if(store_.lanes, [&](const auto& entry) {
+            return entry.second.users == 0 && snapshot.find_node(entry.first) == nullptr &&
+                   (crowded || after(entry.second.last_listed, store_.settings.metadata_max_idle) <= now);
+        });
     }
 
-    /// `source` names who described the topic, for causes.
-    void update_topic(const cluster& snapshot, std::string_view name, const std::string& source, time_point now) {
-        topic_state* const topic = store_.find_topic(name);
-        const topic_info* const info = snapshot.find_topic(name);
-        if (topic == nullptr || info == nullptr) return;
-        if (info->error) return on_error(*topic, info->error, source);
-
-        const bool recreated = topic->id != info->id && topic->id != uuid{} && info->id != uuid{};
-        topic->id = info->id;
-        topic->last_trouble = {};
-        if (recreated || now >= topic->batch_limit_until) topic->batch_limit = store_.batch_limit;
-        resize(*topic, info->partitions.size());
-        topic->available.clear();
-        for (const auto& partition : topic->partitions) {
-            if (recreated) start_afresh(*partition);
-            const node* leader = snapshot.leader(name, partition->index);
-            const partition_info* told = snapshot.find_partition(name, partition->index);
-            move(*partition, leader != nullptr ? store_.lanes.at(leader->id) : store_.leaderless,
-                 told != nullptr ? told->leader_epoch.value_or(-1) : -1);
-            if (leader != nullptr) topic->available.push_back(partition->index);
-            if (told == nullptr && recreated) {
-                settler_.fail_all(
-                    *partition,
-                    because(errc::unknown_partition,
-                            partition->name() + " is gone: the topic was created anew, with fewer partitions"));
-            }
+    void update_topic(topic_state& topic, const topic_info& info, const metadata_source& source, time_point now) {
+        if (!info.error) grow(topic, info.partitions.size());
+        topic.error = info.error;
+        topic.updated = ++store_.topic_updates;
+        store_.topics.on_described(topic);
+        if (info.error) {
+            on_error(topic, source);
+        } else {
+            on_partitions(topic, info, source, now);
         }
-        intake_.on_metadata(*topic);
+        store_.topics.review(topic);
+    }
+
+    /// A Produce reply has named a partition's new leader.
+    void on_hint(topic_state& topic, const partition_info& told) noexcept {
+        // Brokers that point at each other must not have a batch bounce between them without a pause.
+        constexpr std::uint32_t free_moves = 2;
+        if (told.partition >= topic.partition_count) return;
+        partition_state& partition = topic.partition(told.partition);
+        const time_point retry_at = partition.retry_at;
+        move(partition, lane_of(told), told.leader_epoch.value_or(-1));
+        if (!partition.queue.empty() && partition.queue.front()->failures > free_moves) partition.retry_at = retry_at;
+    }
+
+    /// A connection could not prove to be with the cluster that gave the producer id. Each topic's batches now wait
+    /// until its id shows whether the log is the old one.
+    void on_cluster_in_doubt(std::uint64_t doubts) noexcept {
+        store_.cluster_doubts = doubts;
+        sequencer_.give_up_identity();
     }
 
     /// Another cluster answers at the old addresses. It knows nothing of this producer, and has none of its records.
-    /// It may have taken a batch that is in doubt, and would take it again under a new id.
-    void on_new_cluster(const shared_text& cause) {
-        sequencer_.set_identity({});
+    void on_new_cluster(const shared_text& cause) noexcept {
+        sequencer_.give_up_identity();
         store_.each_queue([&](partition_state& partition) {
             if (partition.index < 0) return;
             start_afresh(partition);
-            settler_.fail_each(partition, {broker_errc::unknown_producer_id, cause},
-                               [](const batch& each) { return each.sequenced() && each.in_doubt; });
-            partition.gap_certain = true;
+            disown(partition, cause);
             move(partition, store_.leaderless, -1);
         });
     }
@@ -69,63 +91,159 @@ public:
         }
     }
 
-    /// Forgets the topics that hold nothing and were last used before `cutoff`.
-    void forget_idle(time_point cutoff) {
-        store_.forget_topics([&](topic_state& topic) {
-            bool busy = topic.last_used > cutoff;
-            topic.each_queue([&](const partition_state& partition) { busy = busy || partition.held_bytes > 0; });
-            return !busy && intake_.release(topic) && sequencer_.may_forget(topic);
+    /// Forgets the topics that nothing waits for and that were last used before `cutoff`.
+    void forget_idle(time_point cutoff) noexcept {
+        store_.topics.each([&](topic_state& topic) {
+            if (topic.last_used <= cutoff && !topic.waited_for() && sequencer_.may_forget(topic)) forget(topic);
         });
+    }
+
+    void forget(topic_state& topic) noexcept {
+        topic.each_queue([this](partition_state& partition) { forget(partition); });
+        store_.topics.erase(topic);
     }
 
 private:
-    void on_error(topic_state& topic, error_code error, const std::string& source) {
-        const failure why = because(
-            error, source + " answered metadata for topic " + std::string{topic.name} + " with " + error.message());
-        store_.note(topic.last_trouble, why.cause);
-        const bool hopeless = hopeless_for_topic(error);
-        store_.notices.push_back({hopeless ? log_level::warning : log_level::info, error.message(), *why.cause});
-        topic.available.clear();
-        for (const auto& partition : topic.partitions) move(*partition, store_.leaderless, -1);
-        if (!hopeless) return;
-        topic.each_queue([&](partition_state& partition) {
-            settler_.fail_each(partition, why, [](const batch& each) { return each.state != batch::stage::in_flight; });
-        });
+    void forget(partition_state& partition) noexcept {
+        intake_.forget(partition);
+        if (partition.leader != nullptr) --partition.leader->users;
     }
 
-    void resize(topic_state& topic, std::size_t count) {
-        while (topic.partitions.size() < count) {
-            topic.open.resize(topic.partitions.size() + 2);
-            partition_state& added = *topic.partitions.emplace_back(std::make_unique<partition_state>());
-            added.topic = &topic;
-            added.index = static_cast<std::int32_t>(topic.partitions.size() - 1);
-            added.leader = &store_.leaderless;
+    lane& lane_of(const partition_info& told) noexcept {
+        const auto found = told.leader ? store_.lanes.find(*told.leader) : store_.lanes.end();
+        return found != store_.lanes.end() ? found->second : store_.leaderless;
+    }
+
+    // All that takes memory, before anything changes that could not be done again.
+    void grow(topic_state& topic, std::size_t count) {
+        if (count <= topic.partitions.size()) return;
+        topic.available.reserve(count);
+        topic.partitions.reserve(count);
+        topic.open.reserve(count + 1);
+        for (auto index = static_cast<std::int32_t>(topic.partitions.size()); std::cmp_less(index, count); ++index) {
+            auto named = topic.unconfirmed.extract(index);
+            partition_state& added =
+                *topic.partitions.emplace_back(named ? std::move(named.mapped()) : topic.make_partition(index));
+            topic.open.push_back(std::exchange(added.unconfirmed_open, nullptr));
+            if (added.leader == nullptr) added.lead_by(store_.leaderless);
         }
-        topic.partition_count = static_cast<std::int32_t>(count);
+    }
+
+    void on_partitions(topic_state& topic, const topic_info& info, const metadata_source& source,
+                       time_point now) noexcept {
+        const bool was_in_doubt = topic.cluster_doubts != store_.cluster_doubts;
+        const bool recreated = topic.id != info.id && topic.id != uuid{} && info.id != uuid{};
+        topic.id = info.id;
+        topic.cluster_doubts = std::max(topic.cluster_doubts, source.cluster_doubts);
+        topic.partition_count = static_cast<std::int32_t>(info.partitions.size());
+        store_.causes.resolve(topic.last_trouble);
+        if (recreated || now >= topic.batch_limit_until) topic.batch_limit = store_.batch_limit;
+        if (recreated) on_recreated(topic, was_in_doubt);
+        settler_.judge_losses(topic, source.query, recreated);
+
+        topic.available.clear();
+        for (const partition_info& told : info.partitions) {
+            partition_state& partition = topic.partition(static_cast<std::int32_t>(&told - info.partitions.data()));
+            move(partition, lane_of(told), told.leader_epoch.value_or(-1));
+            if (store_.led(partition)) topic.available.push_back(partition.index);
+            // Without an id nothing can prove the log, so all that may be renumbered is.
+            if (was_in_doubt && topic.id == uuid{} && !store_.transaction.enabled()) partition.gap_possible = true;
+            if (was_in_doubt || !store_.led(partition)) store_.schedule(partition);
+        }
+        for (const auto& beyond : std::span{topic.partitions}.subspan(info.partitions.size())) deny(*beyond, source);
+        std::erase_if(topic.unconfirmed, [&](const auto& entry) {
+            partition_state& named = *entry.second;
+            deny(named, source);
+            if (named.held_bytes > 0 || named.line != nullptr) return false;
+            forget(named);
+            return true;
+        });
+        intake_.on_metadata(topic);
+    }
+
+    // The metadata lacks this partition. Brokers take a moment to hear of a new one, so that must have been so for a
+    // while, and after the batch took its last record.
+    void deny(partition_state& partition, const metadata_source& source) noexcept {
+        constexpr std::chrono::milliseconds propagation{500};
+        move(partition, store_.leaderless, -1);
+        if (partition.queue.empty()) return;
+        const failure why = partition.topic->lacks(partition.index);
+        store_.causes.note(partition.last_trouble, why.cause);
+        settler_.fail_each(partition, why, [&](const batch& each) {
+            return each.state != batch::stage::open && each.created + propagation <= source.asked_at;
+        });
+        store_.seal(partition);
+        store_.schedule(partition);
+    }
+
+    void on_error(topic_state& topic, const metadata_source& source) noexcept {
+        const failure why = because(topic.error, [&] {
+            return source.name + " answered metadata for topic " + std::string{topic.name} + " with " +
+                   topic.error.message();
+        });
+        const bool hopeless = hopeless_for_topic(why.error);
+        const bool missing = why.error == broker_errc::unknown_topic_or_partition;
+        store_.causes.note(topic.last_trouble, why.cause);
+        store_.log(
+            hopeless ? log_level::warning : log_level::info, [&] { return why.error.message(); }, why.cause);
+        if (missing || hopeless) settler_.judge_losses(topic, source.query, true);
+        topic.available.clear();
+        for (const auto& partition : topic.partitions) {
+            move(*partition, store_.leaderless, -1);
+            if (missing && topic.id == uuid{}) partition->next_offset = -1;  // The only sign of a new log.
+        }
+        if (hopeless) {
+            topic.each_queue([&](partition_state& partition) {
+                settler_.fail_each(partition, why,
+                                   [](const batch& each) { return each.state != batch::stage::in_flight; });
+            });
+        }
+        if (topic.waited_for()) store_.ask_about(topic);
+    }
+
+    // If the cluster is known to be the same, the old producer id is still ours alone, and a batch in doubt can keep
+    // it.
+    void on_recreated(topic_state& topic, bool cluster_in_doubt) noexcept {
+        const shared_text cause = text_of([&] { return "topic " + std::string{topic.name} + " was created anew"; });
+        store_.log(log_level::info, "topic id", cause);
+        sequencer_.give_up_identity();
+        if (store_.transaction.enabled()) {
+            sequencer_.wants_new_epoch = true;
+            sequencer_.cluster_may_be_new = sequencer_.cluster_may_be_new || cluster_in_doubt;
+        }
+        for (const auto& partition : topic.partitions) {
+            start_afresh(*partition);
+            if (cluster_in_doubt) disown(*partition, cause);
+        }
     }
 
     // The log behind the partition is a new one.
-    void start_afresh(partition_state& partition) {
+    void start_afresh(partition_state& partition) noexcept {
         if (sequencer_.enabled()) settler_.recall(partition);
         sequencer::doubt(partition);
         partition.next_offset = -1;
+        partition.gap_possible = partition.gap_possible || !store_.transaction.enabled();
         for (batch* each : partition.queue) each->from_old_log = each->state == batch::stage::done;
     }
 
-    void move(partition_state& partition, lane& to, std::int32_t epoch) {
-        lane& from = *partition.leader;
+    // No batch may go under the old producer id. One in doubt may be in the log, and would be doubled under a new id.
+    void disown(partition_state& partition, const shared_text& cause) noexcept {
+        const bool transactional = store_.transaction.enabled();
+        settler_.fail_each(partition, {broker_errc::unknown_producer_id, cause},
+                           [&](const batch& each) { return each.sequenced() && (each.in_doubt || transactional); });
+        partition.gap_certain = partition.gap_certain || !transactional;
+    }
+
+    void move(partition_state& partition, lane& to, std::int32_t epoch) noexcept {
         const bool newer = std::exchange(partition.leader_epoch, epoch) < epoch;
-        if (&from == &to && !newer) return;
-        partition.in_lane.unlink();
-        from.held_bytes -= partition.held_bytes;
-        to.held_bytes += partition.held_bytes;
-        partition.leader = &to;
+        if (partition.leader == &to && !newer) return;
+        partition.lead_by(to);
         if (&to == &store_.leaderless) {
             if (partition.topic->sticky == partition.index) partition.topic->sticky = -1;
         } else {
             partition.retry_at = at_once;
             // The old leader may never answer. The new one can tell a duplicate, so there is no need to wait.
-            if (sequencer_.enabled() && partition.sent_to != &to) settler_.recall(partition);
+            if (sequencer_.enabled() && partition.sent_to != to.broker.id) settler_.recall(partition);
         }
         sequencer::doubt(partition);
         store_.schedule(partition);

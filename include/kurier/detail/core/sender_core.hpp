@@ -1,6 +1,13 @@
 #pragma once
 
-#include <mutex>
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include <kurier/detail/core/call_list.hpp>
 #include <kurier/detail/core/dispatcher.hpp>
@@ -9,6 +16,9 @@
 namespace kurier::detail {
 
 /// The I/O side of a producer, without the I/O. `kurier::sender` documents it.
+///
+/// Only talking to brokers takes memory. Where there is none, that is put off, and the rest goes on: timeouts,
+/// callbacks and closing.
 class sender_core {
 public:
     sender_core(accumulator_core& core, network& net, std::unique_ptr<sasl_mechanism> mechanism,
@@ -19,60 +29,77 @@ public:
           client_({store_.settings, net, random_source{seed}, std::move(mechanism),
                    core.compression.type() == compression_type::zstd ? first_produce_with_zstd : produce_api.min},
                   known_.snapshot()),
-          doorbell_(std::make_shared<doorbell>()),
-          ring_([bell = doorbell_] { bell->ring(); }) {
-        doorbell_->wake = wake;
-        store_.wake = std::move(wake);
+          ring_([bell = store_.bell] { bell->ring(); }) {
         std::string servers;
         for (const std::string& server : store_.settings.bootstrap_servers)
             servers += (servers.empty() ? "" : ", ") + server;
-        store_.note(store_.cluster_trouble, share("no answer yet from " + servers));
+        const shared_text unanswered = share("no answer yet from " + servers);
         for (const auto& note : store_.settings.notes()) core_.reports.log(note.level, note.text, note.text);
+
+        store_.bell->connect(std::move(wake));
+        const record_store::guard lock{store_};
+        store_.has_sender = true;
+        store_.topics.refresh_all();
+        store_.causes.note(store_.cluster_trouble, unanswered);
+        client_.context().proof.count_from(store_.cluster_doubts);
     }
 
     sender_core(const sender_core&) = delete;
     sender_core& operator=(const sender_core&) = delete;
 
+    /// The records stay in their accumulator. Those in flight go back to their queues when the connections end.
     ~sender_core() {
-        const std::lock_guard lock{doorbell_->mutex};
-        doorbell_->wake = nullptr;
+        store_.bell->connect(nullptr);
+        turn at{};
+        calls_.poll(at, shut_down_ ? shut_down_ : failure{errc::aborted});
+        const record_store::guard lock{store_};
+        store_.has_sender = false;
     }
 
     kurier::metadata& known() noexcept { return known_; }
     call_list& calls() noexcept { return calls_; }
 
-    void on_connected(connection_id id) {
+    void use_clock(clock_function clock) noexcept { clock_ = std::move(clock); }
+
+    void on_connected(connection_id id) noexcept {
         if (session* found = on_event(id)) found->on_connected();
     }
 
-    void on_written(connection_id id, time_point now) {
+    void on_written(connection_id id, time_point now) noexcept {
         if (session* found = on_event(id)) found->link.on_written(now);
     }
 
-    void on_received(connection_id id, byte_span bytes, time_point now) {
+    void on_received(connection_id id, byte_span bytes, time_point now) noexcept {
         if (session* found = on_event(id)) found->link.on_received(bytes, now);
     }
 
-    void on_disconnected(connection_id id, error_code error, std::string_view cause, time_point now) {
+    void on_disconnected(connection_id id, error_code error, std::string_view cause, time_point now) noexcept {
         if (session* found = on_event(id)) found->on_disconnected(error, cause, now);
     }
 
-    time_point poll(instant now) {
+    time_point poll(instant now) noexcept {
+        if (must_read_first(now.steady)) return *reading_until_;
         turn at{now};
-        if (!shut_down_) tend_connections(at);
+        const bool aborted = begin_turn(at);
+        const bool running = !shut_down_ && !aborted;
+        if (running) with_memory(at, [&] { tend_connections(at); });
         const bool needed = tend_records(at);
-        if (!shut_down_) talk(at, needed);
-        report(at);
+        if (running) with_memory(at, [&] { talk(at, needed); });
+        at.clock.steady = core_.reports.run(at.now(), clock_);
+        // Again, since a transaction ends only after its last callback.
+        if (running) with_memory(at, [&] { transactions_.poll(at); });
         if (!shut_down_) {
-            transactions_.poll(at);  // Again, since a transaction ends only after its last callback.
-            if (const std::optional<error_code> result = end_of_close(at)) shut_down(*result, at);
+            if (std::optional<failure> result = end_of_close(at)) shut_down(std::move(*result), at);
         }
         client_.sweep();
         client_.watch(at);
         calls_.poll(at, shut_down_);
+
         const record_store::guard lock{store_};
-        if (!store_.notices.empty()) at.wake_by(at_once);
-        return store_.end_turn(shut_down_ ? at.next : std::min(at.next, store_.next_sweep));
+        if (!shut_down_) at.wake_by(store_.timeouts.next());
+        const time_point next = store_.end_turn(at.next);
+        expected_at_ = std::max(next, now.steady);
+        return next;
     }
 
     /// The next turn fails all that is left and closes the connections. Any thread may call it.
@@ -80,35 +107,25 @@ public:
         const record_store::guard lock{store_};
         aborted_ = why;
         store_.closing = true;
-        core_.arrivals.turn_away(why);
+        core_.arrivals.waiting().turn_away({why});
         store_.update_gate();
         store_.nudge();
     }
 
     bool closed() const noexcept { return shut_down_.has_value(); }
 
-    /// The last trouble with any broker, in words. Any thread may call it.
+    /// Any thread may call it.
     std::string last_cause() {
-        const record_store::guard lock{store_};
-        for (const shared_text& text :
-             {store_.fatal.cause, store_.transaction.failed.cause, store_.newest_trouble.text}) {
-            if (text) return *text;
+        shared_text cause;
+        {
+            const record_store::guard lock{store_};
+            const shared_text& stopped = store_.fatal ? store_.fatal.cause : store_.transaction.failed.cause;
+            cause = store_.causes.told().value_or(stopped ? stopped : store_.causes.newest());
         }
-        return {};
+        return std::string{view_of(cause)};
     }
 
 private:
-    // Lets a SASL mechanism wake a sender that may be gone.
-    struct doorbell {
-        std::mutex mutex;
-        std::function<void()> wake;
-
-        void ring() {
-            const std::lock_guard lock{mutex};
-            if (wake) wake();
-        }
-    };
-
     // A turn follows every event, so nothing that happens meanwhile needs to wake anyone.
     session* on_event(connection_id id) noexcept {
         const record_store::guard lock{store_};
@@ -116,16 +133,47 @@ private:
         return client_.find(id);
     }
 
-    void tend_connections(turn& at) {
-        on_event(0);
-        if (sasl_mechanism* mechanism = client_.context().mechanism.get())
-            contain([&] { at.wake_by(mechanism->poll(at.clock, ring_)); });
-        std::vector<disconnection> ended;
-        client_.poll(at, ended);
-        for (const disconnection& each : ended) on_disconnection(each);
+    // Returns whether the producer has been aborted.
+    bool begin_turn(const turn& at) noexcept {
+        const record_store::guard lock{store_};
+        store_.begin_turn();
+        store_.causes.set_time(at.now());
+        return aborted_.failed();
     }
 
-    void on_disconnection(const disconnection& ended) {
+    // When this thread has been held up, by a callback or with its whole process, replies may lie unread that came in
+    // time. So before a deadline is judged, the network gets a moment to bring them.
+    bool must_read_first(time_point now) noexcept {
+        using std::chrono::milliseconds;
+        if (reading_until_ && now >= *reading_until_) {
+            reading_until_.reset();
+            return false;
+        }
+        if (!reading_until_ && (!clock_ || shut_down_ || now - milliseconds{20} <= expected_at_)) return false;
+        const record_store::guard lock{store_};
+        if (aborted_) return false;
+        if (reading_until_) return true;
+        if (now < std::min({store_.timeouts.next(), client_.next_deadline(), calls_.next_deadline()})) return false;
+        reading_until_ = now + milliseconds{2};
+        return true;
+    }
+
+    template <class Step>
+    void with_memory(turn& at, Step step) noexcept {
+        if (contain(step)) return;
+        at.wake_by(at.now() + std::chrono::milliseconds{10});
+        core_.reports.log(log_level::error, "memory", *out_of_memory_);
+        const record_store::guard lock{store_};
+        store_.causes.note(store_.cluster_trouble, out_of_memory_);
+    }
+
+    void tend_connections(turn& at) {
+        if (sasl_mechanism* mechanism = client_.context().mechanism.get())
+            contain([&] { at.wake_by(mechanism->poll(at.clock, ring_)); });
+        client_.poll(at, [this](const disconnection& ended) { on_disconnection(ended); });
+    }
+
+    void on_disconnection(const disconnection& ended) noexcept {
         transactions_.on_disconnect(ended.broker);
         const failure refusal = client_.refusal_by_all();
         updater_.refused = updater_.refused || refusal;
@@ -133,12 +181,10 @@ private:
 
         const record_store::guard lock{store_};
         store_.wants_metadata = true;
-        const log_level level = ended.harmless  ? log_level::info
-                                : ended.refused ? log_level::error
-                                                : log_level::warning;
-        store_.notices.push_back({level, to_string(ended.broker) + ended.why.error.message(), *ended.why.cause});
+        store_.log(
+            ended.level, [&] { return to_string(ended.broker) + ended.why.error.message(); }, ended.why.cause);
         if (ended.harmless) return;
-        store_.note(store_.cluster_trouble, ended.why.cause);
+        store_.causes.note(store_.cluster_trouble, ended.why.cause);
         for (auto& entry : store_.lanes) {
             lane& route = entry.second;
             if (!same_address(route.broker, ended.broker)) continue;
@@ -155,13 +201,14 @@ private:
     }
 
     // Returns whether any record or call waits for the cluster.
-    bool tend_records(turn& at) {
+    bool tend_records(turn& at) noexcept {
+        const std::uint64_t doubts = client_.context().proof.doubts();
         const record_store::guard lock{store_};
-        if (shut_down_) store_.begin_turn();
-        if (store_.fatal && !std::exchange(stopped_, true)) core_.abort(store_.fatal);
+        if (doubts != store_.cluster_doubts) core_.routes.on_cluster_in_doubt(doubts);
+        if (store_.fatal && !std::exchange(stopped_, true)) core_.abort(store_.fatal, store_.fatal);
         core_.outcomes.sweep(at.now());
-        if (store_.someone_waits || store_.staged_bytes > 0) core_.arrivals.advance(at.now());
-        return !store_.idle() || !calls_.empty();
+        if (store_.someone_waits) core_.arrivals.advance(at.now());
+        return !store_.flushes.idle() || !calls_.empty();
     }
 
     void talk(turn& at, bool needed) {
@@ -172,42 +219,44 @@ private:
         if (core_.compression.take_turn()) dispatcher_.poll(at);
     }
 
-    void report(turn& at) {
-        const failure failed = core_.reports.run(at.now());
-        if (!failed) return;
-        const record_store::guard lock{store_};
-        calls_.on_record_failed(failed.error);
-        if (failed.cause) store_.newest_trouble.text = failed.cause;
-    }
-
     // A close waits for the records, and then for the abort of a transaction that is still open.
-    std::optional<error_code> end_of_close(turn& at) {
+    std::optional<failure> end_of_close(turn& at) noexcept {
         using phase = transaction_state::phase;
         const record_store::guard lock{store_};
         if (!store_.closing) return std::nullopt;
-        if (aborted_) return aborted_;
+        if (aborted_) return failure{aborted_};
         transaction_state& transaction = store_.transaction;
+        const bool idle = store_.flushes.idle();
         const bool unfinished = transaction.active() && !store_.fatal;
-        if (store_.idle() && unfinished &&
+        if (idle && unfinished &&
             (transaction.at == phase::open || (transaction.at == phase::committing && transaction.failed))) {
             transaction.at = phase::aborting;
-            store_.notices.push_back(
-                {log_level::warning, "close", "the producer is closing with a transaction open, which is aborted"});
+            store_.log(log_level::warning, "close",
+                       text_of([] { return "the producer is closing with a transaction open, which is aborted"; }));
             store_.nudge();
         }
-        if (store_.idle() && !unfinished) return error_code{};
-        return at.reached(calls_.close_deadline()) ? std::optional<error_code>{errc::timed_out} : std::nullopt;
+        if (idle && !unfinished) return awaits_verdict(at) ? std::nullopt : std::optional<failure>{std::in_place};
+        if (!at.reached(calls_.close_deadline())) return std::nullopt;
+        const shared_text cause = core_.outcomes.cause_of_delay();
+        return failure{errc::timed_out, cause ? cause : store_.cluster_trouble.text};
     }
 
-    void shut_down(error_code result, turn& at) {
-        shut_down_ = result;
+    // One more answer may show that a broker has lost records, which is worth a moment.
+    bool awaits_verdict(turn& at) noexcept {
+        if (!core_.outcomes.suspects_losses()) return false;
+        verdict_due_ = std::min({verdict_due_, at.now() + 2 * session::patience, calls_.close_deadline()});
+        return !at.reached(verdict_due_);
+    }
+
+    void shut_down(failure result, turn& at) noexcept {
+        shut_down_ = std::move(result);
         {
             const record_store::guard lock{store_};
-            core_.abort({aborted_ ? aborted_ : errc::aborted});
+            core_.abort({aborted_ ? aborted_ : errc::aborted}, {aborted_ ? aborted_ : errc::closed});
         }
         client_.close_all(errc::aborted, "was left, since the producer closed", at.now());
         core_.compression.compress_one();  // Nothing in its queue is wanted now, so this only empties it.
-        report(at);
+        core_.reports.run(at.now());
         at.next = never;
     }
 
@@ -220,9 +269,13 @@ private:
     transaction_coordinator transactions_{core_, client_};
     dispatcher dispatcher_{core_, client_, updater_};
     call_list calls_{core_, known_, client_, updater_, transactions_};
-    std::shared_ptr<doorbell> doorbell_;
+    const shared_text out_of_memory_ = share("the process is out of memory, so no request can be made");
     std::function<void()> ring_;
-    std::optional<error_code> shut_down_;
+    clock_function clock_;
+    time_point expected_at_ = never;  // The next turn.
+    std::optional<time_point> reading_until_;
+    time_point verdict_due_ = never;
+    std::optional<failure> shut_down_;
     bool stopped_ = false;
     error_code aborted_;  // Under the lock.
 };

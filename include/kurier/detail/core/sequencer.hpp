@@ -6,6 +6,9 @@
 //    sent again as it is, or fails as possibly written.
 // 2. If the first batch of a partition is not in doubt, its numbers were never used, so the broker cannot have taken
 //    any batch behind it either. Only then are batches renumbered, under a new epoch, which fences late arrivals.
+//
+// A producer id means something only to the cluster that gave it. One that is wiped gives the same ids to others, and
+// takes our batches for repeats of theirs. So any sign of a new log ends the id.
 
 #include <kurier/detail/core/record_store.hpp>
 #include <kurier/topic_partition.hpp>
@@ -30,9 +33,18 @@ public:
     /// An identity that is not valid holds back all new batches.
     void set_identity(producer_identity identity) noexcept {
         current_ = identity;
+        highest_epoch_ = std::max(highest_epoch_, identity.epoch);
         wants_new_epoch = must_have_new_epoch = false;
         store_.schedule_all();
     }
+
+    /// New batches wait for a new producer id. A transactional producer's comes from its coordinator alone.
+    void give_up_identity() noexcept {
+        if (!store_.transaction.enabled()) set_identity({});
+    }
+
+    /// Above every epoch that this producer has had.
+    std::int32_t unused_epoch() const noexcept { return highest_epoch_ + 1; }
 
     /// `position` is that of `next` in the partition's queue.
     verdict judge(partition_state& partition, batch& next, std::size_t position, time_point now) {
@@ -46,7 +58,7 @@ public:
             if (position > 0 || partition.in_flight > 0) return verdict::hold;
             if (const verdict result = start_over(partition); result != verdict::go) return result;
         }
-        return next.sequenced() ? verdict::go : judge_new(partition, position);
+        return next.sequenced() ? verdict::go : judge_new(partition, next, position);
     }
 
     void number(partition_state& partition, batch& next) const noexcept {
@@ -95,6 +107,7 @@ public:
     bool transaction_started = false;
     bool wants_new_epoch = false;
     bool must_have_new_epoch = false;
+    bool cluster_may_be_new = false;  ///< Nothing is numbered until the coordinator has seen to that.
     std::vector<topic_partition> to_join;
 
 private:
@@ -119,10 +132,11 @@ private:
         return verdict::go;
     }
 
-    verdict judge_new(partition_state& partition, std::size_t position) {
+    verdict judge_new(partition_state& partition, const batch& next, std::size_t position) {
         const bool transactional = store_.transaction.enabled();
         if (transactional && store_.transaction.doomed()) return verdict::doomed;
-        if (!current_.valid()) return verdict::hold;
+        if (current_.valid() && partition.identity == current_) avoid_wrap(partition.next_sequence + next.count);
+        if (!current_.valid() || cluster_may_be_new) return verdict::hold;
         if (partition.identity != current_) {
             if (position > 0) return verdict::hold;  // The old epoch's batches finish first.
             partition.identity = current_;
@@ -134,11 +148,22 @@ private:
             transaction_started = true;
             return verdict::go;
         }
-        if (std::exchange(partition.transaction_asked, transaction_number) != transaction_number) {
+        if (partition.transaction_asked != transaction_number) {
             to_join.push_back({std::string{partition.topic->name}, partition.index});
+            partition.transaction_asked = transaction_number;
             store_.nudge();
         }
         return verdict::hold;
+    }
+
+    // Kafka lets sequences go round, but not every broker does. A transaction gets its new epoch only at its end, so it
+    // asks early.
+    void avoid_wrap(std::uint64_t sequence) noexcept {
+        if (store_.transaction.enabled()) {
+            wants_new_epoch = wants_new_epoch || sequence > INT32_MAX / 2;
+        } else if (sequence > INT32_MAX) {
+            bump();
+        }
     }
 
     // Without transactions a new epoch needs no request (KIP-360), until the epochs run out.
@@ -146,12 +171,14 @@ private:
         current_ = current_.epoch < INT16_MAX
                        ? producer_identity{current_.id, static_cast<std::int16_t>(current_.epoch + 1)}
                        : producer_identity{};
+        highest_epoch_ = std::max(highest_epoch_, current_.epoch);
         store_.nudge();
     }
 
     record_store& store_;
     const bool enabled_;
     producer_identity current_;
+    std::int16_t highest_epoch_ = -1;
 };
 
 }  // namespace kurier::detail

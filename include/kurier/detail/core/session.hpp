@@ -1,6 +1,9 @@
 #pragma once
 
+#include <new>
+
 #include <kurier/detail/core/backoff.hpp>
+#include <kurier/detail/core/cluster_proof.hpp>
 #include <kurier/detail/core/connection.hpp>
 #include <kurier/detail/core/error_traits.hpp>
 #include <kurier/detail/wire/metadata_messages.hpp>
@@ -17,25 +20,32 @@ struct session_context {
     std::unique_ptr<sasl_mechanism> mechanism;
     std::int16_t min_produce_version = produce_api.min;
 
-    std::optional<std::string> cluster_id{};
+    cluster_proof proof{};
+    bool admitted = false;  ///< Some broker has let this producer in.
 
     // The cluster's features, from the broker with the newest news of them.
     std::int64_t features_epoch = -1;
     std::int16_t transaction_version = 0;
 };
 
+/// What earlier connections to an address suggest for the next.
+struct session_hints {
+    bool probe_sasl = false;    ///< Ask whether the listener wants SASL, which would explain why it keeps hanging up.
+    bool oldest_hello = false;  ///< Open with ApiVersions v0, as some servers hang up on a version that they lack.
+};
+
 /// A connection from its first byte until it is ready, and while it stays so: versions, SASL, the cluster's id
 /// and re-authentication.
 class session {
 public:
-    /// With `probe_sasl`, it asks whether the listener wants SASL, which would explain why it keeps hanging up.
     session(connection_id id, const node& broker, session_context& context, time_point now, time_point deadline,
-            bool probe_sasl)
+            session_hints hints)
         : link(id, broker, context.settings, context.net),
           context_(context),
           began_(now),
           deadline_(deadline),
-          probe_sasl_(probe_sasl) {}
+          probe_sasl_(hints.probe_sasl),
+          asking_version_(hints.oldest_hello ? std::int16_t{0} : first_hello) {}
 
     connection link;
 
@@ -46,12 +56,18 @@ public:
     bool served() const noexcept { return was_ready() && link.replies() > replies_when_ready_; }
 
     bool can_send(time_point now) const noexcept {
-        return ready() && link.can_write(now) &&
-               link.in_flight() < static_cast<std::size_t>(context_.settings.max_in_flight);
+        // A broker remembers five batches of a producer, so more could not be told from new ones.
+        const std::int32_t most = std::min(context_.settings.max_in_flight, idempotent_ ? 5 : INT32_MAX);
+        return ready() && link.can_write(now) && std::cmp_less(link.in_flight(), most);
     }
 
+    /// Whether it has connected, and the broker has not said what it speaks.
+    bool negotiating() const noexcept { return next_ != step::connect && offered_.empty(); }
+
+    time_point deadline() const noexcept { return std::min(link.deadline(), next_ == step::ready ? never : deadline_); }
+
     /// Whether the broker belongs to a cluster that the metadata does not know yet. It must get no records.
-    bool foreign() const noexcept { return other_cluster_ && other_cluster_ != context_.cluster_id; }
+    bool foreign() const noexcept { return other_cluster_ && other_cluster_ != context_.proof.cluster_id; }
 
     /// From when on the broker counts as not answering.
     time_point stalls_at() const noexcept {
@@ -71,15 +87,15 @@ public:
         if (next_ == step::connect) next_ = step::negotiate;
     }
 
-    void on_disconnected(error_code error, std::string_view cause, time_point now) {
+    void on_disconnected(error_code error, std::string_view cause, time_point now) noexcept {
         const bool lasting = error.category() == client_category() && error != errc::connection_failed;
         const char* doing = next_ == step::connect ? "could not be reached: "
                             : was_ready()          ? "was disconnected: "
                                                    : "hung up during the handshake: ";
-        link.close(lasting ? error : errc::connection_failed, (lasting ? ": " : doing) + std::string{cause}, now,
-                   lasting);
+        link.close(lasting ? error : errc::connection_failed, lasting ? ": " : doing, now, lasting, cause);
     }
 
+    /// If this throws, the connection must be closed.
     void poll(turn& at) {
         link.poll(at);
         if (!foreign()) other_cluster_.reset();
@@ -91,11 +107,12 @@ public:
         }
         if (!link.open() || next_ == step::ready) return;
         if (at.reached(deadline_)) return link.close(errc::connection_failed, overdue(), at.now());
+        if (next_ == step::authenticate && link.can_write(at.now())) authenticate(at);
         if (!link.can_write(at.now())) return;
         switch (next_) {
             case step::negotiate: return negotiate(at.now());
             case step::choose_mechanism: return choose_mechanism(at.now());
-            case step::authenticate: return authenticate(at);
+
             case step::identify: return identify(at.now());
             default: return;
         }
@@ -104,6 +121,9 @@ public:
     static constexpr std::chrono::seconds patience{1};
 
 private:
+    // Version 4 adds nothing that a producer needs, and some servers hang up on it.
+    static constexpr std::int16_t first_hello = 3;
+
     enum class step : std::uint8_t { connect, negotiate, choose_mechanism, authenticate, identify, await_reply, ready };
 
     const char* overdue() const noexcept {
@@ -128,7 +148,7 @@ private:
     void on_versions(api_versions_reply& reply, time_point now) {
         offered_ = std::move(reply.apis);
         if (reply.error == broker_errc::unsupported_version && asking_version_ > 0) {
-            asking_version_ = version(api_versions_api, static_cast<std::int16_t>(asking_version_ - 1)).value_or(0);
+            asking_version_ = 0;
             next_ = step::negotiate;
             return;
         }
@@ -191,10 +211,13 @@ private:
 
     void authenticate(turn& at) {
         sasl_step result = sasl_step::fail(errc::sasl_no_credentials, "the SASL mechanism threw an exception");
-        contain([&] {
+        try {
             if (!exchange_) exchange_ = context_.mechanism->start({link.broker.host, link.broker.port});
             if (exchange_) result = exchange_->step(answer_, at.clock);
-        });
+        } catch (const std::bad_alloc&) {
+            throw;
+        } catch (...) {  // Its text may hold a secret, so `result` stays as it is.
+        }
         switch (result.next) {
             case sasl_step::kind::wait: return;
             case sasl_step::kind::send:
@@ -225,36 +248,39 @@ private:
     }
 
     // A cluster that has replaced ours gives out the same producer ids again, and would mistake our batches and
-    // another producer's for each other. It refuses a topic id of the old one, but not a name.
-    void on_admitted() {
-        const bool by_id =
-            version(produce_api) >= first_produce_by_id && version(metadata_api) >= first_metadata_with_ids;
-        if (by_id || was_ready() || !context_.cluster_id || !context_.settings.idempotent()) return become_ready();
+    // another producer's for each other. So it is looked at before anything is sent.
+    void on_admitted() noexcept {
+        if (was_ready() || !idempotent_) return become_ready();
         next_ = step::identify;
     }
 
     void identify(time_point now) {
-        metadata_request no_topics{.auto_create = false};
-        no_topics.topics.emplace();
-        ask(no_topics, version(metadata_api).value_or(metadata_api.min), now, &session::on_identity);
+        if (const std::optional<metadata_request> question = context_.proof.question())
+            return ask(*question, version(metadata_api).value_or(metadata_api.min), now, &session::on_identity);
+        context_.proof.judge({});
+        become_ready();
     }
 
     void on_identity(metadata_reply& reply, time_point /*now*/) {
-        other_cluster_ = std::move(reply.cluster_id);
+        if (context_.proof.cluster_id) other_cluster_ = std::move(reply.cluster_id);
+        context_.proof.judge(reply.topics);
         become_ready();
     }
 
     void become_ready() noexcept {
         next_ = step::ready;
-        if (!was_ready()) replies_when_ready_ = link.replies();
+        if (was_ready()) return;
+        replies_when_ready_ = link.replies();
+        context_.net.on_ready(link.id());
     }
 
     session_context& context_;
     const time_point began_;
     time_point deadline_;
     const bool probe_sasl_;
+    const bool idempotent_ = context_.settings.idempotent();
+    std::int16_t asking_version_;
     step next_ = step::connect;
-    std::int16_t asking_version_ = api_versions_api.max;
     std::vector<api_range> offered_;
     std::uint64_t replies_when_ready_ = 0;
     std::optional<std::string> other_cluster_;

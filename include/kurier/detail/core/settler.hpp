@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <vector>
+
 #include <kurier/detail/core/error_traits.hpp>
 #include <kurier/detail/core/recut.hpp>
 #include <kurier/detail/core/sequencer.hpp>
@@ -15,18 +18,31 @@ struct attempt {
 
     /// False once the batch has expired or was taken back.
     bool current() const noexcept { return source->state == batch::stage::in_flight && source->attempts == number; }
+
+    /// Whether it was taken back, but an acknowledgement of it would still be one of the batch as it is now.
+    bool superseded() const noexcept {
+        const bool unsettled = source->state == batch::stage::packed || source->state == batch::stage::in_flight;
+        return unsettled && !current() && source->sequenced() && source->to_remove.empty() &&
+               source->identity == producer_identity{header.producer_id, header.producer_epoch} &&
+               static_cast<std::int32_t>(source->sequence & INT32_MAX) == header.base_sequence;
+    }
 };
+
+constexpr bool acknowledges(const produce_reply_partition& reply) noexcept {
+    return reply.error == broker_errc::none || reply.error == broker_errc::duplicate_sequence_number;
+}
 
 /// Decides what becomes of batches: reported, sent again, cut up or expired. Under the lock.
 class settler {
 public:
     settler(record_store& store, sequencer& sequences) noexcept : store_(store), sequencer_(sequences) {}
 
-    void succeed(batch& sent, outcome result, time_point now) {
+    void succeed(batch& sent, outcome result, time_point now) noexcept {
         partition_state& partition = *sent.partition;
         if (partition.queue.front() == &sent) {
             sequencer::confirm(partition, now);
-            partition.last_trouble = {};
+            store_.causes.resolve(partition.last_trouble);
+            store_.set_failing(partition, false);
         }
         store_.tally(partition, [&](traffic_stats& sum) {
             sum.records += sent.count;
@@ -39,7 +55,7 @@ public:
         report_finished(partition);
     }
 
-    void fail(batch& any, const failure& why) {
+    void fail(batch& any, const failure& why) noexcept {
         partition_state& partition = *any.partition;
         give_up(any, why);
         report_finished(partition);
@@ -47,7 +63,7 @@ public:
 
     /// Fails those of a partition's batches that `chosen` picks.
     template <class Predicate>
-    void fail_each(partition_state& partition, const failure& why, Predicate chosen) {
+    void fail_each(partition_state& partition, const failure& why, Predicate chosen) noexcept {
         if (partition.queue.empty()) return;
         for (batch* each : partition.queue) {
             if (each->state != batch::stage::done && chosen(*each)) give_up(*each, why);
@@ -55,22 +71,34 @@ public:
         report_finished(partition);
     }
 
-    void fail_all(partition_state& partition, const failure& why) {
+    void fail_all(partition_state& partition, const failure& why) noexcept {
         fail_each(partition, why, [](const batch&) { return true; });
     }
 
     /// The attempt went wrong in a way that another may not.
-    void retry(batch& sent, const failure& why, bool maybe_written, time_point now) {
+    void retry(batch& sent, const failure& why, bool maybe_written, time_point now, bool counted = true) noexcept {
         partition_state& partition = *sent.partition;
-        store_.note(partition.last_trouble, why.cause);
+        store_.causes.note(partition.last_trouble, why.cause);
         take_back(sent, maybe_written);
-        if (++sent.failures > static_cast<std::uint32_t>(store_.settings.retries)) return fail(sent, why);
+        ++sent.failures;
+        if (counted && ++sent.retries_used > static_cast<std::uint32_t>(store_.settings.retries))
+            return fail(sent, why);
         const backoff wait{store_.settings.retry_backoff, store_.settings.retry_backoff_max};
         if (partition.retry_at <= now) partition.retry_at = wait.after_failures(now, sent.failures, store_.random);
     }
 
+    /// The batch is in flight no more, and goes again.
+    void take_back(batch& sent, bool maybe_written) noexcept {
+        partition_state& partition = *sent.partition;
+        --partition.in_flight;
+        sent.state = batch::stage::packed;
+        if (maybe_written) sent.maybe_written = sent.in_doubt = true;
+        sequencer::doubt(partition);
+        store_.schedule(partition);
+    }
+
     /// Stops waiting for the replies to a partition's batches, which go again.
-    void recall(partition_state& partition) {
+    void recall(partition_state& partition) noexcept {
         for (auto each = partition.queue.begin(); partition.in_flight > 0; ++each) {
             if ((*each)->state == batch::stage::in_flight) take_back(**each, true);
         }
@@ -78,8 +106,7 @@ public:
 
     void on_reply(batch& sent, const produce_reply_partition& reply, const node& broker, time_point now) {
         using enum broker_errc;
-        if (reply.error == none || reply.error == duplicate_sequence_number)
-            return succeed(sent, acknowledgement(sent, reply), now);
+        if (acknowledges(reply)) return succeed(sent, acknowledgement(sent, reply), now);
 
         const std::string from = to_string(broker) + " answered " + sent.partition->name() + " with ";
         const failure why = because(reply.error, from + describe(reply.error, reply.message));
@@ -87,15 +114,20 @@ public:
         // With acks=1 a broker that is not the leader has appended nothing.
         const bool maybe_written =
             traits.maybe_written && (reply.error != not_leader_or_follower || store_.settings.acks == acks::all);
-        const bool out_of_sequence =
-            sequencer_.enabled() && (reply.error == out_of_order_sequence_number || reply.error == unknown_producer_id);
-        if (out_of_sequence) return on_out_of_sequence(sent, reply, why, now);
+        // Without transactions nobody fences us, so a higher epoch is that of a stranger who has our id.
+        const bool out_of_sequence = reply.error == out_of_order_sequence_number ||
+                                     reply.error == unknown_producer_id ||
+                                     (reply.error == invalid_producer_epoch && !store_.transaction.enabled());
+        if (out_of_sequence && sequencer_.enabled()) return on_out_of_sequence(sent, reply, why, now);
 
-        store_.notices.push_back({log_level::warning, describe(reply.error) + to_string(broker), *why.cause});
+        store_.log(
+            log_level::warning, [&] { return describe(reply.error) + to_string(broker); }, why.cause);
         store_.wants_metadata = store_.wants_metadata || traits.refresh;
         // Old brokers say CORRUPT_MESSAGE of a null key on a compacted topic, which no retry mends.
-        if (traits.retry && (reply.error != corrupt_message || ++sent.corruptions < 4))
-            return retry(sent, why, maybe_written, now);
+        if (traits.retry && (reply.error != corrupt_message || ++sent.corruptions < 4)) {
+            store_.set_failing(*sent.partition, true);
+            return retry(sent, why, maybe_written, now, !traits.refresh || store_.settings.leader_changes_use_retries);
+        }
 
         take_back(sent, maybe_written);
         if ((reply.error == message_too_large || reply.error == record_list_too_large) && sent.count > 1)
@@ -104,42 +136,62 @@ public:
         fail(sent, why);
     }
 
-    /// Fails the batches whose time is up.
-    void sweep(time_point now) {
-        if (now < store_.next_sweep) return;
-        time_point next = never;
-        store_.each_queue([&](partition_state& partition) {
-            while (!partition.queue.empty() && !partition.first_is_done() &&
-                   store_.deadline_of(*partition.queue.front()) <= now) {
-                fail(*partition.queue.front(), {errc::delivery_timeout, cause_for(partition)});
-            }
-            if (const batch* open = partition.open(); open != nullptr && store_.stale_at(*open) <= now) {
-                store_.seal(partition);
-                store_.schedule(partition);
-            }
-            if (partition.open() != nullptr) next = std::min(next, store_.stale_at(*partition.open()));
-            if (!partition.queue.empty()) next = std::min(next, store_.deadline_of(*partition.queue.front()));
-        });
-        // A sweep visits every partition, so with very many it is not repeated at once.
-        store_.next_sweep =
-            std::max(next, after(now, std::chrono::microseconds{store_.topics.size() > 100 ? 2000 : 0}));
+    /// A leader that was given up has acknowledged the batch after all.
+    void on_late_success(batch& sent, const produce_reply_partition& reply, time_point now) noexcept {
+        partition_state& partition = *sent.partition;
+        succeed(sent, acknowledgement(sent, reply), now);
+        sequencer::doubt(partition);  // The present leader has confirmed nothing.
+        store_.schedule(partition);
+    }
+
+    /// Fails the batches whose time is up. False if it has left some for another call, to keep the lock short.
+    bool sweep(time_point now) noexcept {
+        constexpr int most_partitions = 1000;
+        for (int swept = 0; swept < most_partitions; ++swept) {
+            auto* const partition = store_.timeouts.take_due<partition_state>(now);
+            if (partition == nullptr) return true;
+            expire(*partition, now);
+        }
+        return false;
     }
 
     /// The last thing that kept a partition's records from being delivered.
-    shared_text cause_for(const partition_state& partition) const {
-        const bool led = partition.leader != nullptr && partition.leader != &store_.leaderless;
+    shared_text cause_for(const partition_state& partition) const noexcept {
         const bool needs_cluster =
-            !led || (sequencer_.enabled() && !sequencer_.identity().valid()) || store_.transaction.enabled();
-        const trouble* newest = &partition.last_trouble;
-        for (const trouble* other :
-             {&std::as_const(partition.topic->last_trouble), led ? &partition.leader->last_trouble : newest,
-              needs_cluster ? &store_.cluster_trouble : newest}) {
-            if (other->order > newest->order) newest = other;
+            (sequencer_.enabled() && !sequencer_.identity().valid()) || store_.transaction.enabled();
+        if (shared_text trouble = store_.trouble_of(partition, needs_cluster)) return trouble;
+        return text_of([&] {
+            if (store_.led(partition))
+                return to_string(partition.leader->broker) + " has not answered for " + partition.name();
+            const bool known = partition.index >= 0 && partition.index < partition.topic->partition_count;
+            return partition.name() + (known ? " has no leader" : " is not in the cluster's metadata yet");
+        });
+    }
+
+    /// The same for the records that have waited longest, or null if none wait.
+    shared_text cause_of_delay() const noexcept {
+        const partition_state* oldest = nullptr;
+        store_.timeouts.each<partition_state>([&](const partition_state& each) {
+            if (!each.queue.empty() &&
+                (oldest == nullptr || each.queue.front()->created < oldest->queue.front()->created))
+                oldest = &each;
+        });
+        return oldest != nullptr ? cause_for(*oldest) : nullptr;
+    }
+
+    bool suspects_losses() const noexcept { return topics_with_evidence_ > 0; }
+
+    /// Metadata has shown whether the topic's log is a new one, which explains what looked like a loss.
+    void judge_losses(topic_state& topic, std::uint64_t query, bool new_log) noexcept {
+        if (!topic.loss_seen_after) return;
+        if (!new_log && query <= *topic.loss_seen_after) return store_.ask_about(topic);
+        topic.loss_seen_after.reset();
+        --topic.users;
+        --topics_with_evidence_;
+        for (const auto& partition : topic.partitions) {
+            const shared_text evidence = std::exchange(partition->loss_evidence, nullptr);
+            if (evidence && !new_log) report_loss(*partition, evidence);
         }
-        if (newest->text) return newest->text;
-        if (led) return share(to_string(partition.leader->broker) + " has not answered for " + partition.name());
-        return share(partition.name() +
-                     (partition.index < 0 ? " is not in the cluster's metadata yet" : " has no leader"));
     }
 
 private:
@@ -151,13 +203,28 @@ private:
         return {{}, persistence::written, has_offset ? reply.base_offset : -1, echoed ? -1 : reply.append_time_ms};
     }
 
-    void take_back(batch& sent, bool maybe_written) noexcept {
-        partition_state& partition = *sent.partition;
-        --partition.in_flight;
-        sent.state = batch::stage::packed;
-        if (maybe_written) sent.maybe_written = sent.in_doubt = true;
-        sequencer::doubt(partition);
-        store_.schedule(partition);
+    void expire(partition_state& partition, time_point now) noexcept {
+        const auto late = [&](const batch& each) { return store_.deadline_of(each) <= now; };
+        const auto first_unsettled = [&] {
+            const auto found = std::ranges::find_if(
+                partition.queue, [](const batch* each) { return each->state != batch::stage::done; });
+            return found != partition.queue.end() ? *found : nullptr;
+        };
+        if (const batch* first = first_unsettled(); first != nullptr && late(*first)) {
+            const failure why{errc::delivery_timeout, cause_for(partition)};
+            for (batch* each : partition.queue) {
+                if (each->state == batch::stage::done) continue;
+                if (!late(*each)) break;
+                give_up(*each, why);
+            }
+            report_finished(partition);
+        }
+        if (const batch* open = partition.open(); open != nullptr && store_.stale_at(*open) <= now) {
+            store_.seal(partition);
+            store_.schedule(partition);
+        }
+        if (partition.open() != nullptr) store_.timeouts.add(partition, store_.stale_at(*partition.open()));
+        if (const batch* first = first_unsettled()) store_.timeouts.add(partition, store_.deadline_of(*first));
     }
 
     void give_up(batch& any, const failure& why) noexcept {
@@ -175,68 +242,85 @@ private:
     }
 
     // Staged records are newer than all in their topic's partitions, so they are reported after those.
-    void report_finished(partition_state& partition) {
+    void report_finished(partition_state& partition) noexcept {
         topic_state& topic = *partition.topic;
         if (partition.index >= 0) report_front(partition);
-        const auto drained = [](const auto& each) { return each->queue.empty(); };
-        if (topic.staging.first_is_done() && std::ranges::all_of(topic.partitions, drained))
-            report_front(topic.staging);
+        if (!topic.staging.first_is_done()) return;
+        bool drained = true;
+        topic.each_queue(
+            [&](const partition_state& each) { drained = drained && (each.index < 0 || each.queue.empty()); });
+        if (!drained) return;
+        report_front(topic.staging);
+        topic.update_direct();
     }
 
     // Outcomes are reported from the front only, which keeps callbacks in send order.
-    void report_front(partition_state& partition) {
+    void report_front(partition_state& partition) noexcept {
         while (partition.first_is_done()) {
-            batch& first = *partition.queue.front();
+            batch& first = store_.pop(partition);
             if (!sequencer_.retire(partition, first)) {
-                on_loss(partition, "offset " + std::to_string(first.result.base_offset) + " was given out again");
+                on_loss(first, text_of([&] {
+                            return "offset " + std::to_string(first.result.base_offset) + " was given out again";
+                        }));
             }
-            outcome result = first.result;
-            std::uint32_t reported = 0;
-            for (const rejection& gone : first.removed) {
-                store_.complete(first, gone.position - reported, result);
-                if (result.base_offset >= 0) result.base_offset += gone.position - reported;
-                store_.complete(first, 1, {gone.why});
-                reported = gone.position + 1;
-            }
-            store_.complete(first, first.count + static_cast<std::uint32_t>(first.removed.size()) - reported, result);
-            store_.pop(partition);
+            store_.complete(first);
         }
         if (partition.queue.size() > partition.in_flight)
             store_.schedule(partition, store_.ready_at(*partition.queue[partition.in_flight]));
     }
 
-    void on_out_of_sequence(batch& sent, const produce_reply_partition& reply, const failure& why, time_point now) {
+    void on_out_of_sequence(batch& sent, const produce_reply_partition& reply, const failure& why,
+                            time_point now) noexcept {
         partition_state& partition = *sent.partition;
         if (partition.queue.front() != &sent) return take_back(sent, false);  // It followed a batch that failed.
         const bool forgotten = reply.error == broker_errc::unknown_producer_id;
+        const bool fenced = reply.error == broker_errc::invalid_producer_epoch;
         if (forgotten && reply.log_start_offset < 0 && sent.in_doubt) return retry(sent, why, false, now);  // Mid-move.
+        const bool explained = !fenced && (partition.gap_possible || partition.gap_certain);
+        if (!forgotten && !explained && sent.identity.id == sequencer_.identity().id) sequencer_.give_up_identity();
         if (sent.in_doubt || store_.transaction.enabled()) {
             take_back(sent, false);
             return fail(sent, why);
         }
-        const bool explained = partition.gap_possible || partition.gap_certain;
         sent.must_renumber = true;
         if (explained) return take_back(sent, false);
-        store_.notices.push_back(
-            {log_level::warning, describe(reply.error), *why.cause + "; going on under a new epoch"});
-        if (!forgotten && sent.sequence > 0) on_loss(partition, *why.cause);
-        retry(sent, why, false, now);
+        store_.log(log_level::warning, "sequence", text_of([&] { return why.words() + "; going on from sequence 0"; }));
+        if (!forgotten && !fenced && sent.sequence > 0) on_loss(sent, why.cause);
+        retry(sent, why, false, now, false);
     }
 
-    void on_loss(partition_state& partition, const std::string& evidence) {
-        const failure why =
-            because(errc::records_lost, to_string(partition.leader->broker) + " lost acknowledged records of " +
-                                            partition.name() + ": " + evidence);
+    // A batch that named its topic may have reached a newer one of that name, which only metadata can tell.
+    void on_loss(const batch& witness, const shared_text& evidence) noexcept {
+        partition_state& partition = *witness.partition;
+        topic_state& topic = *partition.topic;
         partition.next_offset = -1;
-        store_.notices.push_back({log_level::error, partition.name(), *why.cause, why.error,
-                                  delivery_access::make(partition.topic->shared_name, partition.index,
-                                                        persistence::possibly_written, why.cause)});
+        const shared_text words = text_of([&] {
+            return (store_.led(partition) ? to_string(partition.leader->broker) : "a broker") +
+                   " lost acknowledged records of " + partition.name() + ": " + std::string{view_of(evidence)};
+        });
+        if (!witness.sent_by_name || topic.id == uuid{}) return report_loss(partition, words);
+        partition.loss_evidence = words ? words : topic.shared_name;
+        if (!std::exchange(topic.loss_seen_after, store_.metadata_queries)) {
+            ++topic.users;
+            ++topics_with_evidence_;
+        }
+        store_.ask_about(topic);
+    }
+
+    void report_loss(const partition_state& partition, const shared_text& cause) noexcept {
+        const failure why{errc::records_lost, cause};
+        const delivery about =
+            delivery_access::make(partition.topic->shared_name, partition.index, persistence::possibly_written, cause);
+        if (!contain([&] { store_.notices.push_back({log_level::error, {}, {}, why.error, about}); }))
+            store_.unnoted_loss = true;
+        sequencer_.give_up_identity();
+        store_.nudge();
         if (store_.settings.stop_on_data_loss) store_.stop(why);
     }
 
     void mark_for_split(batch& sent, const failure& why, time_point now) noexcept {
         topic_state& topic = *sent.partition->topic;
-        store_.note(sent.partition->last_trouble, why.cause);
+        store_.causes.note(sent.partition->last_trouble, why.cause);
         sent.must_split = true;
         topic.batch_limit = std::min(topic.batch_limit, sent.raw_bytes / 2);
         topic.batch_limit_until = after(now, store_.settings.metadata_max_age);
@@ -244,26 +328,29 @@ private:
 
     // True if some records remain, to be sent again without those that the broker named.
     bool mark_bad_records(batch& sent, const produce_reply_partition& reply, const std::string& from) const {
-        for (const record_error& named : reply.record_errors) {
-            if (named.index < 0 || static_cast<std::uint32_t>(named.index) >= sent.count) continue;
-            sent.to_remove.push_back({static_cast<std::uint32_t>(named.index),
-                                      because(reply.error, from + describe(reply.error, named.message))});
+        std::map<std::uint32_t, const record_error*> named;
+        for (const record_error& each : reply.record_errors) {
+            if (each.index >= 0 && std::cmp_less(each.index, sent.count))
+                named.emplace(static_cast<std::uint32_t>(each.index), &each);
         }
-        std::ranges::sort(sent.to_remove, {}, &rejection::position);
-        sent.to_remove.erase(std::ranges::unique(sent.to_remove, {}, &rejection::position).begin(),
-                             sent.to_remove.end());
-        if (sent.to_remove.empty()) return false;
-        if (sent.to_remove.size() < sent.count && !store_.transaction.enabled()) {
+        if (named.empty()) return false;
+        std::vector<rejection> bad;
+        bad.reserve(named.size());
+        for (const auto& [position, told] : named)
+            bad.push_back({position, because(reply.error, from + describe(reply.error, told->message))});
+        if (bad.size() < sent.count && !store_.transaction.enabled()) {
+            sent.to_remove = std::move(bad);
             sent.must_renumber = sent.sequenced();
             return true;
         }
-        sent.removed = all_rejections(sent);
-        sent.count -= static_cast<std::uint32_t>(sent.to_remove.size());
+        sent.removed = all_rejections(sent, bad);
+        sent.count -= static_cast<std::uint32_t>(bad.size());
         return false;
     }
 
     record_store& store_;
     sequencer& sequencer_;
+    std::size_t topics_with_evidence_ = 0;
 };
 
 }  // namespace kurier::detail

@@ -63,6 +63,7 @@ private:
         if (store_.fatal) return step::none;
         if (state_.active() && state_.doomed() && !std::exchange(purged_, true)) purge();
         if (busy_) return step::none;
+        if (std::exchange(sequences_.cluster_may_be_new, false)) leave_old_cluster();
         if (needs_epoch_ || (state_.at == phase::initializing && !state_.finished)) return step::init;
         if (!state_.active()) return step::none;
         if (!state_.doomed() && !sequences_.to_join.empty()) return step::join_partitions;
@@ -72,25 +73,56 @@ private:
             return v2() || job_->group_joined ? step::commit_offsets : step::join_group;
         }
         const bool ending = state_.at == phase::aborting || (state_.at == phase::committing && !state_.failed);
-        if (!ending || !store_.idle() || core_.arrivals.has_waiters()) return step::none;
-        // A join without an answer may have begun it, and to ask for a new epoch then would fence this producer.
-        if (sequences_.transaction_started || unanswered_) return step::end;
+        if (!ending || !store_.flushes.idle()) return step::none;
+        if (may_have_started()) return step::end;
         finish_transaction();
         return step::none;
     }
 
+    // A join without a clear answer may have begun it, and to ask for a new epoch then would fence this producer.
+    bool may_have_started() const noexcept { return sequences_.transaction_started || unanswered_ || join_in_doubt_; }
+
+    // If the cluster was wiped, our id may be another producer's now. Asking for a new epoch sets that right.
+    void leave_old_cluster() noexcept {
+        if (state_.active() && may_have_started()) {
+            sequences_.must_have_new_epoch = true;
+            store_.doom_transaction(because(broker_errc::unknown_producer_id, [] {
+                return "a topic was created anew while no broker was connected, so the cluster may be a new one";
+            }));
+        } else if (identity_.valid()) {
+            needs_epoch_ = true;
+            sequences_.set_identity({});
+        }
+        store_.schedule_all();
+    }
+
     // Batches that were sent are seen through, so that none can arrive after the abort.
-    void purge() {
-        const failure why =
-            because(errc::transaction_aborted, state_.failed ? "the transaction failed: " + words_for(state_.failed)
-                                                             : "the transaction was aborted");
-        core_.arrivals.turn_away(errc::transaction_failed);
+    void purge() noexcept {
+        const failure why = because(errc::transaction_aborted, [&] {
+            return state_.failed ? "the transaction failed: " + state_.failed.words() : "the transaction was aborted";
+        });
+        core_.arrivals.waiting().turn_away({errc::transaction_failed, why.cause});
         store_.each_queue([&](partition_state& partition) {
             core_.outcomes.fail_each(partition, why, [](const batch& each) { return !each.sequenced(); });
         });
     }
 
-    static std::string words_for(const failure& why) { return why.cause ? *why.cause : why.error.message(); }
+    // Older versions have no place for the consumer's generation, so a consumer that has lost its partitions could
+    // commit their offsets.
+    bool can_fence(const session& broker) {
+        constexpr std::int16_t first_with_generation = 3;
+        const group_metadata& group = job_->group;
+        if (broker.version(txn_offset_commit_api).value_or(INT16_MAX) >= first_with_generation ||
+            (group.generation_id < 0 && group.member_id.empty() && !group.group_instance_id))
+            return true;
+        const failure why = because(errc::unsupported_broker,
+                                    to_string(broker.link.broker) +
+                                        " is older than Kafka 2.5, and cannot check a consumer's generation: give "
+                                        "group_id alone, and use one transactional.id for each input partition");
+        const record_store::guard lock{store_};
+        store_.doom_transaction(why);
+        return false;
+    }
 
     void send(step next, session& broker, time_point now) {
         const auto [producer_id, epoch] = identity_;
@@ -113,6 +145,7 @@ private:
                 broker, next, add_offsets_to_txn_request{id(), producer_id, epoch, group_}, INT16_MAX, now,
                 [this](const auto&) { job_->group_joined = sequences_.transaction_started = true; });
         } else if (next == step::commit_offsets) {
+            if (!can_fence(broker)) return;
             sequences_.transaction_started = true;
             ask<txn_offset_commit_reply>(broker, next, offsets_request(), protocol_cap, now, [this](const auto&) {
                 jobs_.pop_front();
@@ -215,28 +248,35 @@ private:
             const record_store::guard lock{store_};
             return stop(because(errc::unsupported_broker, source + " offers no version of " + name + " that fits"));
         }
-        busy_ = true;
         broker.link.ask<Reply>(
             request, *version, now, [=, this](const Reply* reply, const failure& lost, time_point later) {
                 const record_store::guard lock{store_};
                 busy_ = false;
                 const broker_errc error = reply != nullptr ? error_in(*reply) : broker_errc::network_exception;
                 if (error == broker_errc::none) {
-                    if (!is_lookup) failures_ = 0;
+                    if (!is_lookup) {
+                        failures_ = 0;
+                        store_.causes.resolve(store_.cluster_trouble);
+                    }
                     return on_success(*reply);
                 }
                 // The request may yet take effect, and under v1 it could do so in a later transaction (KAFKA-17754).
                 if (!is_lookup && purpose != step::init && traits_of(error).maybe_written) unanswered_ = true;
+                // A coordinator that loses its role while it stores a join says so, whether or not the join is stored.
+                if (!is_lookup && (purpose == step::join_partitions || purpose == step::join_group) &&
+                    (error == broker_errc::coordinator_not_available || error == broker_errc::not_coordinator))
+                    join_in_doubt_ = true;
                 on_error(
                     purpose, error,
                     reply != nullptr ? because(error, source + " answered " + name + " with " + describe(error)) : lost,
                     later);
             });
+        busy_ = true;
     }
 
     void on_error(step purpose, broker_errc error, const failure& why, time_point now) {
         using enum broker_errc;
-        store_.note(store_.cluster_trouble, why.cause);
+        store_.causes.note(store_.cluster_trouble, why.cause);
         if (traits_of(error).retry) {
             const bool moved = error != concurrent_transactions && error != coordinator_load_in_progress &&
                                error != unknown_topic_or_partition;
@@ -252,7 +292,12 @@ private:
         const bool denied = error == cluster_authorization_failed || error == transactional_id_authorization_failed;
         const bool abortable = purpose == step::end ? state_.at == phase::committing && error == transaction_abortable
                                                     : purpose != step::init && remedy_for(error) == remedy::abort;
-        if (error == invalid_producer_epoch || error == producer_fenced) {
+        const bool fenced = error == invalid_producer_epoch || error == producer_fenced;
+        if (purpose == step::commit_offsets && v2() && (fenced || error == invalid_txn_state)) {
+            // The group's coordinator cannot tell a timeout from a successor. The abort will.
+            store_.doom_transaction(
+                because(errc::transaction_failed, why.words() + ": the transaction may have timed out"));
+        } else if (fenced) {
             stop(because(producer_fenced,
                          *why.cause + ": another producer has this transactional.id, or the transaction timed out"));
         } else if (state_.at == phase::initializing && denied) {
@@ -274,8 +319,8 @@ private:
     }
 
     void stop(const failure& why) {
-        store_.note(store_.cluster_trouble, why.cause);
-        store_.notices.push_back({log_level::error, "transactions", *why.cause});
+        store_.causes.note(store_.cluster_trouble, why.cause);
+        store_.log(log_level::error, "transactions", why.cause);
         store_.stop({remedy_for(why.error) == remedy::give_up ? why.error : errc::producer_failed, why.cause});
     }
 
@@ -298,7 +343,7 @@ private:
     void on_joined(std::size_t count) {
         const auto joined = std::span{sequences_.to_join}.first(count);
         for (const topic_partition& each : joined) {
-            topic_state* const topic = store_.find_topic(each.topic);
+            topic_state* const topic = store_.topics.find(each.topic);
             if (topic == nullptr || each.partition >= std::ssize(topic->partitions)) continue;
             topic->partition(each.partition).transaction_joined = sequences_.transaction_number;
             store_.schedule(topic->partition(each.partition));
@@ -318,7 +363,7 @@ private:
         ++sequences_.transaction_number;
         jobs_done_ += jobs_.size();
         jobs_.clear();
-        purged_ = false;
+        purged_ = join_in_doubt_ = false;
         state_.finished = true;
         store_.nudge();
     }
@@ -341,6 +386,7 @@ private:
     bool busy_ = false;
     bool needs_epoch_ = false;
     bool unanswered_ = false;
+    bool join_in_doubt_ = false;
     bool purged_ = false;
 };
 

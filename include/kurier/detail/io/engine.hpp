@@ -1,159 +1,211 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <utility>
+
 #include <boost/asio/steady_timer.hpp>
-#include <map>
-#include <set>
-#include <thread>
 
 #include <kurier/detail/core/sender_core.hpp>
-#include <kurier/detail/io/link.hpp>
-#include <kurier/detail/io/lookup.hpp>
-#include <kurier/detail/io/mailbox.hpp>
+#include <kurier/detail/io/context_watch.hpp>
+#include <kurier/detail/io/handler_queue.hpp>
+#include <kurier/detail/io/link_table.hpp>
 
 namespace kurier::detail {
 
-/// Runs a sender on an Asio executor, which must run one handler at a time: sockets, one timer, and the real clock.
-class engine final : public network, public link_listener, public std::enable_shared_from_this<engine> {
+/// Runs a sender on an Asio executor: sockets, one timer, and the real clock.
+class engine final : public link_listener, public context_listener, public std::enable_shared_from_this<engine> {
 public:
-    using stream_factory = std::function<std::unique_ptr<stream>(const asio::any_io_executor&)>;
-
-    static std::shared_ptr<engine> start(asio::any_io_executor executor, std::shared_ptr<accumulator_core> records,
+    /// `serial` runs one handler at a time. It is `executor`, or a strand over it.
+    static std::shared_ptr<engine> start(const asio::any_io_executor& executor, const asio::any_io_executor& serial,
+                                         std::shared_ptr<accumulator_core> records,
                                          std::unique_ptr<sasl_mechanism> mechanism, stream_factory open_stream,
                                          std::uint64_t seed) {
-        auto made = std::make_shared<engine>(std::move(executor), std::move(records), std::move(open_stream));
-        const std::function<void()> wake = [box = made->mailbox_, weak = made->weak_from_this()] {
-            box->post([weak] {
-                if (const auto self = weak.lock()) self->take_turn();
-            });
-        };
-        made->sender_ = std::make_unique<sender_core>(*made->records_, *made, std::move(mechanism), wake, seed);
+        auto made = std::make_shared<engine>(executor, serial, std::move(records), std::move(open_stream));
+        const std::weak_ptr<engine> weak = made;
+        made->links_.start(weak);
+        made->mailbox_->open([weak, has_strand = executor != serial] {
+            if (const auto self = weak.lock()) self->on_retry(has_strand);
+        });
+        // The sender lets go of this before the engine ends.
+        const auto wake = [box = made->mailbox_.get(), weak] { post_turn(*box, weak); };
+        made->sender_.emplace(*made->records_, made->links_, std::move(mechanism), wake, seed);
+        made->sender_->use_clock([] { return time_point::clock::now(); });
+        context_watch::add(executor, weak);
         wake();
         return made;
     }
 
-    engine(asio::any_io_executor executor, std::shared_ptr<accumulator_core> records, stream_factory open_stream)
-        : executor_(std::move(executor)),
-          mailbox_(std::make_shared<mailbox>(executor_)),
-          timer_(executor_),
-          records_(std::move(records)),
-          open_stream_(std::move(open_stream)) {}
+    engine(const asio::any_io_executor& executor, const asio::any_io_executor& serial,
+           std::shared_ptr<accumulator_core> records, stream_factory open_stream)
+        : records_(std::move(records)),
+          mailbox_(std::make_shared<mailbox>(executor, serial)),
+          handlers_(std::make_shared<handler_queue>(mailbox_)),
+          timer_(serial),
+          links_(serial, mailbox_, std::move(open_stream), records_->store.settings) {}
+
+    engine(const engine&) = delete;
+    engine& operator=(const engine&) = delete;
+
+    // A thread that looks up a name may keep the mailbox for longer than the executor lives.
+    ~engine() { mailbox_->close(); }
 
     sender_core& sender() noexcept { return *sender_; }
+    const std::shared_ptr<handler_queue>& handlers() const noexcept { return handlers_; }
 
     /// The owner's last call: all pending work ends as aborted, on the executor.
-    void abandon() {
+    void abandon() noexcept {
+        {
+            const std::lock_guard lock{mutex_};
+            if (context_ended_) return;
+            until_last_turn_ = shared_from_this();
+        }
+        sender_->abort(asio::error::operation_aborted);
+        post_turn(*mailbox_, weak_from_this());
+    }
+
+    /// Does what `abandon` has left to do, for an executor that runs no more.
+    void finish() {
+        take_turn();
+        handlers_->run_all();
+    }
+
+    void on_context_end() noexcept override {
         mailbox_->close();
         sender_->abort(asio::error::operation_aborted);
-        asio::post(executor_, [self = shared_from_this()] { self->take_turn(); });
+        sender_->poll(instant::now());
+        timer_.reset();
+        links_.let_go_of_executor();
+        {
+            const std::lock_guard lock{mutex_};
+            context_ended_ = true;
+            until_last_turn_.reset();
+        }
+        handlers_->discard_all();
     }
 
-    // Names are looked up on a thread of their own, which nobody waits for, since a look-up cannot be cancelled.
-    void connect(connection_id id, const node& broker) override {
-        resolving_.insert(id);
-        const auto resolve = [box = mailbox_, weak = weak_from_this(), id, broker](bool numeric_only) {
-            lookup_result found = look_up(broker.host, broker.port, numeric_only);
-            if (numeric_only && found.addresses.empty()) return false;
-            box->post([weak, id, host = broker.host, found = std::move(found)]() mutable {
-                if (const auto self = weak.lock()) self->on_resolved(id, host, std::move(found));
-            });
-            return true;
-        };
-        // If no thread can be started, the connection's deadline ends the attempt.
-        if (!resolve(true)) contain([&] { std::thread{[resolve] { contain([&] { resolve(false); }); }}.detach(); });
+    void on_connected(connection_id id) noexcept override {
+        sender_->on_connected(id);
+        take_turn();
     }
 
-    void write(connection_id id, std::span<const byte_span> pieces) override { links_.at(id).lock()->write(pieces); }
-
-    void close(connection_id id) override {
-        resolving_.erase(id);
-        const auto entry = links_.extract(id);
-        const std::shared_ptr<link> closing = entry ? entry.mapped().lock() : nullptr;
-        if (!closing) return;
-        if (const std::string* host = closing->dialling()) ++unanswered_[*host];
-        closing->close();
+    void on_received(connection_id id, byte_span bytes) noexcept override {
+        sender_->on_received(id, bytes, time_point::clock::now());
+        take_turn();
     }
 
-    void on_connected(connection_id id) override {
-        then_turn([&] { sender_->on_connected(id); });
+    void on_written(connection_id id) noexcept override {
+        links_.on_written(id);
+        sender_->on_written(id, time_point::clock::now());
+        take_turn();
     }
 
-    void on_received(connection_id id, byte_span bytes) override {
-        then_turn([&] { sender_->on_received(id, bytes, time_point::clock::now()); });
+    void on_disconnected(connection_id id, error_code error, std::string_view cause) noexcept override {
+        sender_->on_disconnected(id, error, cause, time_point::clock::now());
+        take_turn();
     }
 
-    void on_written(connection_id id) override {
-        then_turn([&] { sender_->on_written(id, time_point::clock::now()); });
-    }
-
-    void on_disconnected(connection_id id, error_code error, std::string_view cause) override {
-        then_turn([&] { sender_->on_disconnected(id, error, cause, time_point::clock::now()); });
+    void on_lost() noexcept override {
+        links_lost_ = true;
+        mailbox_->retry_soon();
     }
 
 private:
-    void on_resolved(connection_id id, const std::string& host, lookup_result found) {
-        if (resolving_.erase(id) == 0) return;
-        if (found.addresses.empty()) return on_disconnected(id, errc::connection_failed, found.problem);
-        // An address that swallowed an earlier attempt's whole time is not tried first again.
-        if (const auto skips = unanswered_.find(host); skips != unanswered_.end()) {
-            std::ranges::rotate(found.addresses, found.addresses.begin() + static_cast<std::ptrdiff_t>(
-                                                                               skips->second % found.addresses.size()));
-        }
-        try {
-            const auto opened =
-                std::make_shared<link>(id, host, open_stream_(executor_), records_->store.settings, shared_from_this());
-            links_.emplace(id, opened);
-            opened->connect(std::move(found.addresses));
-        } catch (const std::exception& problem) {
-            on_disconnected(id, errc::connection_failed, problem.what());
-        }
-    }
+    // Asio destroys a handler without running it if it finds no memory to pass it to a strand.
+    class timer_handler {
+    public:
+        timer_handler(std::shared_ptr<engine> owner, time_point when) noexcept
+            : owner_(std::move(owner)), when_(when) {}
+        timer_handler(timer_handler&&) noexcept = default;
+        timer_handler& operator=(timer_handler&&) = delete;
 
-    void take_turn() {
-        then_turn([] {});
-    }
+        ~timer_handler() {
+            if (!owner_) return;
+            owner_->timer_lost_ = true;
+            owner_->mailbox_->retry_soon();
+        }
 
-    // Users' code is contained where it is called, so what arrives here is a failure to allocate.
-    template <class Event>
-    void then_turn(Event event) {
-        time_point next = at_once;
-        const bool survived = contain([&] {
-            event();
-            next = sender_->poll(instant::now());
+        void operator()(error_code error) noexcept {
+            const std::shared_ptr<engine> owner = std::move(owner_);
+            if (error || owner->armed_for_ != when_) return;
+            owner->armed_for_ = never;
+            owner->take_turn();
+        }
+
+    private:
+        std::shared_ptr<engine> owner_;
+        time_point when_;
+    };
+
+    static void post_turn(mailbox& box, const std::weak_ptr<engine>& weak) noexcept {
+        box.post_serial([weak] {
+            const auto self = weak.lock();
+            if (!self) return;
+            self->turn_posted_ = false;
+            self->take_turn();
         });
-        if (!survived) sender_->abort(errc::out_of_memory);
-        plan_turn(next);
+    }
+
+    // Something could not be posted: a turn, or a handler.
+    void on_retry(bool has_strand) {
+        if (has_strand) {
+            post_turn(*mailbox_, weak_from_this());
+        } else {
+            turn_posted_ = false;
+            take_turn();
+        }
+        handlers_->run_all();
+    }
+
+    void take_turn() noexcept {
+        if (links_lost_ && links_lost_.exchange(false)) links_.report_lost(*this);
+        if (timer_lost_ && timer_lost_.exchange(false)) armed_for_ = never;
+        const time_point next = sender_->poll(instant::now());
+        if (sender_->closed()) wind_down();
+        if (next == at_once) {
+            if (!std::exchange(turn_posted_, true)) post_turn(*mailbox_, weak_from_this());
+        } else if (next < armed_for_ && !sender_->closed()) {
+            set_timer(next);
+        }
     }
 
     // The timer is only ever moved forward, since a turn too many costs less than a system call for each.
-    void plan_turn(time_point when) {
-        if (sender_->closed()) timer_.cancel();
-        if (when == at_once) {
-            if (std::exchange(turn_posted_, true)) return;
-            asio::post(executor_, [self = shared_from_this()] {
-                self->turn_posted_ = false;
-                self->take_turn();
-            });
-        } else if (when < armed_for_ && !sender_->closed()) {
-            timer_.expires_at(armed_for_ = when);
-            timer_.async_wait([self = shared_from_this(), when](error_code error) {
-                if (error || self->armed_for_ != when) return;
-                self->armed_for_ = never;
-                self->take_turn();
-            });
-        }
+    void set_timer(time_point when) noexcept {
+        contain([&] {
+            timer_handler handler{shared_from_this(), when};
+            timer_->expires_at(armed_for_ = when);
+            timer_->async_wait(std::move(handler));
+        });
     }
 
-    asio::any_io_executor executor_;
-    std::shared_ptr<mailbox> mailbox_;
-    asio::steady_timer timer_;
-    std::shared_ptr<accumulator_core> records_;
-    stream_factory open_stream_;
-    std::unique_ptr<sender_core> sender_;
-    std::set<connection_id> resolving_;
-    std::map<connection_id, std::weak_ptr<link>> links_;
-    std::map<std::string, std::size_t> unanswered_;
+    // Whoever calls a turn owns a share of the engine, so it outlives this. It stays while handlers are queued, in
+    // case one must be tried again, or discarded with its context.
+    void wind_down() noexcept {
+        contain([this] { timer_->cancel(); });
+        const std::lock_guard lock{mutex_};
+        if (!until_last_turn_) return;
+        if (handlers_->empty()) return until_last_turn_.reset();
+        if (!std::exchange(turn_posted_, true)) post_turn(*mailbox_, weak_from_this());
+    }
+
+    const std::shared_ptr<accumulator_core> records_;
+    const std::shared_ptr<mailbox> mailbox_;
+    const std::shared_ptr<handler_queue> handlers_;
+    std::optional<asio::steady_timer> timer_;
+    link_table links_;
+    std::optional<sender_core> sender_;
     time_point armed_for_ = never;
     bool turn_posted_ = false;
+    std::atomic<bool> links_lost_{false};
+    std::atomic<bool> timer_lost_{false};
+
+    std::mutex mutex_;
+    std::shared_ptr<engine> until_last_turn_;
+    bool context_ended_ = false;
 };
 
 }  // namespace kurier::detail

@@ -2,41 +2,71 @@
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
+#include <functional>
 #include <memory>
 #include <thread>
 #include <utility>
 
 #include <kurier/detail/contain.hpp>
-#include <kurier/detail/io/fork_detector.hpp>
+#include <kurier/detail/io/latch.hpp>
 #include <kurier/detail/io/polling.hpp>
+#include <kurier/detail/io/start_thread.hpp>
 
 namespace kurier::detail {
 
-/// An event loop with a thread of its own. The destructor waits until the loop has run out of work.
+/// An event loop with a thread of its own.
 class io_thread {
 public:
     /// If `eager`, it polls between events that come close together.
-    explicit io_thread(bool eager) : running_(std::make_unique<state>(eager)), id_(running_->thread.get_id()) {}
+    explicit io_thread(bool eager)
+        : thread_(start_thread("kurier-io", [kept = shared_, eager] { run(*kept, eager); })), id_(thread_.get_id()) {}
 
-    io_thread(io_thread&&) noexcept = default;
-    io_thread& operator=(io_thread&&) = delete;
+    io_thread(const io_thread&) = delete;
+    io_thread& operator=(const io_thread&) = delete;
 
+    /// Destroyed from one of its own handlers, it finishes by itself.
     ~io_thread() {
-        if (!running_) return;
-        if (fork_.in_child()) {
-            abandon(running_);
-            return;
+        if (!thread_.joinable()) return;
+        work_.reset();
+        if (is_current()) {
+            thread_.detach();
+        } else {
+            thread_.join();
         }
-        running_->work.reset();
-        // Destroyed from one of its own handlers, it finishes by itself.
-        is_current() ? running_->thread.detach() : running_->thread.join();
     }
 
-    auto executor() const noexcept { return running_->loop->get_executor(); }
+    auto executor() const noexcept { return shared_->loop.get_executor(); }
     const std::thread::id& id() const noexcept { return id_; }
     bool is_current() const noexcept { return id_ == std::this_thread::get_id(); }
 
+    /// Has the thread call `work` once its loop has ended.
+    void at_end(std::function<void()> work) noexcept { shared_->last_work = std::move(work); }
+
+    /// Waits for the loop to run out of work. What is left at the deadline, such as a user's timer, is dropped.
+    void join_by(time_point deadline) noexcept {
+        work_.reset();
+        if (!shared_->ended.wait_until(deadline)) shared_->loop.stop();
+        thread_.join();
+    }
+
 private:
+    struct shared_state {
+        boost::asio::io_context loop{1};
+        std::function<void()> last_work;
+        latch ended;
+    };
+
+    // It goes round again if a user's completion handler threw.
+    static void run(shared_state& state, bool eager) noexcept {
+        const auto run_loop = [&] {
+            if (eager) return run_eagerly(state.loop);
+            state.loop.run();
+        };
+        for (bool finished = false; !finished;) finished = contain(run_loop);
+        for (bool finished = !state.last_work; !finished;) finished = contain(state.last_work);
+        state.ended.open();
+    }
+
     static void run_eagerly(boost::asio::io_context& loop) {
         using clock = time_point::clock;
         polling plan;
@@ -56,22 +86,10 @@ private:
         }
     }
 
-    struct state {
-        explicit state(bool eager)
-            : thread([kept = loop, eager] {
-                  // It goes round again if a user's completion handler threw.
-                  while (!contain([&] { eager ? run_eagerly(*kept) : void(kept->run()); })) {
-                  }
-              }) {}
-
-        std::shared_ptr<boost::asio::io_context> loop = std::make_shared<boost::asio::io_context>(1);
-        boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work{loop->get_executor()};
-        std::thread thread;
-    };
-
-    std::unique_ptr<state> running_;
+    std::shared_ptr<shared_state> shared_ = std::make_shared<shared_state>();
+    boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work_{shared_->loop.get_executor()};
+    std::thread thread_;
     std::thread::id id_;
-    fork_detector fork_;
 };
 
 }  // namespace kurier::detail

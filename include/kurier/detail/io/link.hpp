@@ -1,12 +1,14 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <array>
 #include <vector>
 
 #include <kurier/config.hpp>
+#include <kurier/detail/contain.hpp>
 #include <kurier/detail/io/stream.hpp>
 #include <kurier/network.hpp>
 
@@ -15,10 +17,12 @@ namespace kurier::detail {
 /// Hears what happens on links.
 class link_listener {
 public:
-    virtual void on_connected(connection_id id) = 0;
-    virtual void on_received(connection_id id, byte_span bytes) = 0;
-    virtual void on_written(connection_id id) = 0;
-    virtual void on_disconnected(connection_id id, error_code error, std::string_view cause) = 0;
+    virtual void on_connected(connection_id id) noexcept = 0;
+    virtual void on_received(connection_id id, byte_span bytes) noexcept = 0;
+    virtual void on_written(connection_id id) noexcept = 0;
+    virtual void on_disconnected(connection_id id, error_code error, std::string_view cause) noexcept = 0;
+    /// From any thread: a link has ended with something untold, since there was no memory for its next operation.
+    virtual void on_lost() noexcept = 0;
 
 protected:
     ~link_listener() = default;
@@ -36,20 +40,36 @@ public:
           listener_(std::move(listener)),
           stream_(std::move(transport)) {}
 
+    link(const link&) = delete;
+    link& operator=(const link&) = delete;
+
+    ~link() {
+        if (!closed_ || writing_) listener_->on_lost();
+    }
+
     void connect(std::vector<asio::ip::tcp::endpoint> addresses) {
         addresses_ = std::move(addresses);
         try_next_address();
     }
 
-    void write(std::span<const byte_span> pieces) { stream_->write(pieces, shared_from_this()); }
+    void write(std::span<const byte_span> pieces) noexcept {
+        writing_ = true;
+        go_on([&] { stream_->write(pieces, shared_from_this()); });
+    }
 
     void close() noexcept {
         closed_ = true;
         close_socket();
     }
 
-    /// The host, while no address has answered.
-    const std::string* dialling() const noexcept { return addresses_.empty() ? nullptr : &host_; }
+    std::size_t addresses_tried() const noexcept { return tried_; }
+
+    /// What the socket has not taken yet, and what the peer has not acknowledged.
+    std::size_t undelivered_bytes() noexcept {
+        int unacknowledged = 0;
+        ::ioctl(stream_->socket().native_handle(), TIOCOUTQ, &unacknowledged);
+        return stream_->unwritten_bytes() + static_cast<std::size_t>(unacknowledged);
+    }
 
     void on_handshake(error_code error) override {
         if (!proceed(error)) return;
@@ -64,17 +84,25 @@ public:
     }
 
     void on_write(error_code error) override {
+        writing_ = false;
         proceed(error);
         listener_->on_written(id_);
     }
 
 private:
+    // With the socket closed, the other operations end, and the link with them.
+    template <class Start>
+    void go_on(Start start) noexcept {
+        if (!contain(start)) close_socket();
+    }
+
     void try_next_address() {
+        const asio::ip::tcp::endpoint& address = addresses_[tried_++];
         close_socket();
         error_code ignored;  // It shows again in the connect.
-        stream_->socket().open(addresses_.front().protocol(), ignored);
+        stream_->socket().open(address.protocol(), ignored);
         set_options();
-        stream_->socket().async_connect(addresses_.front(),
+        stream_->socket().async_connect(address,
                                         [self = shared_from_this()](error_code error) { self->on_dialled(error); });
     }
 
@@ -92,17 +120,20 @@ private:
 
     void on_dialled(error_code error) {
         if (closed_) return;
-        addresses_.erase(addresses_.begin(), error ? addresses_.begin() + 1 : addresses_.end());
-        if (!error) return stream_->handshake(host_, shared_from_this());
-        if (!addresses_.empty()) return try_next_address();
-        listener_->on_disconnected(id_, errc::connection_failed, error.message());
+        if (!error) return go_on([&] { stream_->handshake(host_, shared_from_this()); });
+        if (tried_ < addresses_.size()) return go_on([&] { try_next_address(); });
+        std::array<char, 128> words{};
+        listener_->on_disconnected(id_, errc::connection_failed, error.message(words.data(), words.size()));
     }
 
-    void read() { stream_->read_some(inbox_, shared_from_this()); }
+    void read() noexcept {
+        go_on([this] { stream_->read_some(inbox_, shared_from_this()); });
+    }
 
-    bool proceed(error_code error) {
+    bool proceed(error_code error) noexcept {
         if (closed_ || !error) return !closed_;
-        const std::string cause = stream_->explain(error);
+        std::string cause;
+        if (!contain([&] { cause = stream_->explain(error); })) error = errc::connection_failed;
         listener_->on_disconnected(id_, error, cause);
         return false;
     }
@@ -118,7 +149,9 @@ private:
     std::shared_ptr<link_listener> listener_;
     std::unique_ptr<stream> stream_;
     std::vector<asio::ip::tcp::endpoint> addresses_;
+    std::size_t tried_ = 0;
     bool closed_ = false;
+    bool writing_ = false;
     std::array<std::byte, std::size_t{32} << 10> inbox_{};
 };
 

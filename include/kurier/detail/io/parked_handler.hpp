@@ -1,79 +1,72 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
 #include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/associated_allocator.hpp>
 #include <boost/asio/associated_cancellation_slot.hpp>
 #include <boost/asio/associated_executor.hpp>
 #include <boost/asio/bind_allocator.hpp>
+#include <boost/asio/dispatch.hpp>
 #include <boost/asio/error.hpp>
 #include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/post.hpp>
-#include <functional>
-#include <memory>
 
-#include <kurier/error.hpp>
+#include <kurier/detail/io/handler_queue.hpp>
 
 namespace kurier::detail {
 
-namespace asio = boost::asio;
-
-/// Has a handler called on its own executor, later, with its allocator.
-template <class Handler, class Executor, class... Results>
-void post_completion(const Executor& executor, Handler handler, Results... results) {
-    const auto allocator = asio::get_associated_allocator(handler);
-    asio::post(executor, asio::bind_allocator(
-                             allocator, [handler = std::move(handler), ... results = std::move(results)]() mutable {
-                                 auto slot = asio::get_associated_cancellation_slot(handler);
-                                 if (slot.is_connected()) slot.clear();
-                                 std::move(handler)(std::move(results)...);
-                             }));
-}
-
-/// An operation's handler while it waits. Completion and cancellation may race from different threads; the first wins.
-/// `Results` follow the error code.
+/// An operation's handler while it waits. `Results` follow the error code.
 template <class... Results>
-class parked {
+class parked : public finished_operation, public std::enable_shared_from_this<parked<Results...>> {
 public:
+    /// Hears whether the caller would give up the wait even if the work goes on, which total cancellation would not.
+    using canceller = std::function<void(parked&, bool may_abandon)>;
+
+    explicit parked(std::weak_ptr<handler_queue> queue) noexcept : queue_(std::move(queue)) {}
     virtual ~parked() = default;
 
-    void complete(error_code error, Results... results) {
-        if (!claimed_.exchange(true)) deliver(error, std::move(results)...);
+    /// Completion and cancellation may race from different threads. The first wins.
+    void complete(error_code error, Results... results) noexcept {
+        if (claimed_.exchange(true)) return;
+        results_ = {error, std::move(results)...};
+        if (const auto queue = queue_.lock()) queue->push(*this, this->shared_from_this());
     }
 
-    /// Takes the work back, if nothing has come of it yet. Set during the initiation.
-    std::function<bool()> undo;
+    bool cancellable() const noexcept { return cancellable_; }
 
-    /// Ends a wait whose work goes on. Set during the initiation.
-    std::function<void()> stop_waiting;
-
-    /// For an operation whose error means that nothing was done.
-    bool only_by_undoing = false;
+    canceller on_cancel;  ///< Set during the initiation.
 
 protected:
-    // Total cancellation promises that nothing happened, so it works only if the work can be undone.
     void cancel(asio::cancellation_type type) {
-        const bool undone = undo && undo();
-        const bool may_abandon =
-            !only_by_undoing && !!(type & (asio::cancellation_type::terminal | asio::cancellation_type::partial));
-        if (!undone && !may_abandon) return;
-        if (stop_waiting) stop_waiting();
-        complete(asio::error::operation_aborted, Results{}...);
+        const bool may_abandon = !!(type & (asio::cancellation_type::terminal | asio::cancellation_type::partial));
+        if (on_cancel && !claimed_) on_cancel(*this, may_abandon);
     }
 
-private:
-    virtual void deliver(error_code error, Results... results) = 0;
+    void allow_cancelling() noexcept { cancellable_ = true; }
+    std::tuple<error_code, Results...> take_results() noexcept { return std::move(results_); }
 
+private:
+    std::weak_ptr<handler_queue> queue_;
+    std::tuple<error_code, Results...> results_;
     std::atomic<bool> claimed_{false};
+    bool cancellable_ = false;
 };
 
 template <class Handler, class... Results>
 class parked_handler final : public parked<Results...> {
 public:
-    static std::shared_ptr<parked<Results...>> park(Handler handler, const asio::any_io_executor& fallback) {
+    static std::shared_ptr<parked<Results...>> park(Handler handler, const asio::any_io_executor& producers,
+                                                    std::weak_ptr<handler_queue> queue) {
         auto slot = asio::get_associated_cancellation_slot(handler);
-        auto made = std::make_shared<parked_handler>(std::move(handler), fallback);
+        auto made = std::make_shared<parked_handler>(std::move(handler), producers, std::move(queue));
         if (slot.is_connected()) {
+            made->allow_cancelling();
             slot.assign([weak = std::weak_ptr{made}](asio::cancellation_type type) {
                 if (const auto self = weak.lock()) self->cancel(type);
             });
@@ -81,17 +74,50 @@ public:
         return made;
     }
 
-    parked_handler(Handler handler, const asio::any_io_executor& fallback)
-        : work_(asio::get_associated_executor(handler, fallback)), handler_(std::move(handler)) {}
+    parked_handler(Handler handler, const asio::any_io_executor& producers, std::weak_ptr<handler_queue> queue)
+        : parked<Results...>(std::move(queue)),
+          work_(std::in_place, asio::get_associated_executor(handler, producers)),
+          handler_(std::move(handler)) {
+        if constexpr (std::is_same_v<executor, asio::any_io_executor>)
+            on_producers_ = work_->get_executor() == producers;
+    }
 
-private:
-    void deliver(error_code error, Results... results) override {
-        post_completion(work_.get_executor(), std::move(handler_), error, std::move(results)...);
+    bool dispatch() override {
+        if (on_producers_) {
+            invoke();
+            return true;
+        }
+        try {
+            const auto self = std::static_pointer_cast<parked_handler>(this->shared_from_this());
+            asio::dispatch(work_->get_executor(),
+                           asio::bind_allocator(asio::get_associated_allocator(*handler_), [self] { self->invoke(); }));
+            return true;
+        } catch (...) {
+            if (!handler_) throw;
+            return false;
+        }
+    }
+
+    void discard() noexcept override {
+        handler_.reset();
         work_.reset();
     }
 
-    asio::executor_work_guard<asio::associated_executor_t<Handler, asio::any_io_executor>> work_;
-    Handler handler_;
+private:
+    using executor = asio::associated_executor_t<Handler, asio::any_io_executor>;
+
+    void invoke() {
+        const asio::executor_work_guard<executor> work = std::move(*work_);
+        Handler handler = std::move(*handler_);
+        discard();
+        auto slot = asio::get_associated_cancellation_slot(handler);
+        if (slot.is_connected()) slot.clear();
+        std::apply(std::move(handler), this->take_results());
+    }
+
+    std::optional<asio::executor_work_guard<executor>> work_;
+    std::optional<Handler> handler_;
+    bool on_producers_ = false;
 };
 
 }  // namespace kurier::detail

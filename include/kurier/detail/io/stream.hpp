@@ -43,6 +43,9 @@ public:
     /// Writes all of `pieces`, which stay valid until `on_write`.
     virtual void write(std::span<const byte_span> pieces, listener to) = 0;
 
+    /// About how much of the present write has not reached the socket.
+    virtual std::size_t unwritten_bytes() const noexcept = 0;
+
     /// Gives an operation's error its name in kurier, and returns the cause in words.
     virtual std::string explain(error_code& error) { return std::exchange(error, errc::connection_failed).message(); }
 };

@@ -6,6 +6,7 @@
 #include <boost/asio/buffer.hpp>
 #include <boost/asio/post.hpp>
 
+#include <kurier/detail/contain.hpp>
 #include <kurier/detail/io/stream.hpp>
 
 namespace kurier::detail {
@@ -32,6 +33,12 @@ public:
         write_some(std::move(to));
     }
 
+    std::size_t unwritten_bytes() const noexcept override {
+        std::size_t size = 0;
+        for (const byte_span piece : unwritten_) size += piece.size();
+        return size - written_of_first_;
+    }
+
 private:
     void write_some(listener to) {
         const std::size_t count = std::min(unwritten_.size(), window_.size());
@@ -40,7 +47,8 @@ private:
         socket_.async_write_some(std::span<const asio::const_buffer>{window_.data(), count},
                                  [this, to = std::move(to)](error_code error, std::size_t size) mutable {
                                      consume(size);
-                                     error || unwritten_.empty() ? to->on_write(error) : write_some(std::move(to));
+                                     if (error || unwritten_.empty()) return to->on_write(error);
+                                     if (!contain([&] { write_some(to); })) to->on_write(asio::error::no_memory);
                                  });
     }
 

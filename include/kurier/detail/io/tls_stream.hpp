@@ -65,7 +65,7 @@ public:
     }
 
     /// About how much of the current write has not reached the socket. What is encrypted counts with its overhead.
-    std::size_t unwritten_bytes() const noexcept {
+    std::size_t unwritten_bytes() const noexcept override {
         if (!writing_) return 0;
         return pieces_.left_bytes() + unencrypted_.size() + BIO_ctrl_pending(rings_.get());
     }

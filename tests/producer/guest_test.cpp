@@ -1,0 +1,195 @@
+// What a producer leaves to the program around it: signals, threads, its loop, and its memory when that runs out.
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <future>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/use_future.hpp>
+
+#include "counting_new.hpp"
+#include "fixture.hpp"
+
+namespace producer_tests::guest {
+
+namespace asio = boost::asio;
+
+template <class Work>
+auto on_thread_of(producer& sender, Work work) {
+    return asio::post(sender.get_executor(), asio::use_future(std::move(work))).get();
+}
+
+TEST_CASE_METHOD(fixture, "the I/O thread has a name, and takes none of the program's signals") {
+    const auto blocks = [](int signal) {
+        sigset_t mask;
+        pthread_sigmask(SIG_BLOCK, nullptr, &mask);
+        return sigismember(&mask, signal) == 1;
+    };
+    producer sender{settings};
+    CHECK_FALSE(blocks(SIGTERM));
+    for (const int signal : {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGALRM, SIGSEGV, SIGPROF})
+        CHECK(on_thread_of(sender, [&] { return blocks(signal); }) == (signal != SIGSEGV && signal != SIGPROF));
+    std::array<char, 16> name{};
+    on_thread_of(sender, [&] { pthread_getname_np(pthread_self(), name.data(), name.size()); });
+    CHECK(std::string{name.data()} == "kurier-io");
+}
+
+TEST_CASE_METHOD(fixture, "after a flush, the futures of earlier sends are ready") {
+    producer sender{settings};
+    for (int round = 0; round < 20; ++round) {
+        std::vector<std::future<delivery>> all(50);
+        for (auto& each : all) each = sender.async_send({.topic = "t"}, asio::use_future);
+        REQUIRE_FALSE(sender.flush());
+        for (const auto& each : all) REQUIRE(each.wait_for(0s) == std::future_status::ready);
+    }
+}
+
+TEST_CASE_METHOD(fixture, "in a forked child, futures and handlers get their error") {
+    producer sender{settings};
+    sender.send_and_wait({.topic = "t"});
+    const pid_t child = ::fork();
+    if (child == 0) {
+        error_code told;
+        sender.async_flush([&](error_code error) { told = error; });
+        const bool ready =
+            sender.async_send({.topic = "t"}, asio::use_future).wait_for(0s) == std::future_status::ready;
+        ::_exit(ready && told == errc::forked ? 0 : 1);
+    }
+    int status = -1;
+    REQUIRE(::waitpid(child, &status, 0) == child);
+    CHECK(status == 0);
+}
+
+TEST_CASE_METHOD(fixture, "the destructor does not wait for a user's timer beyond close.timeout.ms") {
+    std::weak_ptr<asio::steady_timer> left;
+    {
+        producer sender{settings};
+        const auto timer = std::make_shared<asio::steady_timer>(sender.get_executor(), 24h);
+        timer->async_wait([timer](error_code) {});
+        left = timer;
+    }
+    CHECK(left.expired());
+}
+
+TEST_CASE_METHOD(fixture, "a producer is whole as an async_producer") {
+    settings.close_timeout = 30s;
+    std::unique_ptr<async_producer> owner = std::make_unique<producer>(settings);
+    if (GENERATE(false, true)) owner = std::make_unique<async_producer>(std::move(*owner));
+    REQUIRE_FALSE(owner->try_send({.topic = "t", .value = "0", .partition = 0}));
+    owner.reset();
+    CHECK(stored() == numbers(0, 1));
+}
+
+asio::awaitable<void> own_producer(fixture& test, std::shared_ptr<int> /*witness*/) {
+    async_producer sender{co_await asio::this_coro::executor, test.settings};
+    if (!sender.try_send({.topic = "t"}, test.note())) co_await sender.async_flush(asio::use_awaitable);
+}
+
+TEST_CASE_METHOD(fixture, "handlers end with their io_context, even those that own the producer") {
+    brokers.hold_request(every_produce);
+    const auto witness = std::make_shared<int>();
+    std::shared_ptr<async_producer> survivor;
+    {
+        asio::io_context loop;
+        SECTION("a coroutine") { asio::co_spawn(loop, own_producer(*this, witness), asio::detached); }
+        SECTION("a handler") {
+            const auto sender = std::make_shared<async_producer>(loop.get_executor(), settings);
+            REQUIRE_FALSE(sender->try_send({.topic = "t"}, note()));
+            sender->async_send({.topic = "t"}, [sender, witness](error_code, const delivery&) { FAIL("it ran"); });
+            if (GENERATE(false, true)) survivor = sender;
+        }
+        while (brokers.requests(every_produce).empty()) loop.run_one_for(10ms);
+    }
+    CHECK(witness.use_count() == 1);
+    REQUIRE(outcomes.all().size() == 1);
+    CHECK(outcomes.all().at(0).error == asio::error::operation_aborted);
+    if (survivor) CHECK(survivor->try_send({.topic = "t"}) == errc::closed);
+}
+
+struct fragile_callback {
+    explicit fragile_callback(bool throws) : throws_when_copied(throws) {}
+    fragile_callback(fragile_callback&&) noexcept = default;
+    fragile_callback(const fragile_callback& other) {
+        if (other.throws_when_copied) throw std::runtime_error{"no copies"};
+    }
+    void operator()(error_code /*error*/, const delivery& /*outcome*/) const {}
+
+    bool throws_when_copied = false;
+};
+
+TEST_CASE_METHOD(fixture, "a callback that cannot be copied refuses its record, with an open batch or without") {
+    settings.linger = 1min;
+    producer sender{settings};
+    sender.partitions_for("t");
+    for (const bool throws : {true, false, true}) {
+        const fragile_callback callback{throws};
+        CHECK(sender.send({.topic = "t", .partition = 0}, callback) == (throws ? errc::out_of_memory : error_code{}));
+    }
+    CHECK_THAT(sender.last_cause(), ContainsSubstring("no copies"));
+}
+
+/// Counts outcomes without taking memory.
+struct short_of_memory : fixture {
+    static constexpr std::size_t count = 40;
+
+    short_of_memory() {
+        settings.buffer_memory_bytes = 16 << 10;
+        settings.linger = 1ms;
+        settings.log.level = log_level::off;
+        brokers.create_topic("u");
+    }
+
+    void send_all(producer& sender) {
+        expose_this_thread(true);
+        for (std::size_t i = 0; i < count; ++i) {
+            const record given{.topic = i % 2 == 0 ? "t" : "u", .value = value};
+            const auto callback = [this, i](error_code, const delivery&) { ++calls[i]; };
+            detail::contain([&] {
+                if (i % 5 == 0) sender.async_send(given, callback);
+                accepted[i] = i % 5 == 0 || !sender.try_send(given, callback) ? 1 : 0;
+            });
+        }
+        expose_this_thread(false);
+    }
+
+    const std::string value = std::string(300, 'v');
+    std::array<int, count> calls{};
+    std::array<int, count> accepted{};
+};
+
+TEST_CASE_METHOD(short_of_memory, "wherever new fails, each record has one outcome and the producer goes on") {
+    const long in_a_row = GENERATE(1, 3);
+    bool struck = true;
+    for (long passing = 0; struck; passing += 1 + passing / 40) {
+        INFO("after " << passing << " allocations");
+        calls = accepted = {};
+        producer sender{settings};
+        on_thread_of(sender, [] { expose_this_thread(true); });
+        fail_allocations(passing, in_a_row);
+        send_all(sender);
+        REQUIRE(sender.flush(30s) != errc::timed_out);
+        struck = stop_failing_allocations();
+        REQUIRE(calls == accepted);
+        REQUIRE(sender.send_and_wait({.topic = "t"}).persistence() == persistence::written);
+    }
+}
+
+TEST_CASE_METHOD(short_of_memory, "if memory never comes back, the destructor still ends and gives each outcome") {
+    const long passing = GENERATE(range(0L, 400L, 37L));
+    {
+        producer sender{settings};
+        on_thread_of(sender, [] { expose_this_thread(true); });
+        fail_allocations(passing, LONG_MAX);
+        send_all(sender);
+        expose_this_thread(true);
+    }
+    expose_this_thread(false);
+    stop_failing_allocations();
+    CHECK(calls == accepted);
+}
+
+}  // namespace producer_tests::guest

@@ -18,8 +18,22 @@ using bytes = std::vector<std::byte>;
 
 class answers {
 public:
-    answers(world& in, const scenario& plan, brokers& cluster)
-        : world_(in), dice_(in.dice), plan_(plan), brokers_(cluster) {}
+    answers(world& in, const scenario& plan, brokers& cluster, history& log)
+        : world_(in), dice_(in.dice), plan_(plan), brokers_(cluster), history_(log) {}
+
+    /// Looks at a request as it leaves. One that may create topics must name only those that are in use.
+    void inspect(std::int32_t broker, const bytes& frame) {
+        if (kurier::detail::load_big<std::int16_t>(frame.data() + 4) != static_cast<std::int16_t>(api_key::metadata))
+            return;
+        const std::optional<mock::request> request = brokers_.model().decode(broker, std::span{frame}.subspan(4));
+        const auto& asked = std::get<kurier::detail::metadata_request>(request.value().body);
+        if (!asked.auto_create || plan_.link_bytes_per_second > 0 || plan_.rates.slow_callback > 0) return;
+        for (const auto& topic : asked.topics.value()) {
+            if (std::ranges::none_of(history_.records,
+                                     [&](const sent_record& each) { return needs(each, topic.name); }))
+                world_.violate("a topic would be created though nothing waits for it", topic.name);
+        }
+    }
 
     mock::response to(std::int32_t broker, const bytes& frame) {
         std::optional<mock::request> request = brokers_.model().decode(broker, std::span{frame}.subspan(4));
@@ -47,10 +61,10 @@ private:
     static constexpr std::array after_the_work{request_timed_out,      not_enough_replicas_after_append,
                                                not_leader_or_follower, kafka_storage_error,
                                                network_exception,      unknown_topic_or_partition};
-    static constexpr std::array of_leaders{leader_not_available,     broker_not_available,  replica_not_available,
-                                           listener_not_found,       fenced_leader_epoch,   unknown_leader_epoch,
-                                           unknown_topic_id,         inconsistent_topic_id, not_enough_replicas,
-                                           throttling_quota_exceeded};
+    static constexpr std::array of_leaders{leader_not_available,      broker_not_available,  replica_not_available,
+                                           listener_not_found,        fenced_leader_epoch,   unknown_leader_epoch,
+                                           unknown_topic_id,          inconsistent_topic_id, not_enough_replicas,
+                                           throttling_quota_exceeded, policy_violation};
     static constexpr std::array of_batches{corrupt_message,
                                            message_too_large,
                                            record_list_too_large,
@@ -59,7 +73,6 @@ private:
                                            invalid_required_acks,
                                            unsupported_for_message_format,
                                            unsupported_compression_type,
-                                           policy_violation,
                                            out_of_order_sequence_number,
                                            unknown_producer_id,
                                            invalid_producer_epoch};
@@ -81,6 +94,17 @@ private:
         invalid_request,      unsupported_version,        kurier::broker_errc{999}};
 
     bool strikes(int rate) { return !world_.calm && dice_.percent(rate); }
+
+    // A request for a record may be under way for some time after its outcome.
+    bool needs(const sent_record& record, const std::string& topic) const {
+        if (record.topic != topic) return false;
+        if (record.decided == 0) return true;
+        if (!record.accepted) return record.waited;
+        const duration lingering = 12 * plan_.settings.request_timeout + 3s;
+        const time_point over =
+            record.callbacks > 0 ? record.reported : *record.accepted + plan_.settings.delivery_timeout;
+        return world_.now() <= over + lingering;
+    }
 
     void describe(const mock::request& request) {
         world_.note("request", "api", static_cast<int>(request.summary.api), "to broker", request.summary.broker, "id",
@@ -107,6 +131,7 @@ private:
             chosen.topic = one.topic;
             chosen.partition = one.partition;
         }
+        if (chosen.error == out_of_order_sequence_number) history_.loss_is_plausible = true;
         world_.note(chosen.after_applying ? "error after the work" : "error", static_cast<int>(chosen.error));
         return chosen;
     }
@@ -138,10 +163,11 @@ private:
 
     // A broker that is behind says what was once true of its own cluster.
     void perhaps_stale(bytes& frame) {
-        std::vector<bytes>& earlier = old_metadata_[brokers_.model().state.options.cluster_id];
+        std::vector<bytes>& earlier = old_metadata_[brokers_.incarnation()];
         earlier.push_back(frame);
         if (!strikes(plan_.rates.stale_metadata)) return;
         world_.note("stale metadata");
+        if (brokers_.has_replaced_a_topic()) history_.loss_is_plausible = true;
         bytes old = dice_.among(earlier);
         std::copy_n(frame.begin() + 4, 4, old.begin() + 4);  // The correlation id.
         frame = std::move(old);
@@ -151,7 +177,7 @@ private:
     void review(const mock::request& request, bytes& frame) {
         kurier::detail::produce_reply reply;
         kurier::detail::read_reply(std::span{frame}.subspan(8), request.summary.version, reply);
-        const bool as_duplicate = plan_.settings.idempotent() && strikes(plan_.rates.error / 5);
+        const bool as_duplicate = plan_.idempotent() && strikes(plan_.rates.error / 5);
         for (auto& topic : reply.topics) {
             for (auto& each : topic.partitions) {
                 if (as_duplicate && each.error == none) each.error = duplicate_sequence_number;
@@ -168,7 +194,8 @@ private:
     chance& dice_;
     const scenario& plan_;
     brokers& brokers_;
-    std::map<std::string, std::vector<bytes>> old_metadata_;
+    history& history_;
+    std::map<std::uint32_t, std::vector<bytes>> old_metadata_;
 };
 
 }  // namespace sim

@@ -24,7 +24,7 @@ public:
           plan_(plan),
           brokers_(cluster),
           history_(log),
-          answers_(in, plan, cluster),
+          answers_(in, plan, cluster, log),
           workload_(in, plan, log) {
         start_producer();
     }
@@ -47,7 +47,7 @@ private:
 
     // Steps that belong to a producer end with it.
     void then(duration wait, step next) {
-        world_.in(wait, [this, next = std::move(next), of = current()] {
+        world_.in_program(wait, [this, next = std::move(next), of = current()] {
             if (of == current() && !closing_) next();
         });
     }
@@ -59,9 +59,12 @@ private:
             world_.calm || dice_.percent(60) ? 20min : dice_.up_to(2 * plan_.settings.request_timeout);
         const time_point deadline = world_.now() + limit;
         world_.note(name);
-        start(deadline, [this, name, deadline, done = std::move(done)](error_code result) {
+        const duration excused = world_.excused - (plan_.rates.slow_callback > 0 ? 3ms : 0ms);
+        start(deadline, [this, name, deadline, excused, done = std::move(done)](error_code result) {
+            const own_code outside;
             world_.note("returned", name, result);
-            if (world_.now() > deadline) world_.violate("a call missed its deadline", std::string{name});
+            if (world_.now() > deadline + (world_.excused - excused))
+                world_.violate("a call missed its deadline", std::string{name});
             done(result);
         });
     }
@@ -79,9 +82,12 @@ private:
 
     void start_producer() {
         kurier::config settings = plan_.settings;
-        settings.log = {kurier::log_level::info,
-                        [this](kurier::log_level, std::string_view text) { world_.note("log", text); }};
+        settings.log = {kurier::log_level::info, [this](kurier::log_level, std::string_view text) {
+                            const own_code outside;
+                            world_.note("log", text);
+                        }};
         settings.on_error = [this](error_code error, const kurier::delivery& about) {
+            const own_code outside;
             world_.note("error handler", error, about.cause());
             ++(error == kurier::errc::records_lost ? history_.loss_reports : history_.failures_without_callback);
         };
@@ -99,7 +105,7 @@ private:
             "close", [this](auto... arguments) { sender().close(arguments...); },
             [this, for_good](error_code) {
                 done_ = for_good;
-                if (!for_good) world_.in(10ms + dice_.up_to(100ms), [this] { start_producer(); });
+                if (!for_good) world_.in_program(10ms + dice_.up_to(100ms), [this] { start_producer(); });
             });
     }
 
@@ -162,7 +168,7 @@ private:
 
     void begin() {
         if (const error_code error = sender().begin_transaction()) return on_result({}, {})(error);
-        history_.transactions.emplace_back();
+        history_.transactions.push_back({.offsets_need_fencing = !world_.calm && dice_.percent(20)});
         first_of_transaction_ = history_.records.size();
         probing_ = world_.calm;
         fill(probing_ ? 1 : dice_.between(0, 3));
@@ -179,7 +185,9 @@ private:
     void send_offsets() {
         const auto start = [this](auto... arguments) {
             const std::string group = "group" + std::to_string(history_.transactions.size() - 1);
-            sender().send_offsets_to_transaction({{plan_.topics.front(), 0, 1}}, {group}, arguments...);
+            const bool fenced = history_.transactions.back().offsets_need_fencing;
+            sender().send_offsets_to_transaction({{plan_.topics.front(), 0, 1}}, {group, fenced ? 7 : -1},
+                                                 arguments...);
         };
         call("send offsets", start,
              on_result([this] { send_offsets(); },

@@ -29,12 +29,14 @@ public:
 
     brokers(world& in, const scenario& plan, history& log)
         : world_(in), dice_(in.dice), plan_(plan), history_(log), processes_(static_cast<std::size_t>(count())) {
-        install_cluster();
+        install_cluster(true);
         for (int moment = dice_.between(3, 25); moment > 0; --moment)
             world_.in(dice_.up_to(plan.storm), [this] { strike(); });
     }
 
     mock::cluster_model& model() { return *model_; }
+    std::uint32_t incarnation() const { return incarnation_; }
+    bool has_replaced_a_topic() const { return replaced_a_topic_; }
     process& process_of(std::int32_t id) { return processes_[static_cast<std::size_t>(id)]; }
 
     /// The broker that listens there. The bootstrap name leads to any.
@@ -64,9 +66,10 @@ public:
         model_->coordinator.advance(world_.instant().wall + 1h);
         keep_logs();
         for (std::size_t number = 0; number < history_.transactions.size(); ++number) {
-            history_.transactions[number].offsets_visible =
-                model_->coordinator.committed_offset({"group" + std::to_string(number), plan_.topics.front(), 0})
-                    .has_value();
+            bool& visible = history_.transactions[number].offsets_visible;
+            visible = visible ||
+                      model_->coordinator.committed_offset({"group" + std::to_string(number), plan_.topics.front(), 0})
+                          .has_value();
         }
     }
 
@@ -83,10 +86,10 @@ private:
         }
     }
 
-    void install_cluster() {
+    void install_cluster(bool new_id) {
         kurier::testing::cluster_options options = plan_.cluster;
-        options.cluster_id = "cluster" + std::to_string(++clusters_);
-        model_ = std::make_unique<mock::cluster_model>(options);
+        options.cluster_id = "cluster" + std::to_string(new_id ? ++clusters_ : clusters_);
+        model_ = std::make_unique<mock::cluster_model>(options, ++incarnation_);
         model_->add_codec(kurier::lz4_compressor{});
         model_->coordinator.marker_delay = dice_.one_of({0ms, 3ms, 40ms});
         for (std::int32_t id = 0; id < count(); ++id) {
@@ -95,6 +98,7 @@ private:
             state().broker(id).port = 9092;
             state().limit_versions(id, kurier::testing::api_key::produce, 3, plan_.newest_produce);
             if (plan_.old_metadata) state().limit_versions(id, kurier::testing::api_key::metadata, 0, 7);
+            if (plan_.old_offset_commits) state().limit_versions(id, kurier::testing::api_key::txn_offset_commit, 0, 2);
         }
         // The others are created on first use.
         state().create_topic(plan_.topics.front(), options.topic_defaults);
@@ -105,6 +109,7 @@ private:
             stored_log copy{topic, index, without_state_.contains(topic), {}};
             for (const mock::logged_batch& batch : partition.log.batches()) {
                 for (const kurier::testing::stored_record& each : batch.records) {
+                    if (each.value == stranger) continue;
                     copy.entries.push_back({each.offset, each.producer_id, each.key, each.value.value_or(""),
                                             batch.state == mock::batch_state::visible});
                 }
@@ -177,24 +182,64 @@ private:
     }
 
     void lose_records(const std::string& topic, std::int32_t index) {
+        if (plan_.transactional || dice_.percent(35)) return replace_cluster();
         keep_logs();
         without_state_.insert(topic);
         if (dice_.percent(40)) {
             world_.note("log truncated", topic, index);
+            history_.loss_is_plausible = true;
             mock::partition_log& log = state().partition(topic, index).log;
             log.truncate(dice_.between<std::int64_t>(0, log.end_offset()));
             move_leader(topic, index, any_broker());
-        } else if (dice_.percent(70)) {
+        } else {
             world_.note("topic created anew", topic);
+            replaced_a_topic_ = true;
+            if (plan_.old_metadata) history_.loss_is_plausible = true;
             kurier::testing::topic_options options = plan_.cluster.topic_defaults;
             options.partitions = dice_.between(1, 4);
             state().delete_topic(topic);
             if (dice_.percent(70)) state().create_topic(topic, options);
-        } else {
-            world_.note("cluster replaced");
-            without_state_.clear();
-            install_cluster();
         }
+    }
+
+    // A cluster without topic ids keeps its own id in ZooKeeper, and so loses it with the rest.
+    void replace_cluster() {
+        const bool new_id = plan_.old_metadata || dice_.percent(30);
+        world_.note(new_id ? "cluster replaced" : "cluster wiped");
+        testify();
+        without_state_.clear();
+        const std::unique_ptr<mock::cluster_model> old = std::move(model_);
+        install_cluster(new_id);
+        if (dice_.percent(80)) imitate(old->state);
+    }
+
+    // Other programs come first, and do the worst that they can: they get the producer ids that the old cluster gave,
+    // and write batches like those, and one more.
+    void imitate(const mock::cluster_state& old) {
+        std::int64_t last_id = 0;
+        for (const auto& [name, topic] : old.topics()) {
+            if (state().find_topic(name) == nullptr) state().create_topic(name, plan_.cluster.topic_defaults);
+            for (std::int32_t index = 0; index < plan_.cluster.topic_defaults.partitions; ++index) {
+                if (index >= std::ssize(topic.partitions)) break;
+                std::optional<kurier::detail::batch_header> last;
+                for (const mock::logged_batch& batch :
+                     topic.partitions[static_cast<std::size_t>(index)].log.batches()) {
+                    if (batch.marker() || batch.header.producer_id < 0) continue;
+                    write_as_stranger(name, index, *(last = batch.header));
+                    last_id = std::max(last_id, last->producer_id);
+                }
+                if (!last) continue;
+                last->base_sequence += std::exchange(last->count, 1);
+                write_as_stranger(name, index, *last);
+            }
+        }
+        for (std::int64_t given = -1; given < last_id;) given = state().next_producer_id();
+    }
+
+    void write_as_stranger(const std::string& topic, std::int32_t index, kurier::detail::batch_header header) {
+        header.attributes = 0;
+        const kurier::testing::stored_record record{.value = std::string{stranger}};
+        state().partition(topic, index).log.append({header, {static_cast<std::size_t>(header.count), record}});
     }
 
     world& world_;
@@ -205,6 +250,8 @@ private:
     std::unique_ptr<mock::cluster_model> model_;
     std::set<std::string> without_state_;
     int clusters_ = 0;
+    std::uint32_t incarnation_ = 0;
+    bool replaced_a_topic_ = false;
 };
 
 }  // namespace sim

@@ -26,7 +26,7 @@ public:
         check_callback_order();
         for (const flush_call& call : history_.flushes) check_flush(call);
         for (std::size_t number = 0; number < history_.transactions.size(); ++number) check_transaction(number);
-        require(plan_.hostile() || history_.loss_reports == 0, "a false report of loss", 0);
+        require(history_.loss_is_plausible || history_.loss_reports == 0, "a false report of loss", 0);
         require(missing_without_callback_ <= history_.failures_without_callback + history_.loss_reports ||
                     plan_.settings.acks == kurier::acks::none,
                 "a silent failure", 0);
@@ -53,7 +53,7 @@ private:
     }
 
     void read(const stored_log& log) {
-        const bool exact = plan_.settings.idempotent() && !log.lost_producer_state;
+        const bool exact = plan_.idempotent() && !log.lost_producer_state;
         const bool ordered = exact || (plan_.settings.max_in_flight == 1 && !log.lost_producer_state);
         std::set<std::size_t> seen;
         std::map<std::int64_t, std::size_t> by_producer_id;
@@ -86,15 +86,18 @@ private:
         require(sent.callbacks == (sent.accepted ? 1 : 0), "not exactly one outcome", number);
         const persistence told = sent.outcome.persistence();
         require(told != persistence::not_written || !found.stored, "stored though reported as not written", number);
+        require(sent.cancelled_as != persistence::not_written || !found.stored, "stored though cancelled", number);
+        require(sent.decided > 0, "a send waits for ever", number);
         if (!sent.accepted) return;
-        require(sent.reported <= *sent.accepted + plan_.settings.delivery_timeout,
+        require(sent.reported <= *sent.accepted + plan_.settings.delivery_timeout + sent.excused,
                 "an outcome after delivery.timeout.ms", number);
         require(told != persistence::written || found.as_reported, "not where it was reported", number);
         const persistence success =
             plan_.settings.acks == kurier::acks::none ? persistence::possibly_written : persistence::written;
         require(sent.error ? told != persistence::written : told == success, "error and persistence disagree", number);
-        require(sent.error != kurier::errc::delivery_timeout || !sent.outcome.cause().empty(),
-                "a timeout without a cause", number);
+        require(
+            sent.error != kurier::errc::delivery_timeout || !sent.outcome.cause().empty() || plan_.rates.failed_new > 0,
+            "a timeout without a cause", number);
         require(!sent.error || sent.bad || plan_.hostile() || plan_.transactional, "failed for no lasting reason",
                 number);
     }
@@ -118,7 +121,12 @@ private:
         }
         for (std::size_t number = 0; number < records_.size(); ++number) {
             const sent_record& sent = records_[number];
-            if (sent.producer != call.producer || !sent.accepted || sent.accepted_tick > call.began) continue;
+            if (sent.producer != call.producer || sent.began > call.began) continue;
+            require(sent.decided < call.ended, "a flush returned while a send was waiting", number);
+            const bool refused_meanwhile = !sent.accepted && !sent.taken_back && sent.decided > call.began;
+            require(call.result || call.is_abort || !refused_meanwhile, "a flush hid a send that found no room",
+                    number);
+            if (!sent.accepted) continue;
             require(sent.reported_tick < call.ended, "a flush returned before an outcome", number);
             require(call.result || call.is_abort || !sent.error || sent.reported_tick < previous,
                     "a flush hid a failure", number);
@@ -132,11 +140,15 @@ private:
         bool all_visible = checked.offsets_visible || !checked.offsets_accepted;
         bool failed = false;
         for (std::size_t i = 0; i < records_.size(); ++i) {
-            if (records_[i].transaction != number || !records_[i].accepted) continue;
+            if (records_[i].transaction != number) continue;
+            failed = failed || (records_[i].waited && !records_[i].accepted && !records_[i].taken_back);
+            if (!records_[i].accepted) continue;
             some_visible = some_visible || evidence_[i].visible;
             all_visible = all_visible && evidence_[i].visible;
             failed = failed || records_[i].error;
         }
+        require(!checked.offsets_visible || !checked.offsets_need_fencing || !plan_.old_offset_commits,
+                "offsets were committed without their generation", number);
         require(all_visible || !some_visible, "a torn transaction", number);
         require(checked.told != fate::committed || (all_visible && !failed), "a committed transaction is not whole",
                 number);

@@ -27,8 +27,13 @@ struct sent_record {
     bool has_callback = true;
     bool bad = false;  ///< A broker has reason to refuse it.
 
+    tick began = 0;
+    tick decided = 0;     ///< When it was accepted, refused or taken back.
+    bool waited = false;  ///< For room.
+    bool taken_back = false;
+    std::optional<kurier::persistence> cancelled_as{};
     std::optional<time_point> accepted{};
-    tick accepted_tick = 0;
+    duration excused{};  ///< While it was on its way.
     int callbacks = 0;
     time_point reported{};
     tick reported_tick = 0;
@@ -51,6 +56,7 @@ struct transaction {
     fate told = fate::never_committed;
     bool offsets_accepted = false;
     bool offsets_visible = false;
+    bool offsets_need_fencing = false;
 };
 
 struct log_entry {
@@ -69,6 +75,9 @@ struct stored_log {
     std::vector<log_entry> entries;
 };
 
+/// The value of the records that other programs write.
+inline constexpr std::string_view stranger = "stranger";
+
 struct history {
     tick next_tick() { return ++ticks; }
 
@@ -76,6 +85,7 @@ struct history {
     std::vector<flush_call> flushes;
     std::vector<transaction> transactions;
     std::vector<stored_log> logs;
+    bool loss_is_plausible = false;  ///< A broker has lost records, or has given reason to think so.
     int loss_reports = 0;
     int failures_without_callback = 0;
     tick ticks = 0;

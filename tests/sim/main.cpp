@@ -56,6 +56,16 @@ sim::world simulate(std::uint64_t seed, bool tracing) {
 
 }  // namespace
 
+void* operator new(std::size_t size) {
+    void* const block = sim::failing_new::strikes() ? nullptr : std::malloc(size);
+    if (block == nullptr) throw std::bad_alloc{};
+    return block;
+}
+
+// Out of line, or g++ takes the two for a mismatched pair.
+[[gnu::noinline]] void operator delete(void* block) noexcept { std::free(block); }
+[[gnu::noinline]] void operator delete(void* block, std::size_t /*size*/) noexcept { std::free(block); }
+
 int main(int argc, char** argv) try {
     if (argc != 2 && argc != 3) throw std::invalid_argument{"usage: simulator FIRST_SEED [COUNT]"};
     const std::uint64_t first = std::stoull(argv[1]);

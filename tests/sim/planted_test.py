@@ -13,45 +13,85 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 SEEDS = 20_000
 
-# Each bug: the header in detail/core, its right text, and the same with the bug where BUG is true.
+# Each bug is one or more edits: a text that stands once in the headers, and the same with the bug where BUG is true.
+# A later edit switches off a second defence, which would hide the bug.
 BUGS = {
-    "a sequence is used again": (
-        "sequencer", "next_sequence += next.count;", "next_sequence += BUG ? 0 : next.count;"),
-    "no guard on the first batch": (
-        "sequencer", "&& now >= partition.confirmed_until", "&& !BUG && now >= partition.confirmed_until"),
-    "a batch is numbered under another partition's new epoch": (
-        "sequencer", "next.identity = partition.identity;", "next.identity = BUG ? current_ : partition.identity;"),
-    "a batch in doubt is sent again under a new epoch": (
-        "sequencer", "partition.gap_possible && !next.in_doubt", "partition.gap_possible && (BUG || !next.in_doubt)"),
-    "a batch in doubt is sent again to a new cluster": (
-        "router", "return each.sequenced() &&", "return !BUG && each.sequenced() &&"),
-    "a buffer is freed while it is being written": (
-        "connection", "        lost_requests_ = !", "        if (BUG) writing_ = nullptr;\n        lost_requests_ = !"),
-    "a request has no deadline": (
-        "connection", "if (since == never ||", "if (BUG || since == never ||"),
-    "a batch that expires in flight counts as not written": (
-        "settler", "if (any.state == batch::stage::in_flight) any.maybe_written",
-        "if (!BUG && any.state == batch::stage::in_flight) any.maybe_written"),
-    "the second half of a split batch keeps the first one's sequence": (
-        "recut", "back.sequence += count;", "back.sequence += BUG ? 0 : count;"),
-    "a record without a callback takes no offset": (
-        "callback", "return news.pass(count);", "return news.pass(BUG ? 0 : count);"),
-    "a new batch does not wake the sender": (
-        "record_store", "        must_wake_ = true;", "        must_wake_ = !BUG;"),
-    "a send overtakes those that wait": (
-        "intake", "if (target != from_line && waited_for", "if (!BUG && target != from_line && waited_for"),
-    "a flush forgets earlier failures": (
-        "call_list", "added.failure = untold_failure_;", "if (!BUG) added.failure = untold_failure_;"),
-    "a failed record does not spoil its transaction": (
-        "record_store", "if (!transaction.active() ||", "if (BUG || !transaction.active() ||"),
-    "no new epoch after an EndTxn of unknown outcome": (
-        "transaction_coordinator", "upgrade || unanswered_ ||", "upgrade || (!BUG && unanswered_) ||"),
-}
-
-# A second defence, which would hide the bug, is switched off with it.
-DEFENCES = {
-    "a batch in doubt is sent again to a new cluster": (
-        "session", "if (by_id || was_ready()", "if (BUG || by_id || was_ready()"),
+    "a sequence is used again": [
+        ("next_sequence += next.count;", "next_sequence += BUG ? 0 : next.count;")],
+    "no guard on the first batch": [
+        ("&& now >= partition.confirmed_until", "&& !BUG && now >= partition.confirmed_until")],
+    "a batch is numbered under another partition's new epoch": [
+        ("next.identity = partition.identity;", "next.identity = BUG ? current_ : partition.identity;")],
+    "a batch in doubt is sent again under a new epoch": [
+        ("partition.gap_possible && !next.in_doubt", "partition.gap_possible && (BUG || !next.in_doubt)")],
+    "a buffer is freed while it is being written": [
+        ("lost_requests_ = !pending_", "if (BUG) writing_ = nullptr; lost_requests_ = !pending_")],
+    "a request has no deadline": [
+        ("return quiet() ? never : after(", "return BUG || quiet() ? never : after(")],
+    "a batch that expires in flight counts as not written": [
+        ("if (any.state == batch::stage::in_flight) any.maybe_written",
+         "if (!BUG && any.state == batch::stage::in_flight) any.maybe_written")],
+    "the second half of a split batch keeps the first one's sequence": [
+        ("back.sequence += count;", "back.sequence += BUG ? 0 : count;")],
+    "a record without a callback takes no offset": [
+        ("return news.pass(count);", "return news.pass(BUG ? 0 : count);")],
+    "a new batch does not wake the sender": [
+        ("must_wake_ = true;", "must_wake_ = !BUG;")],
+    "a send overtakes those that wait": [
+        ("if (target != from_line && has_waiters", "if (!BUG && target != from_line && has_waiters")],
+    "a flush forgets earlier failures": [
+        ("mark.failed = untold_;", "if (!BUG) mark.failed = untold_;")],
+    "a failed record does not spoil its transaction": [
+        ("if (!transaction.active() ||", "if (BUG || !transaction.active() ||")],
+    "no new epoch after an EndTxn of unknown outcome": [
+        ("upgrade || unanswered_ ||", "upgrade || (!BUG && unanswered_) ||")],
+    "a producer id outlives a wiped cluster": [
+        ("if (!store_.transaction.enabled()) set_identity({});",
+         "if (!BUG && !store_.transaction.enabled()) set_identity({});")],
+    "nothing is looked at after a reconnect": [
+        ("if (!proven) doubt();", "if (!BUG && !proven) doubt();")],
+    "a batch goes before its topic's id is known again": [
+        ("if (partition.topic->cluster_doubts != ", "if (!BUG && partition.topic->cluster_doubts != ")],
+    "a batch in doubt goes to a wiped cluster": [
+        ("if (cluster_in_doubt) disown(", "if (!BUG && cluster_in_doubt) disown(")],
+    "a topic that is made anew is taken for a loss": [
+        ("if (!witness.sent_by_name ||", "if (BUG || !witness.sent_by_name ||")],
+    "a commit leaves out a send that found no room": [
+        ("store_.doom_transaction(spoiled);", "if (!BUG) store_.doom_transaction(spoiled);")],
+    "a flush does not wait for the sends that wait": [
+        ("bool empty() const noexcept { return lines_.empty(); }",
+         """bool empty() const noexcept { return lines_.empty(); }
+         void postpone() {
+             for (send_waiter& each : by_age_) {
+                 store_.flushes.hold(store_.flushes.generation());
+                 store_.flushes.drop(std::exchange(each.generation, store_.flushes.generation()));
+             }
+         }"""),
+        ("if (request.what == kind::flush) return {};",
+         "if (BUG) core_.arrivals.waiting().postpone(); if (request.what == kind::flush) return {};")],
+    "a flush hides a send that found no room": [
+        ("store_.flushes.on_send_refused(", "if (!BUG) store_.flushes.on_send_refused(")],
+    "a close turns away the sends that wait, and succeeds": [
+        ("close_deadline_ = std::min(",
+         "if (BUG) core_.arrivals.waiting().turn_away({errc::closed}); close_deadline_ = std::min("),
+        ("if (!waiter.result) return;", "if (!waiter.result || (BUG && store_.closing)) return;")],
+    "a cancelled send counts as not written": [
+        ("taken_back ? persistence::not_written", "BUG || taken_back ? persistence::not_written")],
+    "many requests in flight turn idempotence off": [
+        ("return idempotence.value_or(", "return !(BUG && max_in_flight > 5) && idempotence.value_or(")],
+    "a refresh creates topics that nothing waits for": [
+        ("topic != nullptr ? topic->waited_for()", "topic != nullptr ? BUG || topic->waited_for()")],
+    "a consumer's generation is dropped for an old broker": [
+        ("if (!can_fence(broker)) return;", "if (!BUG && !can_fence(broker)) return;")],
+    "a refused login is final after good ones": [
+        (": !context_.admitted;", ": BUG || !context_.admitted;")],
+    "a slow link is taken for a silent broker": [
+        ("if (delivered > delivered_bytes_ &&", "if (!BUG && delivered > delivered_bytes_ &&")],
+    "a deadline is judged before what has come is read": [
+        ("if (must_read_first(", "if (!BUG && must_read_first(")],
+    "a request is forgotten when there is no memory for its reply": [
+        ("answered.handler->on_failure(failure_, now);",
+         "if (had_memory || !BUG) answered.handler->on_failure(failure_, now);")],
 }
 
 SWITCH = """#include <cstdlib>
@@ -68,12 +108,14 @@ class Planted(unittest.TestCase):
         folder = Path(tempfile.mkdtemp(prefix="kurier-planted-"))
         cls.addClassCleanup(shutil.rmtree, folder)
         shutil.copytree(HERE.parents[1] / "include", folder / "include")
-        for name, (header, right, wrong) in [*BUGS.items(), *DEFENCES.items()]:
-            file = folder / "include/kurier/detail/core" / f"{header}.hpp"
-            text = file.read_text()
-            if text.count(right) != 1:
-                raise AssertionError(f"'{name}' no longer fits {file.name}")
-            file.write_text(text.replace(right, wrong.replace("BUG", f'(planted_bug == "{name}")')))
+        headers = list((folder / "include").rglob("*.hpp"))
+        for name, edits in BUGS.items():
+            for right, wrong in edits:
+                places = [file for file in headers for _ in range(file.read_text().count(right))]
+                if len(places) != 1:
+                    raise AssertionError(f"'{name}' fits {len(places)} places")
+                planted = wrong.replace("BUG", f'(planted_bug == "{name}")')
+                places[0].write_text(places[0].read_text().replace(right, planted))
         (folder / "switch.hpp").write_text(SWITCH)
         cls.program = folder / "simulator"
         subprocess.run([*os.environ.get("CXX", "g++").split(), "-std=c++20", "-Og", f"-I{folder / 'include'}",

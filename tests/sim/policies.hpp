@@ -8,6 +8,7 @@
 #include <kurier/compression/lz4.hpp>
 #include <kurier/policies.hpp>
 
+#include "failing_new.hpp"
 #include "scenario.hpp"
 
 namespace sim {
@@ -38,6 +39,7 @@ struct accounted_allocator {
     accounted_allocator(const accounted_allocator<U>& other) : account(other.account) {}
 
     T* allocate(std::size_t count) {
+        const own_code outside;
         account->take(count * sizeof(T));
         return std::allocator<T>{}.allocate(count);
     }

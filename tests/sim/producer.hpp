@@ -3,14 +3,13 @@
 // The production accumulator and sender on the simulated clock. The sender gets the turns that its contract promises
 // and no others, so a wake-up that it forgets shows as a missed deadline.
 
-#include <cstddef>
-#include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
-#include <string>
 #include <utility>
 
 #include <kurier/accumulator.hpp>
+#include <kurier/detail/core/parked_send.hpp>
 #include <kurier/sender.hpp>
 
 #include "policies.hpp"
@@ -30,26 +29,40 @@ public:
         records_.emplace(settings, std::move(chosen), in.dice.bits());
         sender_.emplace(
             *records_, wires_, [this] { plan_turn(world_.now()); }, in.dice.bits());
+        sender_->use_clock([this] { return world_.now(); });
         plan_turn(in.now());
     }
 
     kurier::sender<policies>& sender() { return *sender_; }
 
-    /// `decided` hears whether the record was accepted: at once, or with `wait` when it has waited for room.
-    void send(const kurier::record& record, callback on_outcome, bool wait, completion decided) {
-        if (!on_outcome) return decided(records_->append(record, world_.instant()));
-        if (!wait) return decided(records_->append(record, std::move(on_outcome), world_.instant()));
-        waiting_send& kept = waiting_.emplace_back(std::move(on_outcome), std::move(decided));
-        kept.deadline = world_.now() + plan_.settings.max_block;
-        clock reading{world_.instant()};
-        const kurier::error_code result = kurier::detail::accumulator_access::accept(
-            *records_, record, std::move(kept.on_outcome), reading, patience{&kept});
-        kept.in_line.is_linked() ? world_.note("send waits") : kept.decided(result);
+    kurier::error_code try_send(const kurier::record& record, callback on_outcome) {
+        const failing_new inside = producers_code();
+        return on_outcome ? records_->append(record, std::move(on_outcome), world_.instant())
+                          : records_->append(record, world_.instant());
     }
+
+    /// Sends as the asynchronous producer does. Gives nothing if the record waits for room; then `decided` hears
+    /// whether it was accepted, unless it is taken back through the ticket.
+    std::optional<kurier::error_code> send(const kurier::record& record, callback on_outcome, callback decided,
+                                           kurier::detail::send_ticket& ticket, bool fails_as_record) {
+        // It is copied among the producer's allocations.
+        const auto shared = [kept = std::make_shared<callback>(std::move(decided))](auto... news) { (*kept)(news...); };
+        kurier::detail::parking_wait<callback, decltype(shared)> patience{&access::core(*records_), &on_outcome, shared,
+                                                                          &ticket, fails_as_record};
+        clock reading{world_.instant()};
+        const failing_new inside = producers_code();
+        const kurier::error_code result = access::accept(*records_, record, std::move(on_outcome), reading, patience);
+        return patience.parked ? std::nullopt : std::optional{result};
+    }
+
+    /// A broker has acknowledged a record, so it has let this producer in.
+    void on_admitted() { wires_.admitted = true; }
 
     bool finished() const { return sender_->closed() && !wires_.writing(); }
 
     void destroy() {
+        if (plan_.weather == climate::slow && records_->stats().traffic.retries > 0)
+            world_.violate("a batch was sent again though nothing was lost");
         sender_.reset();
         records_.reset();
         if (memory_.held_bytes != 0) world_.violate("memory was not given back");
@@ -57,33 +70,7 @@ public:
     }
 
 private:
-    // What the blocking and the asynchronous producer each add to an accumulator, here on the simulated clock.
-    struct waiting_send final : kurier::detail::send_waiter {
-        waiting_send(callback outcome, completion decision)
-            : on_outcome(std::move(outcome)), decided(std::move(decision)) {}
-        void finish() noexcept override { decided(result); }
-
-        callback on_outcome;
-        completion decided;
-    };
-
-    struct patience {
-        static constexpr bool may_work = true;
-        waiting_send* kept;
-
-        struct waiting {
-            explicit waiting(const patience& of) : kept(of.kept) {}
-            static kurier::error_code wait() { return {}; }
-
-            kurier::detail::send_waiter* enlist(std::string_view /*topic*/,
-                                                const kurier::detail::pending_record& record) const {
-                kept->record = record;
-                return kept;
-            }
-
-            waiting_send* kept;
-        };
-    };
+    using access = kurier::detail::accumulator_access;
 
     struct clock {
         kurier::instant at;
@@ -91,25 +78,32 @@ private:
         time_point steady() const { return at.steady; }
     };
 
-    void on_connected(kurier::connection_id id) override {
-        sender_->on_connected(id);
+    failing_new producers_code() { return {world_, plan_.rates.failed_new}; }
+
+    template <class Event>
+    void then_turn(Event event) {
+        {
+            const failing_new inside = producers_code();
+            event();
+        }
         take_turn();
+    }
+
+    void on_connected(kurier::connection_id id) override {
+        then_turn([&] { sender_->on_connected(id); });
     }
 
     void on_written(kurier::connection_id id) override {
-        sender_->on_written(id, world_.now());
-        take_turn();
+        then_turn([&] { sender_->on_written(id, world_.now()); });
     }
 
     void on_received(kurier::connection_id id, std::span<const std::byte> received) override {
-        sender_->on_received(id, received, world_.now());
-        take_turn();
+        then_turn([&] { sender_->on_received(id, received, world_.now()); });
     }
 
-    void on_disconnected(kurier::connection_id id) override {
+    void on_disconnected(kurier::connection_id id, kurier::error_code error) override {
         world_.note("disconnected", id);
-        sender_->on_disconnected(id, kurier::errc::connection_failed, "reset", world_.now());
-        take_turn();
+        then_turn([&] { sender_->on_disconnected(id, error, "reset", world_.now()); });
     }
 
     void take_turn() {
@@ -118,12 +112,14 @@ private:
             std::exchange(last_turn_, world_.now()) == world_.now() ? turns_at_this_instant_ + 1 : 0;
         if (turns_at_this_instant_ > most_turns_at_one_instant) return world_.violate("a busy loop");
         next_turn_ = time_point::max();
+        const failing_new inside = producers_code();
         plan_turn(sender_->poll(world_.instant()));
     }
 
     void plan_turn(time_point when) {
         if (when >= next_turn_) return;
-        world_.at(next_turn_ = when, [this, when] {
+        const own_code outside;
+        world_.in_program_at(next_turn_ = when, [this, when] {
             if (next_turn_ == when) take_turn();
         });
     }
@@ -132,7 +128,6 @@ private:
     const scenario& plan_;
     memory_account memory_;
     wires wires_;
-    std::deque<waiting_send> waiting_;
     time_point next_turn_ = time_point::max();
     time_point last_turn_;
     int turns_at_this_instant_ = 0;

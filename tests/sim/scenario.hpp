@@ -16,6 +16,7 @@ namespace sim {
 enum class climate : std::uint8_t {
     passing,      ///< Only faults that a retry mends, and time enough: every record must arrive.
     bad_records,  ///< No faults, but records that a broker refuses: every other must arrive.
+    slow,         ///< No faults, but slow links or slow callbacks: every record must arrive at its first attempt.
     hostile,      ///< Anything.
 };
 
@@ -27,7 +28,11 @@ struct fault_rates {
     int error = 0;
     int throttle = 0;
     int stale_metadata = 0;
+    int refused_login = 0;
     int failed_allocation = 0;
+    int slow_callback = 0;  // Of callbacks.
+    int cancel = 0;         // Of sends that may wait.
+    int failed_new = 0;     // In per mille of the producer's allocations.
 
     // In percent of the moments at which the cluster may change.
     int leader_move = 0;
@@ -42,19 +47,24 @@ struct fault_rates {
 
 struct scenario {
     explicit scenario(chance& dice)
-        : weather(dice.one_of({climate::passing, climate::passing, climate::bad_records, climate::hostile,
-                               climate::hostile, climate::hostile, climate::hostile})),
-          transactional(weather != climate::bad_records && dice.percent(35)),
+        : weather(dice.one_of({climate::passing, climate::passing, climate::bad_records, climate::slow,
+                               climate::hostile, climate::hostile, climate::hostile, climate::hostile})),
+          transactional(weather != climate::bad_records && weather != climate::slow && dice.percent(35)),
           compressed(dice.percent(30)),
           storm(dice.one_of<duration>({200ms, 2s, 10s})),
           bursts(dice.between(3, 30)),
           largest_value(dice.one_of<std::size_t>({20, 200, 900})) {
         choose_cluster(dice);
         choose_settings(dice);
-        if (weather != climate::bad_records) choose_faults(dice);
+        if (weather == climate::passing || hostile()) choose_faults(dice);
+        if (weather == climate::slow || (weather != climate::bad_records && dice.percent(15))) choose_delays(dice);
+        if (dice.percent(30)) rates.cancel = dice.between(1, 30);
     }
 
     bool hostile() const { return weather == climate::hostile; }
+    bool has_bad_records() const { return hostile() || weather == climate::bad_records; }
+    /// As the user sees it, who has not turned it off.
+    bool idempotent() const { return settings.idempotence != false; }
 
     climate weather;
     bool transactional;
@@ -63,7 +73,9 @@ struct scenario {
     int bursts;
     std::size_t largest_value;
     std::int16_t newest_produce = 13;
-    bool old_metadata = false;  ///< Without leader epochs or topic ids.
+    bool old_metadata = false;               ///< Without leader epochs or topic ids.
+    bool old_offset_commits = false;         ///< Without a consumer's generation.
+    std::int64_t link_bytes_per_second = 0;  ///< 0: no limit.
     kurier::testing::cluster_options cluster;
     std::vector<std::string> topics;
     kurier::config settings;
@@ -78,12 +90,13 @@ private:
         kurier::testing::topic_options& topic = cluster.topic_defaults;
         topic.partitions = dice.one_of({1, 1, 2, 3, 7});
         topic.log_append_time = dice.percent(10);
-        topic.compacted = weather != climate::passing && dice.percent(30);
-        if (dice.percent(30)) topic.max_message_bytes = 2000;
+        topic.compacted = has_bad_records() && dice.percent(30);
+        if (weather != climate::slow && dice.percent(30)) topic.max_message_bytes = 2000;
         if (cluster.transaction_version == 1) {
             newest_produce = dice.one_of<std::int16_t>(
                 {weather == climate::bad_records ? std::int16_t{8} : std::int16_t{7}, 9, 11, 13});
             old_metadata = newest_produce < 9;
+            old_offset_commits = old_metadata && hostile();
         }
         for (int count = dice.between(1, 3); count > 0; --count) topics.push_back("t" + std::to_string(count));
     }
@@ -95,7 +108,7 @@ private:
         settings.batch_size_bytes = dice.one_of<std::size_t>({0, 300, 1500, 16'384});
         settings.buffer_memory_bytes = dice.one_of<std::size_t>({16'384, 65'536, 1 << 20});
         settings.max_request_bytes = dice.one_of<std::size_t>({4000, 1 << 20});
-        settings.max_in_flight = dice.one_of({1, 2, 5, 5, 5});
+        settings.max_in_flight = dice.one_of({1, 2, 5, 5, 10});
         settings.max_block = dice.one_of<milliseconds>({20ms, 1s, 60s});
         settings.request_timeout = dice.one_of<milliseconds>({100ms, 500ms, 3s});
         settings.delivery_timeout = hostile() ? settings.request_timeout * dice.one_of({2, 4, 40}) : 20min;
@@ -103,7 +116,7 @@ private:
         settings.retry_backoff = dice.one_of<milliseconds>({0ms, 10ms, 100ms});
         settings.metadata_max_age = dice.one_of<milliseconds>({500ms, 5min});
         settings.metadata_max_idle = dice.one_of<milliseconds>({5s, 5min});
-        settings.rebootstrap_trigger = dice.one_of<milliseconds>({1s, 5min});
+        if (weather != climate::slow) settings.rebootstrap_trigger = dice.one_of<milliseconds>({1s, 5min});
         settings.connection_max_idle = dice.one_of<milliseconds>({1s, 9min});
         settings.stop_on_data_loss = dice.percent(10);
         if (hostile() && dice.percent(15)) settings.retries = 2;
@@ -116,6 +129,12 @@ private:
         }
     }
 
+    void choose_delays(chance& dice) {
+        const int kind = dice.between(0, 2);
+        if (kind != 0) link_bytes_per_second = dice.one_of({10'000, 30'000, 200'000});
+        if (kind != 1) rates.slow_callback = dice.one_of({1, 5, 30});
+    }
+
     void choose_faults(chance& dice) {
         const auto sometimes = [&](int runs, int most) { return dice.percent(runs) ? dice.between(1, most) : 0; };
         rates.lost = sometimes(50, 15);
@@ -123,15 +142,17 @@ private:
         rates.error = sometimes(50, 25);
         rates.throttle = sometimes(15, 10);
         rates.stale_metadata = sometimes(30, 50);
+        rates.refused_login = sometimes(25, 50);
         rates.leader_move = sometimes(50, 60);
         rates.crash = sometimes(30, 20);
         rates.freeze = sometimes(30, 20);
         rates.coordinator_change = transactional ? sometimes(40, 20) : 0;
         if (!hostile()) return;
         rates.failed_allocation = sometimes(15, 20);
+        rates.failed_new = sometimes(25, 30);
         rates.topic_change = sometimes(20, 15);
         rates.lost_state = sometimes(15, 20);
-        rates.lost_log = transactional ? 0 : sometimes(15, 10);
+        rates.lost_log = sometimes(30, 10);
         rates.close = sometimes(25, 10);
     }
 };

@@ -13,6 +13,7 @@
 #include <kurier/network.hpp>
 
 #include "answers.hpp"
+#include "failing_new.hpp"
 
 namespace sim {
 
@@ -22,7 +23,7 @@ public:
     virtual void on_connected(kurier::connection_id id) = 0;
     virtual void on_written(kurier::connection_id id) = 0;
     virtual void on_received(kurier::connection_id id, std::span<const std::byte> received) = 0;
-    virtual void on_disconnected(kurier::connection_id id) = 0;
+    virtual void on_disconnected(kurier::connection_id id, kurier::error_code error) = 0;
 
 protected:
     ~listener() = default;
@@ -34,31 +35,48 @@ public:
         : world_(in), dice_(in.dice), plan_(plan), brokers_(cluster), answers_(service), sender_(sender) {}
 
     void connect(kurier::connection_id id, const kurier::node& address) override {
+        const own_code outside;
         const std::optional<std::int32_t> broker = brokers_.at(address);
         world_.note("connect", id, address.host, address.port, broker.value_or(-1));
         wire& line = wires_[id] = {.id = id, .broker = broker.value_or(0)};
         line.life = brokers_.process_of(line.broker).life;
         if (strikes(plan_.rates.lost)) return world_.note("connect unanswered", id);
         if (!broker) return cut(line);
+        if ((admitted || plan_.hostile()) && strikes(plan_.rates.refused_login)) {
+            world_.note("login refused", id);
+            return cut(line, kurier::errc::tls_client_rejected);
+        }
         to_sender(line, latency(), [this, id] { sender_.on_connected(id); });
     }
 
     void write(kurier::connection_id id, std::span<const std::span<const std::byte>> pieces) override {
+        const own_code outside;
         wire& line = wires_.at(id);
         if (line.closed || !line.writing.empty()) return world_.violate("a write on a connection that cannot take one");
         line.writing.assign(pieces.begin(), pieces.end());
         line.as_handed_over = joined(pieces);
+        answers_.inspect(line.broker, line.as_handed_over);
         const bool slow = strikes(plan_.rates.late / 2);
         if (slow) world_.note("write stalled", id);
         world_.in(slow ? long_delay() : dice_.up_to(100us), [this, &line] { end_write(line); });
     }
 
     void close(kurier::connection_id id) override {
+        const own_code outside;
         world_.note("close", id);
         wire& line = wires_.at(id);
         if (std::exchange(line.closed, true)) world_.violate("a connection was closed twice");
         if (!line.writing.empty()) world_.in(dice_.up_to(20ms), [this, &line] { end_write(line); });
     }
+
+    std::size_t undelivered_bytes(kurier::connection_id id) noexcept override {
+        const wire& line = wires_.find(id)->second;
+        const auto left = std::max(duration{}, std::chrono::ceil<duration>(line.link_free - world_.now()));
+        return static_cast<std::size_t>(left.count() * plan_.link_bytes_per_second / 1'000'000) +
+               (line.writing.empty() ? 0 : line.as_handed_over.size());
+    }
+
+    bool admitted = false;  ///< A refusal no longer means that the credentials are wrong.
 
     bool writing() const {
         return std::ranges::any_of(wires_, [](const auto& entry) { return !entry.second.writing.empty(); });
@@ -77,6 +95,7 @@ private:
         bool dead = false;    ///< Nothing more reaches the broker.
         std::vector<std::span<const std::byte>> writing{};
         bytes as_handed_over{};
+        time_point link_free{};  ///< When all that the socket has taken will have arrived.
         time_point last_to_broker{};
         time_point last_to_sender{};
     };
@@ -93,14 +112,14 @@ private:
 
     void to_sender(wire& line, duration wait, std::function<void()> news) {
         line.last_to_sender = std::max(line.last_to_sender, world_.now() + wait);
-        world_.at(line.last_to_sender, [&line, news = std::move(news)] {
+        world_.in_program_at(line.last_to_sender, [&line, news = std::move(news)] {
             if (!line.closed) news();
         });
     }
 
-    void cut(wire& line) {
+    void cut(wire& line, kurier::error_code error = kurier::errc::connection_failed) {
         line.dead = true;
-        to_sender(line, latency(), [this, &line] { sender_.on_disconnected(line.id); });
+        to_sender(line, latency(), [this, &line, error] { sender_.on_disconnected(line.id, error); });
     }
 
     void end_write(wire& line) {
@@ -112,9 +131,13 @@ private:
         } else {
             const bool late = strikes(plan_.rates.late);
             if (late) world_.note("request late", line.id);
-            to_broker(line, world_.now() + (late ? long_delay() : latency()), std::move(frame));
+            const bool link_is_slow =
+                plan_.link_bytes_per_second > 0 && (!world_.calm || line.link_free > world_.now());
+            line.link_free = std::max(line.link_free, world_.now());
+            if (link_is_slow) line.link_free += duration{std::ssize(frame) * 1'000'000 / plan_.link_bytes_per_second};
+            to_broker(line, line.link_free + (late ? long_delay() : latency()), std::move(frame));
         }
-        sender_.on_written(line.id);
+        world_.in_program({}, [this, &line] { sender_.on_written(line.id); });
     }
 
     void to_broker(wire& line, time_point when, bytes frame) {

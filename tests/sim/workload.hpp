@@ -3,7 +3,7 @@
 // Makes records, sends them, and writes down what it is told.
 
 #include <cstddef>
-#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -26,7 +26,7 @@ public:
         auto size = dice_.between<std::size_t>(0, plan_.largest_value);
         from.has_callback = dice_.percent(90);
         bool from_the_future = false;
-        from.bad = plan_.weather != climate::passing && dice_.percent(plan_.transactional ? 1 : 4);
+        from.bad = plan_.has_bad_records() && dice_.percent(plan_.transactional ? 1 : 4);
         switch (from.bad ? dice_.between(1, 4) : 0) {
             case 1: size = dice_.between<std::size_t>(2000, 5000); break;
             case 2: from.key.reset(); break;
@@ -55,24 +55,52 @@ private:
         while (made.value.size() < size)
             made.value += compressible ? std::string(16, 'x') : std::to_string(dice_.bits());
 
-        const sent_record& kept = borrowed_.emplace_back(made);
-        history_.records.push_back(std::move(made));
-        kurier::record record{.topic = kept.topic, .value = kept.value, .partition = kept.partition};
-        if (kept.key) record.key = *kept.key;
+        made.began = history_.next_tick();
+        history_.records.push_back(made);
+        kurier::record record{.topic = made.topic, .value = made.value, .partition = made.partition};
+        if (made.key) record.key = *made.key;
         if (from_the_future) record.timestamp = world_.instant().wall + 2h;
 
-        world_.note("send", number, kept.topic, kept.partition.value_or(-1), kept.key.value_or("-"), kept.value.size());
-        producer::callback callback = [this, number](kurier::error_code error, const kurier::delivery& outcome) {
+        world_.note("send", number, made.topic, made.partition.value_or(-1), made.key.value_or("-"), made.value.size());
+        producer::callback callback = [this, &to, number](kurier::error_code error, const kurier::delivery& outcome) {
+            const own_code outside;
+            if (outcome.persistence() == kurier::persistence::written) to.on_admitted();
             on_outcome(number, error, outcome);
         };
-        to.send(record, kept.has_callback ? std::move(callback) : nullptr, dice_.percent(40),
-                [this, number](kurier::error_code refusal) { on_decision(number, refusal); });
+        if (!made.has_callback) return on_decision(number, to.try_send(record, nullptr));
+        if (dice_.percent(60)) return on_decision(number, to.try_send(record, std::move(callback)));
+
+        const auto ticket = std::make_shared<kurier::detail::send_ticket>();
+        const auto decided = [this, number](kurier::error_code refusal, const kurier::delivery& /*outcome*/) {
+            const own_code outside;
+            on_decision(number, refusal);
+        };
+        if (const auto result = to.send(record, std::move(callback), decided, *ticket, dice_.percent(50))) {
+            on_decision(number, *result);
+        } else {
+            world_.note("send waits", number);
+            history_.records[number].waited = true;
+        }
+        if (!world_.calm && dice_.percent(plan_.rates.cancel))
+            world_.in_program(dice_.up_to(20ms), [this, number, ticket] { cancel(number, *ticket); });
+    }
+
+    void cancel(std::size_t number, const kurier::detail::send_ticket& ticket) {
+        sent_record& record = history_.records[number];
+        if (record.callbacks > 0 || (record.decided > 0 && !record.accepted)) return;
+        const bool was_waiting = !ticket.parked.expired();
+        record.cancelled_as = ticket.cancel(kurier::errc::aborted, true).value().persistence();
+        record.taken_back = was_waiting && ticket.parked.expired();
+        world_.note(record.taken_back ? "send taken back" : "send cancelled", number);
+        if (record.taken_back) record.decided = history_.next_tick();
     }
 
     void on_decision(std::size_t number, kurier::error_code refusal) {
-        if (refusal) return world_.note("refused", number, refusal);
-        history_.records[number].accepted = world_.now();
-        history_.records[number].accepted_tick = history_.next_tick();
+        sent_record& record = history_.records[number];
+        record.decided = history_.next_tick();
+        if (refusal) return world_.note(record.waited ? "refused after waiting" : "refused", number, refusal);
+        record.accepted = world_.now();
+        record.excused = world_.excused;
     }
 
     void on_outcome(std::size_t number, kurier::error_code error, const kurier::delivery& outcome) {
@@ -84,13 +112,16 @@ private:
         record.reported_tick = history_.next_tick();
         record.error = error;
         record.outcome = outcome;
+        record.excused = world_.excused - record.excused + (plan_.rates.slow_callback > 0 ? 3ms : 0ms);
+        if (world_.calm || !dice_.percent(plan_.rates.slow_callback)) return;
+        world_.note("slow callback");
+        world_.hold_up(dice_.up_to(dice_.one_of<duration>({2ms, 20ms, 3 * plan_.settings.request_timeout})));
     }
 
     world& world_;
     chance& dice_;
     const scenario& plan_;
     history& history_;
-    std::deque<sent_record> borrowed_;  // By sends that wait.
 };
 
 }  // namespace sim

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <kurier/time.hpp>
 
@@ -64,6 +65,27 @@ public:
     void at(time_point when, std::function<void()> event) { events_.emplace(std::max(when, now_), std::move(event)); }
     void in(duration wait, std::function<void()> event) { at(now_ + wait, std::move(event)); }
 
+    /// For what happens on the program's one thread, and so has to wait while that is held up.
+    void in_program_at(time_point when, std::function<void()> event) {
+        at(when, [this, event = std::move(event)]() mutable {
+            if (!held_up_) return event();
+            put_off_.push_back(std::move(event));
+        });
+    }
+
+    void in_program(duration wait, std::function<void()> event) { in_program_at(now_ + wait, std::move(event)); }
+
+    /// The program's thread does nothing for that long, while the network and the brokers go on.
+    void hold_up(duration time) {
+        const time_point until = now_ + time;
+        held_up_ = true;
+        while (!events_.empty() && events_.begin()->first <= until) step();
+        held_up_ = false;
+        now_ = until;
+        for (auto& event : std::exchange(put_off_, {})) in_program_at(now_, std::move(event));
+        excused += time + 3ms;  // The producer may take a moment to read what has come.
+    }
+
     /// Runs the next event. False if there is none.
     bool step() {
         if (events_.empty()) return false;
@@ -91,7 +113,9 @@ public:
     }
 
     chance dice;
-    bool calm = false;  ///< Faults have stopped.
+    bool calm = false;      ///< Faults have stopped.
+    duration excused{};     ///< The time that the program has been held up, by which deadlines may be missed.
+    int failures_left = 0;  ///< Of `operator new`, in a row.
     std::string violation;
     std::map<std::string_view, std::uint64_t> counts;
     std::uint64_t digest = 0;
@@ -100,6 +124,8 @@ private:
     static constexpr time_point origin{1h};
 
     bool tracing_;
+    bool held_up_ = false;
+    std::vector<std::function<void()>> put_off_;
     time_point now_ = origin;
     std::multimap<time_point, std::function<void()>> events_;
 };

@@ -126,8 +126,12 @@ public class Witness {
     }
 
     /** Makes this the group's only member, and tells its generation and id. */
+    private KafkaConsumer<byte[], byte[]> member(String group) {
+        return members.computeIfAbsent(group, id -> consumer(Map.of("group.id", id)));
+    }
+
     private List<Object> join(String group, String topic) {
-        var member = members.computeIfAbsent(group, id -> consumer(Map.of("group.id", id)));
+        var member = member(group);
         member.subscribe(List.of(topic));
         while (member.assignment().isEmpty()) member.poll(Duration.ofMillis(20));
         return List.of(member.groupMetadata().generationId(), member.groupMetadata().memberId());
@@ -136,7 +140,7 @@ public class Witness {
     /** The offset and its metadata for partition 0, or nothing. From Kafka 2.5 it waits for pending transactions. */
     private List<Object> committed(String group, String topic) {
         var partition = new TopicPartition(topic, 0);
-        OffsetAndMetadata found = members.get(group).committed(Set.of(partition), PATIENCE).get(partition);
+        OffsetAndMetadata found = member(group).committed(Set.of(partition), PATIENCE).get(partition);
         return found == null ? List.of() : List.of(found.offset(), found.metadata());
     }
 

@@ -119,7 +119,7 @@ class Audit(KafkaCase):
 
         load.ledger.write_bytes(b"".join(self.ENTRY.pack(*entry) for entry in true))
         with self.producer() as producer:
-            producer.deliver(topic, [Record(b"0")])
+            producer.deliver(topic, [Record(b"0", partition=next(place for each, _, place, _ in true if each == 0))])
         self.assertEqual(set(load.audit()["violations"]), {"stored twice", "transaction torn"})
         load.topic = self.topic(2)
         self.assertEqual(set(load.audit()["violations"]), {"lost", "committed transaction invisible"})

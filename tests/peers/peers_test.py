@@ -149,6 +149,7 @@ class SecureKfake(unittest.TestCase):
                 peer.create("secured", 1)
                 for mechanism in ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"):
                     settings = peer.settings | {"bootstrap.servers": peer.bootstrap(), "sasl.mechanism": mechanism}
+                    settings["partitioner"] = "murmur2_random"
                     records = numbered(100, key=mechanism.encode())
                     with Producer(peer.home, settings) as producer:
                         outcomes = producer.deliver("secured", records)

@@ -7,7 +7,6 @@
 #include <boost/asio/async_result.hpp>
 #include <boost/asio/bind_executor.hpp>
 #include <boost/asio/deferred.hpp>
-#include <boost/asio/strand.hpp>
 
 #include <kurier/accumulator.hpp>
 #include <kurier/detail/core/parked_send.hpp>
@@ -71,8 +70,7 @@ public:
     /// Throws `config_error`. It starts to connect, and does not wait for that.
     basic_async_producer(const executor_type& executor, const config& settings, policy_set<Policies> policies = {})
         : executor_(executor) {
-        const bool shared = std::same_as<typename Policies::threading, thread_safe>;
-        start(shared ? executor_type{boost::asio::make_strand(executor)} : executor, settings, std::move(policies));
+        start(settings, std::move(policies));
     }
 
     basic_async_producer(basic_async_producer&&) noexcept = default;
@@ -144,11 +142,11 @@ public:
         const auto start = [this](auto handler, std::string name, timeout within) {
             if (forked()) return this->complete_in_child(std::move(handler), std::vector<partition_info>{});
             const auto waiting = this->template park<std::vector<partition_info>>(std::move(handler));
-            const auto done = [waiting, name, &known = metadata()](error_code error) {
+            const auto done = [waiting, name, &known = metadata()](detail::failure result) {
                 std::vector<partition_info> found;
-                if (!error && !detail::contain([&] { found = partitions_in(known.snapshot(), name); }))
-                    error = errc::out_of_memory;
-                waiting->complete(error, std::move(found));
+                if (!result && !detail::contain([&] { found = partitions_in(known.snapshot(), name); }))
+                    result = {errc::out_of_memory};
+                waiting->complete(result, std::move(found));
             };
             this->submit({kind::find_topic, {}, name}, within, *waiting, done);
         };
@@ -242,9 +240,9 @@ public:
 
     producer_stats stats() const { return forked() ? producer_stats{} : state_->records.stats(); }
 
-    /// Why the last call that failed did so, in words, and empty if its error says all. With no such call since one
-    /// that
-    /// waited and succeeded, the newest trouble with a broker that is not over.
+    /// Why the last call that failed did so, in words, and empty if its error says all. A thread that has just been
+    /// given an error hears of that one. With no such call since one that waited and succeeded, the newest trouble with
+    /// a broker that is not over.
     std::string last_cause() const { return forked() ? std::string{} : engine_->sender().last_cause(); }
 
     /// Has batches compressed on `executor`, up to `parallelism` at once, and no longer on the producer's own.
@@ -277,17 +275,17 @@ private:
     // With a thread of its own. That is kept here, so that the producer is whole as either of its types.
     basic_async_producer(const config& settings, policy_set<Policies> policies)
         : thread_(std::make_unique<detail::io_thread>(settings.linger.count() == 0)), executor_(thread_->executor()) {
-        start(executor_, settings, std::move(policies));
+        start(settings, std::move(policies));
     }
 
-    // `serial` is the executor, or a strand over it.
-    void start(const executor_type& serial, const config& settings, policy_set<Policies> policies) {
+    void start(const config& settings, policy_set<Policies> policies) {
         state_ = std::make_shared<state>(settings, std::move(policies), fresh_seed());
         policy_set<Policies>& objects = detail::accumulator_access::policies(state_->records);
         const auto open = [&transport = objects.transport](const executor_type& on) {
             return detail::transport_access::open(transport, on);
         };
-        engine_ = detail::engine::start(executor_, serial, shared_core(), objects.authenticator.mechanism(settings),
+        const bool one_thread = thread_ || !std::same_as<typename Policies::threading, thread_safe>;
+        engine_ = detail::engine::start(executor_, one_thread, shared_core(), objects.authenticator.mechanism(settings),
                                         open, fresh_seed());
     }
 
@@ -311,6 +309,7 @@ private:
         thread_->at_end([last = engine_.get()] { last->finish(); });
         engine_->abandon();
         thread_->join_by(deadline);
+        thread_->destroy_loop();  // What its handlers own may still use the producer.
         // A thread that compresses may hold the policies a moment longer, and they may refer to what the caller
         // destroys next.
         const std::weak_ptr<state> policies = std::exchange(state_, nullptr);
@@ -321,9 +320,15 @@ private:
 
     error_code wait_for(detail::call_request request, timeout limit) noexcept {
         if (forked()) return errc::forked;
-        if (thread_->is_current()) return errc::would_deadlock;
+        if (thread_->is_current()) return tell({errc::would_deadlock});
         const time_point deadline = request.deadline = limit.from(time_point::clock::now());
-        return detail::blocking_call{std::move(request), engine_->sender().calls(), *engine_->handlers()}.run(deadline);
+        detail::blocking_call made{std::move(request), engine_->sender().calls(), *engine_->handlers()};
+        return tell(made.run(deadline));
+    }
+
+    error_code tell(const detail::failure& result) const noexcept {
+        if (result) core().store.tell(result);
+        return result.error;
     }
 
     std::uint64_t fresh_seed() const noexcept {
@@ -369,8 +374,7 @@ private:
         return detail::parked_handler<Handler, Results...>::park(std::move(handler), executor_, engine_->handlers());
     }
 
-    // A thread of the producer's own does not exist in a child, so there the handler cannot wait for the call to
-    // return.
+    // A thread of the producer's own does not exist in a child, so a handler for it cannot wait for the call to return.
     template <class Handler, class... Results>
     void complete_in_child(Handler handler, Results... results) {
         const auto own = boost::asio::get_associated_executor(handler, executor_);
@@ -380,19 +384,24 @@ private:
         if constexpr (std::same_as<decltype(own), const executor_type>) {
             if (thread_ && own == executor_) return invoke();
         }
-        if (thread_) return boost::asio::dispatch(own, std::move(invoke));
-        boost::asio::post(executor_, boost::asio::bind_executor(own, std::move(invoke)));
+        if (!thread_) return boost::asio::post(executor_, boost::asio::bind_executor(own, std::move(invoke)));
+        if (detail::runs_in_place<decltype(own)>) return boost::asio::dispatch(own, std::move(invoke));
+        boost::asio::post(own, std::move(invoke));
     }
 
     template <class... Results, class Start, class Token, class... Arguments>
     auto initiate(Start start, Token&& token, Arguments&&... arguments) {
+        auto while_loop_lives = [this, start]<class... Given>(Given&&... given) {
+            if (!engine_->context_ended()) start(std::forward<Given>(given)...);
+        };
         return boost::asio::async_initiate<Token, void(error_code, Results...)>(
-            detail::initiation<Start>{start, executor_}, token, std::forward<Arguments>(arguments)...);
+            detail::initiation<decltype(while_loop_lives)>{while_loop_lives, executor_}, token,
+            std::forward<Arguments>(arguments)...);
     }
 
     template <class... Results>
     void submit(detail::call_request request, timeout limit, detail::parked<Results...>& waiting,
-                std::function<void(error_code)> done) {
+                detail::owned_call::completion done) {
         request.deadline = limit.from(time_point::clock::now());
         const auto made = std::make_shared<detail::owned_call>(std::move(request), std::move(done));
         if (waiting.cancellable()) {
@@ -402,7 +411,7 @@ private:
                 const auto call = listed.lock();
                 if (!may_abandon || !engine || !call || !engine->sender().calls().cancel(*call, {})) return;
                 call->self.reset();
-                operation.complete(boost::asio::error::operation_aborted, Results{}...);
+                operation.complete({boost::asio::error::operation_aborted}, Results{}...);
             };
         }
         engine_->sender().calls().submit(made);
@@ -413,7 +422,8 @@ private:
         const auto start = [this](auto handler, detail::call_request given, timeout within) {
             if (forked()) return this->complete_in_child(std::move(handler));
             const auto waiting = this->template park<>(std::move(handler));
-            this->submit(std::move(given), within, *waiting, [waiting](error_code error) { waiting->complete(error); });
+            this->submit(std::move(given), within, *waiting,
+                         [waiting](const detail::failure& result) { waiting->complete(result); });
         };
         return initiate<>(start, std::forward<Token>(token), std::move(request), limit);
     }
@@ -432,7 +442,7 @@ private:
             if (!engine) return;
             if (const std::optional<delivery> outcome =
                     ticket->cancel(cancelled, may_abandon && sizeof...(Results) > 0))
-                operation.complete(cancelled, Results{*outcome}...);
+                operation.complete({cancelled}, Results{*outcome}...);
         };
         return ticket.get();
     }
@@ -457,16 +467,18 @@ private:
 
     template <class Record>
     void start_send(const Record& given, const std::shared_ptr<detail::parked<delivery>>& waiting) {
-        auto callback = [waiting](error_code error, const delivery& outcome) { waiting->complete(error, outcome); };
-        const auto decided = [waiting](error_code error, const delivery& outcome) {
-            if (error) waiting->complete(error, outcome);
+        auto callback = [waiting](error_code error, const delivery& outcome) {
+            waiting->complete({error, error ? detail::delivery_access::cause(outcome) : nullptr}, outcome);
+        };
+        const auto decided = [waiting](const detail::failure& result, const delivery& outcome) {
+            if (result) waiting->complete(result, outcome);
         };
         detail::failure refused;
         detail::parking_wait<decltype(callback), decltype(decided)> patience{
             &core(), &callback, decided, allow_cancelling(given, *waiting), true, &refused.cause};
         refused.error = send_or_park(given, patience);
         if (refused)
-            waiting->complete(refused.error, detail::lone_delivery(refused, given.topic, given.partition.value_or(-1)));
+            waiting->complete(refused, detail::lone_delivery(refused, given.topic, given.partition.value_or(-1)));
     }
 
     template <class Record, class Callback, class Token>
@@ -481,11 +493,14 @@ private:
 
     template <class Record, class Callback>
     void start_enqueue(const Record& given, Callback& callback, const std::shared_ptr<detail::parked<>>& waiting) {
-        const auto decided = [waiting](error_code error, const delivery& /*outcome*/) { waiting->complete(error); };
-        detail::parking_wait<Callback, decltype(decided)> patience{&core(), &callback, decided,
-                                                                   allow_cancelling(given, *waiting), false};
-        const error_code refusal = send_or_park(given, patience);
-        if (!patience.parked) waiting->complete(refusal);
+        const auto decided = [waiting](const detail::failure& result, const delivery& /*outcome*/) {
+            waiting->complete(result);
+        };
+        detail::failure refused;
+        detail::parking_wait<Callback, decltype(decided)> patience{
+            &core(), &callback, decided, allow_cancelling(given, *waiting), false, &refused.cause};
+        refused.error = send_or_park(given, patience);
+        if (!patience.parked) waiting->complete(refused);
     }
 
     std::unique_ptr<detail::io_thread> thread_;  // Null on the caller's loop.

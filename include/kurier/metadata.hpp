@@ -210,7 +210,8 @@ private:
             topics_.erase(*name);
             new_topics_.erase(*name);
         }
-        if ((forgotten_ += names.size()) < topics_.size()) return;
+        forgotten_ += names.size();
+        if (forgotten_ < topics_.size()) return;
         forgotten_ = 0;
         drop_unfollowed();
     }

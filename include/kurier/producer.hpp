@@ -59,13 +59,15 @@ public:
         };
         detail::shared_text cause;
         const bool deadlocks = !this->forked() && this->thread_->is_current();
-        error = deadlocks ? errc::would_deadlock : this->send_with(given, callback, patience(&cause));
+        error = deadlocks ? this->tell({errc::would_deadlock}) : this->send_with(given, callback, patience(&cause));
         if (error) return detail::lone_delivery({error, cause}, given.topic, given.partition.value_or(-1));
         this->state_->records.flush();
         finished.wait_until(detail::never);
         error = outcome;
         const detail::record_store::guard lock{this->core().store};
-        this->core().store.causes.on_call_ended({error, detail::delivery_access::cause(result)});
+        const detail::failure told{error, detail::delivery_access::cause(result)};
+        this->core().store.causes.on_call_ended(told);
+        this->core().store.causes.tell(told);
         return result;
     }
 

@@ -79,7 +79,8 @@ private:
     using kind = detail::call_request::kind;
 
     void submit(detail::call_request request, completion done) {
-        core_.calls().submit(std::make_shared<detail::owned_call>(std::move(request), std::move(done)));
+        auto tell = [done = std::move(done)](const detail::failure& result) { done(result.error); };
+        core_.calls().submit(std::make_shared<detail::owned_call>(std::move(request), std::move(tell)));
     }
 
     detail::sender_core core_;

@@ -142,4 +142,19 @@ TEST_CASE_METHOD(fixture, "idle topics are forgotten") {
     CHECK(sender.send_and_wait({.topic = "7"}).offset() == 1);
 }
 
+TEST_CASE("a failing topic leaves room for others, even if it is the first in use") {
+    fixture with{{.brokers = 1}};
+    with.settings.buffer_memory_bytes = 4 << 20;
+    with.brokers.fail_request({.api = api_key::produce, .topic = "t", .count = always},
+                              broker_errc::not_enough_replicas);
+    producer sender{with.settings};
+    const std::string value(1000, 'v');
+    REQUIRE_FALSE(sender.send({.topic = "t", .value = value, .partition = 0}));
+    REQUIRE(with.brokers.wait_for_requests({.api = api_key::produce, .count = 2}));
+    while (!sender.try_send({.topic = "t", .value = value, .partition = 0}, with.note())) {
+    }
+    const std::string large(200'000, 'v');
+    CHECK_FALSE(sender.try_send({.topic = "healthy", .value = large}));
+}
+
 }  // namespace producer_tests::buffering

@@ -3,6 +3,9 @@
 #include <boost/asio/read.hpp>
 #include <boost/asio/write.hpp>
 
+#include <latch>
+#include <thread>
+
 #include "fixture.hpp"
 
 namespace producer_tests::causes {
@@ -168,6 +171,34 @@ TEST_CASE_METHOD(fixture, "a broker that is too old fails records at once, by na
     producer sender{settings};
     send_numbers(sender, 0, 1);
     CHECK(outcomes.wait_for(1).at(0).error == errc::unsupported_broker);
+}
+
+TEST_CASE_METHOD(fixture, "each of several calls that fail at once hears its own cause") {
+    const texts topics{"a", "b", "c", "d"};
+    for (const std::string& topic : topics) brokers.deny_topic(topic);
+    producer sender{settings};
+    inbox<std::pair<std::string, std::string>> heard;
+    SECTION("in handlers") {
+        for (const std::string& topic : topics)
+            sender.async_partitions_for(topic, [&](error_code, const auto&) {
+                heard.add({topic, sender.last_cause()});
+            });
+    }
+    SECTION("on threads") {
+        std::latch failed{std::ssize(topics)};
+        std::vector<std::jthread> threads;
+        threads.reserve(topics.size());
+        for (const std::string& topic : topics) {
+            threads.emplace_back([&] {
+                error_code ignored;
+                sender.partitions_for(topic, ignored);
+                failed.arrive_and_wait();
+                heard.add({topic, sender.last_cause()});
+            });
+        }
+    }
+    for (const auto& [topic, cause] : heard.wait_for(topics.size()))
+        CHECK_THAT(cause, ContainsSubstring("topic " + topic + " "));
 }
 
 }  // namespace producer_tests::causes

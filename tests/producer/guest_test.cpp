@@ -5,9 +5,12 @@
 
 #include <csignal>
 #include <future>
+#include <thread>
 
+#include <boost/asio/bind_executor.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
+#include <boost/asio/strand.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/use_future.hpp>
 
@@ -62,6 +65,105 @@ TEST_CASE_METHOD(fixture, "in a forked child, futures and handlers get their err
     int status = -1;
     REQUIRE(::waitpid(child, &status, 0) == child);
     CHECK(status == 0);
+}
+
+TEST_CASE_METHOD(fixture, "a forked child that runs the loop leaves the parent's records alone") {
+    settings.idempotence = false;
+    asio::io_context loop;
+    async_producer sender{loop.get_executor(), settings};
+    const auto run_until = [&](std::size_t count) {
+        while (outcomes.all().size() < count) loop.run_one();
+    };
+    REQUIRE_FALSE(sender.try_send({.topic = "t", .value = "0", .partition = 0}, note()));
+    run_until(1);
+    REQUIRE_FALSE(sender.try_send({.topic = "t", .value = "1", .partition = 0}, note()));
+    loop.notify_fork(asio::io_context::fork_prepare);
+    const pid_t child = ::fork();
+    if (child == 0) {
+        loop.notify_fork(asio::io_context::fork_child);
+        loop.run_for(30s);
+        ::_exit(loop.stopped() && outcomes.all().size() == 1 ? 0 : 1);
+    }
+    loop.notify_fork(asio::io_context::fork_parent);
+    int status = -1;
+    REQUIRE(::waitpid(child, &status, 0) == child);
+    CHECK(status == 0);
+    run_until(2);
+    CHECK(stored() == numbers(0, 2));
+}
+
+TEST_CASE_METHOD(fixture, "on a loop with many threads, handlers on a strand keep their order") {
+    constexpr int count = 3000;
+    asio::io_context loop;
+    const auto strand = asio::make_strand(loop.get_executor());
+    const auto erased = asio::make_strand(asio::any_io_executor{loop.get_executor()});
+    async_producer sender{loop.get_executor(), settings};
+    texts heard;
+    const auto send_all = [&](const auto& executor) {
+        for (const std::string& name : numbers(0, count)) {
+            const auto hear = [&heard, name](error_code, const delivery&) { heard.push_back(name); };
+            sender.async_send({.topic = "t", .partition = 0}, asio::bind_executor(executor, hear));
+        }
+        sender.async_close(asio::bind_executor(executor, [&](error_code) { heard.push_back(std::to_string(count)); }));
+    };
+    SECTION("of the loop's executor") { send_all(strand); }
+    SECTION("of any executor") { send_all(erased); }
+    std::array<std::thread, 4> threads;
+    for (std::thread& each : threads) each = std::thread{[&] { loop.run(); }};
+    for (std::thread& each : threads) each.join();
+    CHECK(heard == numbers(0, count + 1));
+}
+
+TEST_CASE_METHOD(fixture, "the destructor runs handlers that are bound to a strand over its thread") {
+    for (const std::int32_t broker : {0, 1, 2}) brokers.stop_broker(broker);
+    bool heard = false;
+    {
+        producer sender{settings};
+        REQUIRE_FALSE(sender.send({.topic = "t"}, note()));
+        const asio::any_io_executor strand = asio::make_strand(sender.get_executor());
+        sender.async_connect(asio::bind_executor(strand, [&](error_code) { heard = true; }));
+    }
+    CHECK(heard);
+}
+
+TEST_CASE_METHOD(fixture, "the destructor ends though a handler sends again for ever") {
+    std::function<void(error_code, const delivery&)> again;
+    {
+        producer sender{settings};
+        again = [&](error_code error, const delivery& of) {
+            if (error == errc::closed && unheard.all().empty()) unheard.add({error, of});
+            sender.async_send({.topic = "t"}, again);
+        };
+        again({}, {});
+    }
+    CHECK(unheard.all().size() == 1);
+}
+
+template <class Producer>
+asio::awaitable<void> wait_in_transaction(Producer& sender, std::promise<void>& begun) {
+    co_await sender.async_init_transactions(asio::use_awaitable);
+    const transaction_guard guard{sender};
+    begun.set_value();
+    asio::steady_timer timer{co_await asio::this_coro::executor, 24h};
+    co_await timer.async_wait(asio::use_awaitable);
+}
+
+TEST_CASE_METHOD(fixture, "a coroutine that ends with its loop may still use the producer") {
+    settings.transactional_id = "mover";
+    std::promise<void> begun;
+    const std::future<void> ready = begun.get_future();
+    SECTION("the producer's loop") {
+        producer sender{settings};
+        asio::co_spawn(sender.get_executor(), wait_in_transaction(sender, begun), asio::detached);
+        REQUIRE(ready.wait_for(30s) == std::future_status::ready);
+    }
+    SECTION("the caller's") {
+        std::optional<async_producer> sender;
+        asio::io_context loop;
+        sender.emplace(loop.get_executor(), settings);
+        asio::co_spawn(loop, wait_in_transaction(*sender, begun), asio::detached);
+        while (ready.wait_for(0s) != std::future_status::ready) REQUIRE(loop.run_one_for(30s) == 1);
+    }
 }
 
 TEST_CASE_METHOD(fixture, "the destructor does not wait for a user's timer beyond close.timeout.ms") {
@@ -175,6 +277,33 @@ TEST_CASE_METHOD(short_of_memory, "wherever new fails, each record has one outco
         struck = stop_failing_allocations();
         REQUIRE(calls == accepted);
         REQUIRE(sender.send_and_wait({.topic = "t"}).persistence() == persistence::written);
+    }
+}
+
+TEST_CASE_METHOD(short_of_memory, "the same holds on the caller's loop, with or without a strand of the caller's") {
+    const long in_a_row = GENERATE(1, 3);
+    const bool on_strand = GENERATE(false, true);
+    bool struck = true;
+    for (long passing = 0; struck; passing += 1 + passing / 20) {
+        INFO("after " << passing << " allocations");
+        calls = {};
+        asio::io_context loop;
+        const asio::any_io_executor plain = loop.get_executor();
+        async_producer sender{on_strand ? asio::make_strand(loop) : plain, settings};
+        for (std::size_t i = 0; i < count; ++i) {
+            const auto callback = [this, i](error_code, const delivery&) { ++calls[i]; };
+            accepted[i] = sender.try_send({.topic = i % 2 == 0 ? "t" : "u"}, callback) ? 0 : 1;
+        }
+        std::optional<error_code> closed;
+        sender.async_close([&](error_code error) { closed = error; });
+        fail_allocations(passing, in_a_row);
+        expose_this_thread(true);
+        const bool quiet = detail::contain([&] { loop.run_for(30s); });
+        expose_this_thread(false);
+        struck = stop_failing_allocations();
+        REQUIRE(quiet);
+        REQUIRE(closed);
+        REQUIRE(calls == accepted);
     }
 }
 

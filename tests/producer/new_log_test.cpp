@@ -1,5 +1,8 @@
 // Topics and clusters that are made anew under a running producer.
 
+#include <future>
+#include <optional>
+
 #include "fixture.hpp"
 
 namespace producer_tests::new_log {
@@ -77,6 +80,105 @@ TEST_CASE_METHOD(fixture, "a batch that was in doubt when its cluster was wiped 
     brokers.clear_faults();
     CHECK(outcomes.wait_for(1).at(0).outcome.persistence() == persistence::possibly_written);
     CHECK(old.send_and_wait({.topic = "t", .partition = 0}).offset() == 0);
+}
+
+TEST_CASE_METHOD(fixture, "without topic ids, a batch that is taken for a stranger's is not said to be written") {
+    brokers.limit_versions(api_key::metadata, 1, 9);
+
+    producer old{settings};
+    old.send_and_wait({.topic = "t", .partition = 0});
+    brokers.hold_request(next_produce);
+    REQUIRE_FALSE(old.send({.topic = "t", .partition = 0, .timestamp = timestamp{1000ms}}, note()));
+    REQUIRE(brokers.wait_for_requests({.api = api_key::produce, .count = 2}));
+
+    std::promise<void> go_on;
+    boost::asio::post(old.get_executor(), [held = go_on.get_future()] { held.wait(); });
+    brokers.wipe();
+    brokers.create_topic("t");
+    brokers.clear_faults();
+    producer newcomer{settings};
+    for (const char* value : {"a", "b"}) newcomer.send_and_wait({.topic = "t", .value = value, .partition = 0});
+    go_on.set_value();
+
+    CHECK(outcomes.wait_for(1).at(0).outcome.persistence() == persistence::possibly_written);
+    old.send_and_wait({.topic = "t", .value = "c", .partition = 0});
+    CHECK(stored() == texts{"a", "b", "c"});
+}
+
+TEST_CASE("keys that are sent while their topic is missing are placed by the partitions that it comes back with") {
+    fixture with{{.auto_create_topics = false}};
+    const std::int32_t count = GENERATE(1, 7);
+    producer sender{with.settings};
+    sender.send_and_wait({.topic = "t"});
+    with.brokers.delete_topic("t");
+    for (int i = 0; i < 2; ++i) REQUIRE(sender.metadata().wait_for_update(sender.metadata().request_update(), 30s));
+    for (const std::string& key : numbers(0, 50)) {
+        for (const char* topic : {"t", "control"})
+            REQUIRE_FALSE(sender.send({.topic = topic, .key = key, .value = key}));
+    }
+    for (const char* topic : {"t", "control"}) with.brokers.create_topic(topic, {.partitions = count});
+    REQUIRE_FALSE(sender.flush());
+    for (std::int32_t partition = 0; partition < count; ++partition)
+        CHECK(with.stored(partition) == with.stored(partition, "control"));
+}
+
+struct in_transaction : fixture {
+    in_transaction() : fixture({.transaction_version = static_cast<std::int16_t>(GENERATE(1, 2))}) {
+        settings.transactional_id = "mover";
+        sender.emplace(settings);
+        REQUIRE_FALSE(sender->init_transactions());
+        REQUIRE_FALSE(sender->begin_transaction());
+        for (const char* value : {"a", "b"}) sender->send_and_wait({.topic = "t", .value = value, .partition = 0});
+    }
+
+    error_code add_and_commit(std::string_view topic) {
+        const error_code refusal = sender->send({.topic = topic, .value = "last", .partition = 0});
+        return refusal ? refusal : sender->commit_transaction();
+    }
+
+    void redo(std::string_view topic) {
+        REQUIRE_FALSE(sender->abort_transaction());
+        REQUIRE_FALSE(sender->begin_transaction());
+        REQUIRE_FALSE(add_and_commit(topic));
+    }
+
+    texts visible(std::string_view topic) const { return stored(0, topic, isolation::read_committed); }
+
+    std::optional<producer> sender;
+};
+
+TEST_CASE_METHOD(in_transaction, "a transaction whose first records are gone does not commit") {
+    SECTION("lost by a broker") { brokers.truncate_log("t", 0, 0); }
+    SECTION("deleted with their topic") {
+        brokers.delete_topic("t");
+        brokers.create_topic("t");
+    }
+    SECTION("wiped with their cluster") { brokers.wipe(); }
+    CHECK(remedy_for(add_and_commit("t")) == remedy::abort);
+    redo("t");
+    CHECK(visible("t") == texts{"last"});
+}
+
+TEST_CASE_METHOD(in_transaction, "a topic that is made anew between transactions fails none") {
+    REQUIRE_FALSE(sender->commit_transaction());
+    brokers.delete_topic("t");
+    brokers.create_topic("t");
+    REQUIRE_FALSE(sender->begin_transaction());
+    CHECK_FALSE(add_and_commit("t"));
+    CHECK(visible("t") == texts{"last"});
+}
+
+TEST_CASE_METHOD(in_transaction, "a transactional producer goes on after a wipe, from sequence 0") {
+    const std::string topic = GENERATE("t", "other");
+    REQUIRE_FALSE(sender->commit_transaction());
+    brokers.wipe();
+    REQUIRE_FALSE(sender->begin_transaction());
+    if (const error_code error = add_and_commit(topic)) {
+        REQUIRE(remedy_for(error) == remedy::abort);
+        redo(topic);
+    }
+    CHECK(visible(topic) == texts{"last"});
+    CHECK(brokers.records(topic).at(0).sequence == 0);
 }
 
 TEST_CASE_METHOD(fixture, "a deleted topic is created again only when something waits for it") {

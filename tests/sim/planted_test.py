@@ -53,7 +53,7 @@ BUGS = {
     "a batch goes before its topic's id is known again": [
         ("if (partition.topic->cluster_doubts != ", "if (!BUG && partition.topic->cluster_doubts != ")],
     "a batch in doubt goes to a wiped cluster": [
-        ("if (cluster_in_doubt) disown(", "if (!BUG && cluster_in_doubt) disown(")],
+        ("if (cluster_in_doubt) settler_.disown(", "if (!BUG && cluster_in_doubt) settler_.disown(")],
     "a topic that is made anew is taken for a loss": [
         ("if (!witness.sent_by_name ||", "if (BUG || !witness.sent_by_name ||")],
     "a commit leaves out a send that found no room": [

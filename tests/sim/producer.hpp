@@ -46,7 +46,10 @@ public:
     std::optional<kurier::error_code> send(const kurier::record& record, callback on_outcome, callback decided,
                                            kurier::detail::send_ticket& ticket, bool fails_as_record) {
         // It is copied among the producer's allocations.
-        const auto shared = [kept = std::make_shared<callback>(std::move(decided))](auto... news) { (*kept)(news...); };
+        const auto shared = [kept = std::make_shared<callback>(std::move(decided))](
+                                const kurier::detail::failure& result, const kurier::delivery& outcome) {
+            (*kept)(result.error, outcome);
+        };
         kurier::detail::parking_wait<callback, decltype(shared)> patience{&access::core(*records_), &on_outcome, shared,
                                                                           &ticket, fails_as_record};
         clock reading{world_.instant()};

@@ -94,7 +94,7 @@ private:
         all.topics.reserve(store.topics.size());
         store.topics.each([&](const topic_state& topic) {
             const bool only_named =
-                topic.partition_count == 0 && topic.held_bytes == 0 && topic.traffic.failed_records == 0;
+                !topic.ever_described() && topic.held_bytes == 0 && topic.traffic.failed_records == 0;
             if (!only_named) all.topics.push_back({std::string{topic.name}, topic.traffic, topic.held_bytes});
         });
         return all;

@@ -70,6 +70,7 @@ struct batch {
     bool in_doubt = false;
     bool from_old_log = false;  ///< Acknowledged before its topic was created anew, so its offset proves nothing.
     bool sent_by_name = false;  ///< Its last request named the topic, so it may have reached a newer one of that name.
+    bool log_unproven = false;  ///< It was in doubt when brokers without topic ids could have been wiped.
     bool must_split = false;
     bool must_renumber = false;
     std::uint8_t corruptions = 0;

@@ -106,9 +106,8 @@ public:
         } else {
             const lane& route = *partition.leader;
             const bool has_rivals = store_.broker_count > 1 || &route == &store_.leaderless;
-            if (partition.failing && !first && store_.topics.size() > 1 &&
-                2 * (store_.failing_bytes + size_bytes) > left)
-                return topic_share;
+            const std::size_t failing_share = store_.topics.size() > 1 ? left / 2 : 3 * left;
+            if (partition.failing && !first && store_.failing_bytes + size_bytes > failing_share) return topic_share;
             if (route.claimant != nullptr && route.claimant != &partition) return broker_share;
             if (has_rivals && route.held_bytes > 0 && route.held_bytes + size_bytes > left) return broker_share;
         }
@@ -139,7 +138,7 @@ public:
     placement add(partition_state& partition, const pending_record& record, const origin& from) {
         prefetch_all_to_write(&partition, sizeof(partition));
         if (fits_open_batch(partition, record)) {
-            const placement result = extend(partition, record, from);
+            placement result = extend(partition, record, from);
             if (result.blocked_by == placement::obstacle::none) return result;  // Else a small new batch may still fit.
         }
         close_open_batch(partition);

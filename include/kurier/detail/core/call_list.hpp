@@ -30,7 +30,7 @@ public:
     explicit call(call_request given) noexcept : request_(std::move(given)) {}
 
     /// Runs once, outside the lock, unless the call was cancelled. It may destroy the call.
-    virtual void finish(error_code result) noexcept = 0;
+    virtual void finish(const failure& result) noexcept = 0;
 
 protected:
     ~call() = default;
@@ -50,11 +50,11 @@ private:
 /// A call on the heap, which owns itself while it waits.
 class owned_call final : public call {
 public:
-    using completion = std::function<void(error_code)>;
+    using completion = std::function<void(const failure&)>;
 
     owned_call(call_request given, completion done) noexcept : call(std::move(given)), done_(std::move(done)) {}
 
-    void finish(error_code result) noexcept override {
+    void finish(const failure& result) noexcept override {
         const std::shared_ptr<owned_call> last = std::move(self);
         contain([&] { done_(result); });
     }
@@ -84,6 +84,7 @@ public:
     /// Any thread may call it. The call takes effect at once, and finishes in a later turn.
     void submit(call& made) noexcept {
         const record_store::guard lock{store_};
+        store_.causes.tell({});
         made.listed_ = true;
         ++count_;
         if (made.request_.flushes()) {
@@ -116,6 +117,7 @@ public:
         const failure refusal = store_.closing || store_.fatal ? store_.refusal()
                                 : state_.at != phase::ready    ? failure{state_.out_of_order()}
                                                                : failure{};
+        store_.causes.tell(refusal);
         if (refusal) {
             store_.causes.on_call_failed(refusal.cause);
             return refusal.error;
@@ -169,7 +171,7 @@ public:
             wants_cluster = !of_kind(kind::connect).empty();
         }
         if (wants_cluster) updater_.request_update();
-        over.clear_and_dispose([](call* each) { each->finish(each->verdict_.error); });
+        over.clear_and_dispose([](call* each) { each->finish(failure{each->verdict_}); });
     }
 
 private:

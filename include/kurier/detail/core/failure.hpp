@@ -3,12 +3,15 @@
 // Errors with their causes. A cause is only words, so where there is no memory for it the error goes on without.
 
 #include <algorithm>
+#include <array>
+#include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <exception>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 
 #include <kurier/delivery.hpp>
@@ -83,7 +86,8 @@ struct trouble {
     std::uint64_t order = 0;
 };
 
-/// What `last_cause()` answers: the cause of the error that a caller was last given, or else the newest trouble.
+/// What `last_cause()` answers: the cause of the error that the asking thread has just been given, or that any caller
+/// was last given, or else the newest trouble.
 class cause_tracker {
 public:
     void set_time(time_point now) noexcept { now_ = std::max(now_, now); }
@@ -104,7 +108,7 @@ public:
     /// A caller gets an error. For a moment, in which it may ask, no other trouble takes the place of its cause.
     void on_call_failed(shared_text cause) noexcept {
         told_ = std::move(cause);
-        told_until_ = after(now_, std::chrono::seconds{1});
+        told_until_ = after(now_, moment);
     }
 
     void on_call_ended(const failure& result) noexcept {
@@ -113,10 +117,31 @@ public:
         resolve(of_records_);
     }
 
+    /// This thread is given a result, or begins a call. Other threads' calls do not change what it hears then.
+    void tell(const failure& result) noexcept {
+        auto* own = std::ranges::find(threads_, std::this_thread::get_id(), &thread_cause::thread);
+        if (own == threads_.end() && !result) return;
+        if (own == threads_.end()) own = std::ranges::min_element(threads_, {}, &thread_cause::until);
+        *own = {std::this_thread::get_id(), result.cause, result ? after(now_, moment) : at_once};
+    }
+
     const shared_text& newest() const noexcept { return newest_.text; }
-    const std::optional<shared_text>& told() const noexcept { return told_; }
+
+    std::optional<shared_text> told() const noexcept {
+        const auto* own = std::ranges::find(threads_, std::this_thread::get_id(), &thread_cause::thread);
+        return own != threads_.end() && now_ < own->until ? own->cause : told_;
+    }
 
 private:
+    static constexpr std::chrono::seconds moment{1};
+
+    struct thread_cause {
+        std::thread::id thread{};
+        shared_text cause{};
+        time_point until = at_once;
+    };
+
+    std::array<thread_cause, 32> threads_{};
     trouble newest_;
     trouble of_records_;
     std::optional<shared_text> told_;

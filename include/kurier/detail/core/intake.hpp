@@ -54,15 +54,19 @@ public:
         if (result.refused) {
             store_.causes.set_time(now);
             store_.causes.on_call_failed(result.refused.cause);
+            store_.causes.tell(result.refused);
         }
         return result;
     }
 
     waiting_room& waiting() noexcept { return waiting_; }
 
-    /// The topic's partitions have become known, or changed.
+    /// The topic's partitions have become known, changed, or gone.
     void on_metadata(topic_state& topic) noexcept {
-        if (!topic.staging.queue.empty() && topic.partition_count > 0 && !topic.unstaging.is_linked()) {
+        if (topic.partition_count == 0) {
+            topic.unstaging.unlink();
+            topic.unstaged_to = -1;
+        } else if (!topic.staging.queue.empty() && !topic.unstaging.is_linked()) {
             unstaging_.push_back(topic);
             store_.someone_waits = true;
         }
@@ -133,7 +137,7 @@ private:
                            [&] { return "no topic has a partition " + std::to_string(record.partition); });
         }
         if (record.timestamp < 0) return {errc::invalid_timestamp};
-        if (const failure excess = filler_.too_large(record)) return excess;
+        if (failure excess = filler_.too_large(record)) return excess;
         const bool keyed = !record.named && record.fields.key.size() > 0 && !store_.settings.partitioner_ignores_keys;
         return {keyed && !partitioner_.places_keys ? errc::partitioner_not_chosen : error_code{}};
     }
@@ -150,7 +154,7 @@ private:
         const partition_state* const before = std::exchange(last_refused_, refused).at;
         if (before == nullptr || before->topic == refused.at->topic) return;
         topic_state& topic = *before->topic;
-        if (topic.listed == topic_state::listing::fresh && topic.partition_count == 0 && !topic.waited_for())
+        if (topic.listed == topic_state::listing::fresh && !topic.ever_described() && !topic.waited_for())
             store_.topics.erase(topic);
     }
 
@@ -160,7 +164,7 @@ private:
 
     // `from_line` is where the record has been waiting, at the front.
     placement place(topic_state& topic, pending_record& record, const origin& from,
-                    const partition_state* from_line) noexcept {
+                    partition_state* from_line) noexcept {
         const auto behind_others = [](partition_state& at) { return placement{{}, obstacle::others, &at}; };
         partition_state* target = &topic.staging;
         if (from_line == nullptr && has_waiters(*target)) return behind_others(*target);
@@ -168,6 +172,11 @@ private:
             if (!unstage(topic)) return behind_others(*target);
             if (failure fault = route(topic, record, target)) return {std::move(fault)};
             if (target != from_line && has_waiters(*target)) return behind_others(*target);
+        } else if (from_line != nullptr && from_line->index >= 0) {
+            target = from_line;  // It had its partition before the topic went missing, and none may pass it.
+        } else if (topic.users > 0 &&
+                   std::ranges::any_of(topic.partitions, [](const auto& each) { return has_waiters(*each); })) {
+            return behind_others(*target);
         }
         placement result = add(*target, record, from);
         if (result.blocked_by == obstacle::memory) store_.rush();

@@ -19,7 +19,7 @@ namespace kurier::detail {
 class parked_send : public send_waiter {
 public:
     /// Hears whether the record was accepted, and its outcome if it was not.
-    using completion = std::function<void(error_code, const delivery&)>;
+    using completion = std::function<void(const failure&, const delivery&)>;
 
     parked_send(accumulator_core& core, std::string_view topic, const pending_record& pending)
         : core_(core), topic_(topic), payload_(pending.payload_bytes) {
@@ -49,7 +49,7 @@ public:
     void finish() noexcept override {
         const std::shared_ptr<parked_send> last = std::move(self_);
         if (result) core_.reports.on_refused(result, topic_, record.partition);
-        contain([&] { done_(result.error, result ? lone_delivery(result, topic_, record.partition) : delivery{}); });
+        contain([&] { done_(result, result ? lone_delivery(result, topic_, record.partition) : delivery{}); });
     }
 
 private:

@@ -141,6 +141,12 @@ public:
         return {error, error == errc::transaction_failed ? transaction.failed.cause : nullptr};
     }
 
+    /// `cause_tracker::tell`, for a thread that does not hold the lock.
+    void tell(const failure& result) noexcept {
+        const guard held{*this};
+        causes.tell(result);
+    }
+
     void update_gate() noexcept { accepting = !refusal(); }
 
     void stop(failure why) noexcept {

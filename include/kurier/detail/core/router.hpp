@@ -79,7 +79,7 @@ public:
         store_.each_queue([&](partition_state& partition) {
             if (partition.index < 0) return;
             start_afresh(partition);
-            disown(partition, cause);
+            settler_.disown(partition, cause);
             move(partition, store_.leaderless, -1);
         });
     }
@@ -147,7 +147,10 @@ private:
             move(partition, lane_of(told), told.leader_epoch.value_or(-1));
             if (store_.led(partition)) topic.available.push_back(partition.index);
             // Without an id nothing can prove the log, so all that may be renumbered is.
-            if (was_in_doubt && topic.id == uuid{} && !store_.transaction.enabled()) partition.gap_possible = true;
+            if (was_in_doubt && topic.id == uuid{} && !store_.transaction.enabled()) {
+                partition.gap_possible = true;
+                for (batch* each : partition.queue) each->log_unproven = each->sequenced();
+            }
             if (was_in_doubt || !store_.led(partition)) store_.schedule(partition);
         }
         for (const auto& beyond : std::span{topic.partitions}.subspan(info.partitions.size())) deny(*beyond, source);
@@ -192,6 +195,10 @@ private:
             move(*partition, store_.leaderless, -1);
             if (missing && topic.id == uuid{}) partition->next_offset = -1;  // The only sign of a new log.
         }
+        if (missing) {  // It may come back with other partitions, so keys wait for those.
+            topic.partition_count = 0;
+            intake_.on_metadata(topic);
+        }
         if (hopeless) {
             topic.each_queue([&](partition_state& partition) {
                 settler_.fail_each(partition, why,
@@ -208,12 +215,13 @@ private:
         store_.log(log_level::info, "topic id", cause);
         sequencer_.give_up_identity();
         if (store_.transaction.enabled()) {
+            settler_.on_log_gone(topic);
             sequencer_.wants_new_epoch = true;
             sequencer_.cluster_may_be_new = sequencer_.cluster_may_be_new || cluster_in_doubt;
         }
         for (const auto& partition : topic.partitions) {
             start_afresh(*partition);
-            if (cluster_in_doubt) disown(*partition, cause);
+            if (cluster_in_doubt) settler_.disown(*partition, cause);
         }
     }
 
@@ -224,14 +232,6 @@ private:
         partition.next_offset = -1;
         partition.gap_possible = partition.gap_possible || !store_.transaction.enabled();
         for (batch* each : partition.queue) each->from_old_log = each->state == batch::stage::done;
-    }
-
-    // No batch may go under the old producer id. One in doubt may be in the log, and would be doubled under a new id.
-    void disown(partition_state& partition, const shared_text& cause) noexcept {
-        const bool transactional = store_.transaction.enabled();
-        settler_.fail_each(partition, {broker_errc::unknown_producer_id, cause},
-                           [&](const batch& each) { return each.sequenced() && (each.in_doubt || transactional); });
-        partition.gap_certain = partition.gap_certain || !transactional;
     }
 
     void move(partition_state& partition, lane& to, std::int32_t epoch) noexcept {

@@ -75,6 +75,14 @@ public:
         fail_each(partition, why, [](const batch&) { return true; });
     }
 
+    /// No batch may go under the old producer id. One in doubt may be in the log, and would be doubled under a new id.
+    void disown(partition_state& partition, const shared_text& cause) noexcept {
+        const bool transactional = store_.transaction.enabled();
+        fail_each(partition, {broker_errc::unknown_producer_id, cause},
+                  [&](const batch& each) { return each.sequenced() && (each.in_doubt || transactional); });
+        partition.gap_certain = partition.gap_certain || !transactional;
+    }
+
     /// The attempt went wrong in a way that another may not.
     void retry(batch& sent, const failure& why, bool maybe_written, time_point now, bool counted = true) noexcept {
         partition_state& partition = *sent.partition;
@@ -106,7 +114,11 @@ public:
 
     void on_reply(batch& sent, const produce_reply_partition& reply, const node& broker, time_point now) {
         using enum broker_errc;
-        if (acknowledges(reply)) return succeed(sent, acknowledgement(sent, reply), now);
+        if (acknowledges(reply)) {
+            if (sent.attempts == 1) sent.partition->topic->brokers_stamp_time = reply.append_time_ms >= 0;
+            if (taken_for_another(sent, reply)) return on_stranger(*sent.partition);
+            return succeed(sent, acknowledgement(sent, reply), now);
+        }
 
         const std::string from = to_string(broker) + " answered " + sent.partition->name() + " with ";
         const failure why = because(reply.error, from + describe(reply.error, reply.message));
@@ -138,6 +150,7 @@ public:
 
     /// A leader that was given up has acknowledged the batch after all.
     void on_late_success(batch& sent, const produce_reply_partition& reply, time_point now) noexcept {
+        if (taken_for_another(sent, reply)) return;
         partition_state& partition = *sent.partition;
         succeed(sent, acknowledgement(sent, reply), now);
         sequencer::doubt(partition);  // The present leader has confirmed nothing.
@@ -188,13 +201,44 @@ public:
         topic.loss_seen_after.reset();
         --topic.users;
         --topics_with_evidence_;
+        if (new_log) on_log_gone(topic);
         for (const auto& partition : topic.partitions) {
             const shared_text evidence = std::exchange(partition->loss_evidence, nullptr);
-            if (evidence && !new_log) report_loss(*partition, evidence);
+            if (!evidence) continue;
+            if (!new_log) report_loss(*partition, evidence);
+            partition->transaction_written = sequencer_.transaction_number;
         }
     }
 
+    /// A transaction cannot commit whole if it may have written to a log that is gone.
+    void on_log_gone(const topic_state& topic) noexcept {
+        const auto written = [this](const auto& each) { return written_in_transaction(*each); };
+        if (std::ranges::none_of(topic.partitions, written)) return;
+        store_.doom_transaction(because(errc::transaction_failed, [&] {
+            return "topic " + std::string{topic.name} + " was deleted, maybe with records of this transaction";
+        }));
+    }
+
 private:
+    bool written_in_transaction(const partition_state& partition) const noexcept {
+        return partition.transaction_written == sequencer_.transaction_number;
+    }
+
+    // For a duplicate the broker gives the timestamp of the batch that it has. If that is not ours, the id is not.
+    static bool taken_for_another(const batch& sent, const produce_reply_partition& reply) noexcept {
+        return sent.log_unproven && sent.in_doubt && !sent.partition->topic->brokers_stamp_time &&
+               reply.append_time_ms >= 0 && reply.append_time_ms != sent.max_timestamp;
+    }
+
+    void on_stranger(partition_state& partition) noexcept {
+        recall(partition);
+        partition.next_offset = -1;
+        disown(partition, text_of([&] {
+                   return "another producer has this producer's id at " + partition.name() +
+                          ", so the cluster is a new one";
+               }));
+    }
+
     static outcome acknowledgement(const batch& sent, const produce_reply_partition& reply) noexcept {
         const bool has_offset =
             reply.error == broker_errc::none && reply.base_offset >= 0 && reply.base_offset < INT64_MAX - INT32_MAX;
@@ -263,6 +307,8 @@ private:
                             return "offset " + std::to_string(first.result.base_offset) + " was given out again";
                         }));
             }
+            if (!first.result.failed && !partition.loss_evidence)
+                partition.transaction_written = sequencer_.transaction_number;
             store_.complete(first);
         }
         if (partition.queue.size() > partition.in_flight)
@@ -314,6 +360,7 @@ private:
         if (!contain([&] { store_.notices.push_back({log_level::error, {}, {}, why.error, about}); }))
             store_.unnoted_loss = true;
         sequencer_.give_up_identity();
+        if (written_in_transaction(partition)) store_.doom_transaction(why);
         store_.nudge();
         if (store_.settings.stop_on_data_loss) store_.stop(why);
     }

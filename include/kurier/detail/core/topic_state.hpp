@@ -54,6 +54,7 @@ struct partition_state : timed {
     bool gap_certain = false;
     std::uint64_t transaction_asked = 0;
     std::uint64_t transaction_joined = 0;
+    std::uint64_t transaction_written = 0;  ///< The last with a record here that a new log would not have.
 
     batch*& open() const noexcept;
     bool first_is_done() const noexcept { return !queue.empty() && queue.front()->state == batch::stage::done; }
@@ -92,8 +93,8 @@ struct topic_state {
 
     /// The partitions that records may go straight to: none while earlier records are staged or waiting.
     std::uint32_t direct_count = 0;
-    std::int32_t partition_count = 0;
-    std::size_t batch_limit = 0;  ///< Of records in a batch, in bytes. Lowered when the broker refuses one.
+    std::int32_t partition_count = 0;  ///< 0 while the topic is unknown or missing.
+    std::size_t batch_limit = 0;       ///< Of records in a batch, in bytes. Lowered when the broker refuses one.
     std::int32_t sticky = -1;
     std::size_t sticky_bytes = 0;
     std::uint64_t records_partitioned = 0;
@@ -115,6 +116,7 @@ struct topic_state {
     std::uint64_t updated = 0;                       ///< The store's `topic_updates` then.
     std::uint64_t cluster_doubts = 0;                ///< The store's, when that metadata was asked for.
     std::optional<std::uint64_t> loss_seen_after{};  ///< The last metadata query before some `loss_evidence`.
+    bool brokers_stamp_time = false;                 ///< It has LogAppendTime.
     listing listed = listing::none;
     unlinking_hook in_list{};
     unlinking_hook unstaging{};
@@ -125,6 +127,7 @@ struct topic_state {
 
     partition_state& partition(std::int32_t index) noexcept { return *partitions[static_cast<std::size_t>(index)]; }
 
+    bool ever_described() const noexcept { return !partitions.empty(); }
     bool waited_for() const noexcept { return held_bytes > 0 || users > 0; }
 
     void update_direct() noexcept {

@@ -75,7 +75,7 @@ public:
     /// A topic without metadata is wanted for as long as something waits for it.
     void review(topic_state& topic) noexcept {
         if (topic.partition_count == 0 && topic.listed != listing::fresh)
-            list(topic, topic.waited_for() ? listing::wanted : listing::abandoned);
+            list(topic, topic.waited_for() ? listing::wanted : unwanted(topic));
     }
 
     bool any_wanted() const noexcept { return !wanted_.empty(); }
@@ -88,7 +88,7 @@ public:
             if (topic.waited_for()) {
                 names.push_back(topic.shared_name);
             } else {
-                list(topic, topic.partition_count == 0 ? listing::abandoned : listing::none);
+                list(topic, unwanted(topic));
             }
         }
         return names;
@@ -108,6 +108,10 @@ private:
     [[gnu::noinline]] topic_state* look_up(std::string_view name) noexcept {
         const auto found = name.size() > longest_topic_name ? all_.end() : all_.find(name);
         return found == all_.end() ? nullptr : last_ = found->second.get();
+    }
+
+    static listing unwanted(const topic_state& topic) noexcept {
+        return topic.ever_described() ? listing::none : listing::abandoned;
     }
 
     void list(topic_state& topic, listing where) noexcept {

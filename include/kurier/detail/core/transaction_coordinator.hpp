@@ -54,6 +54,8 @@ private:
     enum class step : std::uint8_t { none, init, join_partitions, join_group, commit_offsets, end };
     using phase = transaction_state::phase;
 
+    static constexpr std::int16_t first_init_with_id = 3;
+
     const std::string& id() const noexcept { return store_.settings.transactional_id; }
     bool v2() const noexcept { return sequences_.joins_implicitly; }
     bool cluster_has_v2() const noexcept { return client_.context().transaction_version >= 2; }
@@ -74,6 +76,7 @@ private:
         }
         const bool ending = state_.at == phase::aborting || (state_.at == phase::committing && !state_.failed);
         if (!ending || !store_.flushes.idle()) return step::none;
+        if (state_.at == phase::committing && core_.outcomes.suspects_losses()) return step::none;
         if (may_have_started()) return step::end;
         finish_transaction();
         return step::none;
@@ -126,8 +129,10 @@ private:
 
     void send(step next, session& broker, time_point now) {
         const auto [producer_id, epoch] = identity_;
+
         const std::int16_t protocol_cap = v2() ? 5 : 4;  // The version tells the broker which protocol is meant.
         if (next == step::init) {
+            init_checks_id_ = broker.version(init_producer_id_api) >= first_init_with_id;
             const auto timeout_ms = static_cast<std::int32_t>(store_.settings.transaction_timeout.count());
             ask<init_producer_id_reply>(broker, next, init_producer_id_request{id(), timeout_ms, producer_id, epoch},
                                         INT16_MAX, now, [this](const init_producer_id_reply& reply) {
@@ -303,6 +308,11 @@ private:
         } else if (state_.at == phase::initializing && denied) {
             state_.failed = why;
             state_.finished = true;
+        } else if (purpose != step::init && error == invalid_producer_id_mapping && may_have_been_wiped()) {
+            sequences_.must_have_new_epoch = true;
+            state_.end_sent = false;
+            if (purpose == step::end && state_.at == phase::aborting) return finish_transaction();
+            store_.doom_transaction(because(errc::transaction_failed, why.words() + ": the cluster may be a new one"));
         } else if (purpose == step::end && error == invalid_txn_state && !sequences_.transaction_started) {
             finish_transaction();  // There was nothing to abort.
         } else if (purpose == step::end && state_.at == phase::committing && v2() && error == invalid_txn_state) {
@@ -318,6 +328,13 @@ private:
         }
     }
 
+    // A coordinator that does not know our id has let it expire, which is final, or is of a new cluster. To start anew
+    // is safe if the request for that cannot fence a successor, and no commit may have gone through.
+    bool may_have_been_wiped() const noexcept {
+        return store_.cluster_doubts != doubts_at_adoption_ && init_checks_id_ &&
+               !(state_.at == phase::committing && state_.end_sent && unanswered_);
+    }
+
     void stop(const failure& why) {
         store_.causes.note(store_.cluster_trouble, why.cause);
         store_.log(log_level::error, "transactions", why.cause);
@@ -327,6 +344,7 @@ private:
     void adopt(producer_identity identity) noexcept {
         identity_ = identity;
         sequences_.set_identity(identity);
+        doubts_at_adoption_ = store_.cluster_doubts;
         needs_epoch_ = unanswered_ = false;
     }
 
@@ -337,6 +355,8 @@ private:
             state_.finished = true;
             sequences_.joins_implicitly = cluster_has_v2();
         }
+        // A new cluster may give the very id and epoch that a partition has counted under.
+        store_.each_queue([](partition_state& partition) { partition.identity = {}; });
         adopt(identity);
     }
 
@@ -382,7 +402,9 @@ private:
     std::optional<node> group_coordinator_;
     producer_identity identity_;
     time_point not_before_ = at_once;
+    std::uint64_t doubts_at_adoption_ = 0;
     std::uint32_t failures_ = 0;
+    bool init_checks_id_ = false;
     bool busy_ = false;
     bool needs_epoch_ = false;
     bool unanswered_ = false;

@@ -219,7 +219,7 @@ private:
     // A caller who would wait for room means the record to be sent, so a transaction must not commit without it.
     failure spoil(const failure& why) noexcept {
         if (!store_.transaction.active()) return why;
-        const failure spoiled{errc::transaction_failed, why.cause};
+        failure spoiled{errc::transaction_failed, why.cause};
         store_.doom_transaction(spoiled);
         return spoiled;
     }

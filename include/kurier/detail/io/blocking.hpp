@@ -36,6 +36,7 @@ struct blocking_wait {
 
         failure wait() noexcept override {
             if (!finished_.wait_until(deadline) && !give_up()) finished_.wait_until(never);
+            if (result) core_.store.tell(result);
             return result;
         }
 
@@ -58,19 +59,19 @@ public:
     blocking_call(call_request request, call_list& calls, handler_queue& handlers) noexcept
         : call(std::move(request)), calls_(calls), handlers_(handlers) {}
 
-    error_code run(time_point until) noexcept {
+    failure run(time_point until) noexcept {
         constexpr std::chrono::milliseconds grace{200};
         calls_.submit(*this);
         for (; !told_.wait_until(until == never ? never : until + grace); until = time_point::clock::now()) {
-            const failure held_up = because(errc::timed_out, [] { return "a callback holds up the I/O thread"; });
-            if (calls_.cancel(*this, held_up)) return held_up.error;
+            failure held_up = because(errc::timed_out, [] { return "a callback holds up the I/O thread"; });
+            if (calls_.cancel(*this, held_up)) return held_up;
             if (handlers_.withdraw(*this)) break;
         }
         return result_;
     }
 
 private:
-    void finish(error_code result) noexcept override {
+    void finish(const failure& result) noexcept override {
         result_ = result;
         if (handlers_.empty()) return told_.open();
         handlers_.push(*this, nullptr);
@@ -85,7 +86,7 @@ private:
 
     call_list& calls_;
     handler_queue& handlers_;
-    error_code result_;
+    failure result_;
     latch told_;
 };
 

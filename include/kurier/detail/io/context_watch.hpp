@@ -18,13 +18,15 @@ class context_listener {
 public:
     /// No handler of the context will run any more, and its executors are about to dangle.
     virtual void on_context_end() noexcept = 0;
+    /// This is a forked child that goes on with the context. The sockets are the parent's.
+    virtual void on_fork() noexcept = 0;
 
 protected:
     ~context_listener() = default;
 };
 
-/// Tells producers that their `io_context` is being destroyed. A handler that waits for one may be what owns it, as a
-/// coroutine is, and then nothing else would ever end the two.
+/// Tells producers that their `io_context` is being forked or destroyed. A handler that waits for one may be what owns
+/// it, as a coroutine is, and then nothing else would ever end the two.
 class context_watch final : public boost::asio::execution_context::service {
 public:
     using key_type = context_watch;
@@ -45,6 +47,13 @@ private:
         std::weak_ptr<context_listener> listener;
         pid_t process;  // A forked child leaves its parent's producers alone.
     };
+
+    void notify_fork(boost::asio::execution_context::fork_event event) override {
+        if (event != boost::asio::execution_context::fork_child) return;
+        for (const entry& each : entries_) {
+            if (const auto listener = each.listener.lock()) listener->on_fork();
+        }
+    }
 
     void shutdown() override {
         for (const entry& each : std::exchange(entries_, {})) {

@@ -8,28 +8,36 @@
 #include <string_view>
 #include <utility>
 
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
 
 #include <kurier/detail/core/sender_core.hpp>
 #include <kurier/detail/io/context_watch.hpp>
 #include <kurier/detail/io/handler_queue.hpp>
 #include <kurier/detail/io/link_table.hpp>
+#include <kurier/detail/io/serial_executor.hpp>
 
 namespace kurier::detail {
 
 /// Runs a sender on an Asio executor: sockets, one timer, and the real clock.
 class engine final : public link_listener, public context_listener, public std::enable_shared_from_this<engine> {
 public:
-    /// `serial` runs one handler at a time. It is `executor`, or a strand over it.
-    static std::shared_ptr<engine> start(const asio::any_io_executor& executor, const asio::any_io_executor& serial,
+    /// `one_thread` says that `executor` runs one handler at a time.
+    static std::shared_ptr<engine> start(const asio::any_io_executor& executor, bool one_thread,
                                          std::shared_ptr<accumulator_core> records,
                                          std::unique_ptr<sasl_mechanism> mechanism, stream_factory open_stream,
                                          std::uint64_t seed) {
+        const bool direct = one_thread && executor.target<asio::io_context::executor_type>() != nullptr;
+        const auto owner = std::make_shared<std::weak_ptr<engine>>();
+        const auto on_dropped = [owner] {
+            if (const auto self = owner->lock()) self->on_dropped();
+        };
+        const asio::any_io_executor serial = direct ? executor : serial_executor::over(executor, on_dropped);
         auto made = std::make_shared<engine>(executor, serial, std::move(records), std::move(open_stream));
-        const std::weak_ptr<engine> weak = made;
+        const std::weak_ptr<engine> weak = *owner = made;
         made->links_.start(weak);
-        made->mailbox_->open([weak, has_strand = executor != serial] {
-            if (const auto self = weak.lock()) self->on_retry(has_strand);
+        made->mailbox_->open([weak, direct] {
+            if (const auto self = weak.lock()) self->on_retry(direct);
         });
         // The sender lets go of this before the engine ends.
         const auto wake = [box = made->mailbox_.get(), weak] { post_turn(*box, weak); };
@@ -44,7 +52,10 @@ public:
            std::shared_ptr<accumulator_core> records, stream_factory open_stream)
         : records_(std::move(records)),
           mailbox_(std::make_shared<mailbox>(executor, serial)),
-          handlers_(std::make_shared<handler_queue>(mailbox_)),
+          handlers_(std::make_shared<handler_queue>(mailbox_,
+                                                    [weak = std::weak_ptr{records_}](const failure& result) {
+                                                        if (const auto core = weak.lock()) core->store.tell(result);
+                                                    })),
           timer_(serial),
           links_(serial, mailbox_, std::move(open_stream), records_->store.settings) {}
 
@@ -56,6 +67,9 @@ public:
 
     sender_core& sender() noexcept { return *sender_; }
     const std::shared_ptr<handler_queue>& handlers() const noexcept { return handlers_; }
+
+    /// From then on, a handler has nowhere to run.
+    bool context_ended() const noexcept { return context_ended_; }
 
     /// The owner's last call: all pending work ends as aborted, on the executor.
     void abandon() noexcept {
@@ -75,38 +89,41 @@ public:
     }
 
     void on_context_end() noexcept override {
-        mailbox_->close();
-        sender_->abort(asio::error::operation_aborted);
-        sender_->poll(instant::now());
-        timer_.reset();
-        links_.let_go_of_executor();
         {
             const std::lock_guard lock{mutex_};
             context_ended_ = true;
             until_last_turn_.reset();
         }
+        mailbox_->close();
+        sender_->abort(asio::error::operation_aborted);
+        sender_->poll(instant::now());
+        timer_.reset();
+        links_.let_go_of_executor();
         handlers_->discard_all();
     }
 
+    void on_fork() noexcept override {
+        links_.each_link(&link::close);
+        contain([this] { timer_->cancel(); });
+    }
+
     void on_connected(connection_id id) noexcept override {
-        sender_->on_connected(id);
-        take_turn();
+        on_event([&] { sender_->on_connected(id); });
     }
 
     void on_received(connection_id id, byte_span bytes) noexcept override {
-        sender_->on_received(id, bytes, time_point::clock::now());
-        take_turn();
+        on_event([&] { sender_->on_received(id, bytes, time_point::clock::now()); });
     }
 
     void on_written(connection_id id) noexcept override {
-        links_.on_written(id);
-        sender_->on_written(id, time_point::clock::now());
-        take_turn();
+        on_event([&] {
+            links_.on_written(id);
+            sender_->on_written(id, time_point::clock::now());
+        });
     }
 
     void on_disconnected(connection_id id, error_code error, std::string_view cause) noexcept override {
-        sender_->on_disconnected(id, error, cause, time_point::clock::now());
-        take_turn();
+        on_event([&] { sender_->on_disconnected(id, error, cause, time_point::clock::now()); });
     }
 
     void on_lost() noexcept override {
@@ -115,7 +132,7 @@ public:
     }
 
 private:
-    // Asio destroys a handler without running it if it finds no memory to pass it to a strand.
+    // A handler is destroyed without running if there is no memory to pass it to a `serial_executor`.
     class timer_handler {
     public:
         timer_handler(std::shared_ptr<engine> owner, time_point when) noexcept
@@ -132,8 +149,7 @@ private:
         void operator()(error_code error) noexcept {
             const std::shared_ptr<engine> owner = std::move(owner_);
             if (error || owner->armed_for_ != when_) return;
-            owner->armed_for_ = never;
-            owner->take_turn();
+            owner->on_event([&] { owner->armed_for_ = never; });
         }
 
     private:
@@ -150,18 +166,33 @@ private:
         });
     }
 
-    // Something could not be posted: a turn, or a handler.
-    void on_retry(bool has_strand) {
-        if (has_strand) {
-            post_turn(*mailbox_, weak_from_this());
-        } else {
+    // Something could not be posted: a turn, or a handler. If this runs on the executor itself, neither needs to be.
+    void on_retry(bool direct) {
+        if (direct) {
             turn_posted_ = false;
-            take_turn();
+            finish();
+        } else {
+            post_turn(*mailbox_, weak_from_this());
+            handlers_->post_again();
         }
-        handlers_->run_all();
+    }
+
+    // Nothing tells which socket's handler it was.
+    void on_dropped() noexcept {
+        handler_dropped_ = true;
+        mailbox_->retry_soon();
+    }
+
+    // A forked child that runs the loop must not send the parent's records.
+    template <class Note>
+    void on_event(Note note) noexcept {
+        if (mailbox_->in_child()) return;
+        note();
+        take_turn();
     }
 
     void take_turn() noexcept {
+        if (handler_dropped_ && handler_dropped_.exchange(false)) links_.each_link(&link::break_off);
         if (links_lost_ && links_lost_.exchange(false)) links_.report_lost(*this);
         if (timer_lost_ && timer_lost_.exchange(false)) armed_for_ = never;
         const time_point next = sender_->poll(instant::now());
@@ -202,10 +233,11 @@ private:
     bool turn_posted_ = false;
     std::atomic<bool> links_lost_{false};
     std::atomic<bool> timer_lost_{false};
+    std::atomic<bool> handler_dropped_{false};
 
     std::mutex mutex_;
     std::shared_ptr<engine> until_last_turn_;
-    bool context_ended_ = false;
+    std::atomic<bool> context_ended_{false};
 };
 
 }  // namespace kurier::detail

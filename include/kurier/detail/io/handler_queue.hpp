@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstddef>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <utility>
 
+#include <kurier/detail/core/failure.hpp>
 #include <kurier/detail/core/intrusive.hpp>
 #include <kurier/detail/io/mailbox.hpp>
 
@@ -32,7 +35,8 @@ private:
 /// a flush is over knows that the sends before it have been heard of. Any thread may call it.
 class handler_queue : public std::enable_shared_from_this<handler_queue> {
 public:
-    explicit handler_queue(std::shared_ptr<mailbox> box) noexcept : mailbox_(std::move(box)) {}
+    handler_queue(std::shared_ptr<mailbox> box, std::function<void(const failure&)> on_failure) noexcept
+        : mailbox_(std::move(box)), on_failure_(std::move(on_failure)) {}
     handler_queue(const handler_queue&) = delete;
     handler_queue& operator=(const handler_queue&) = delete;
     ~handler_queue() { discard_all(); }
@@ -44,7 +48,25 @@ public:
             operation.owner_ = std::move(owner);
             queue_.push_back(operation);
         }
-        mailbox_->post([self = shared_from_this()] { self->run_next(); });
+        post_run();
+    }
+
+    /// The operation's handler is about to run on this thread.
+    void before_handler(const failure& result) const noexcept {
+        if (result) on_failure_(result);
+    }
+
+    /// Operations are dispatched one at a time, or they could pass each other on a loop with many threads. One that can
+    /// be passed no more calls this, so that the next need not wait for its handler to return.
+    void let_next_go(const finished_operation* operation) noexcept {
+        {
+            const std::lock_guard lock{mutex_};
+            if (dispatching_ != operation) return;
+            dispatching_ = nullptr;
+            behind_ = behind_ && !queue_.empty();
+            if (!behind_) return;
+        }
+        post_run();
     }
 
     bool empty() noexcept {
@@ -60,11 +82,24 @@ public:
         return queued;
     }
 
-    /// For when a `push` may have failed to post.
+    /// For when a post may have failed.
+    void post_again() noexcept {
+        {
+            const std::lock_guard lock{mutex_};
+            behind_ = true;
+        }
+        post_run();
+    }
+
+    /// The same, on the executor. What the handlers add is left for later, since they may never stop.
     void run_all() {
+        std::size_t left = 0;
+        {
+            const std::lock_guard lock{mutex_};
+            left = queue_.size();
+        }
         try {
-            while (run_next()) {
-            }
+            while (left > 0 && run_next()) --left;
         } catch (...) {
             mailbox_->retry_soon();
             throw;
@@ -72,7 +107,11 @@ public:
     }
 
     void discard_all() noexcept {
-        for (taken next = take(); next.operation != nullptr; next = take()) next.operation->discard();
+        for (std::unique_lock lock{mutex_}; !queue_.empty(); lock.lock()) {
+            const taken next = take();
+            lock.unlock();
+            next.operation->discard();
+        }
     }
 
 private:
@@ -82,27 +121,58 @@ private:
     };
 
     taken take() noexcept {
-        const std::lock_guard lock{mutex_};
-        if (queue_.empty()) return {};
         finished_operation& first = queue_.front();
         queue_.pop_front();
         return {&first, std::move(first.owner_)};
     }
 
+    void post_run() noexcept {
+        mailbox_->post([self = shared_from_this()] { self->run_next(); });
+    }
+
     bool run_next() {
-        taken next = take();
-        if (next.operation == nullptr) return false;
-        if (next.operation->dispatch()) return true;
-        const std::lock_guard lock{mutex_};
-        next.operation->owner_ = std::move(next.owner);
-        queue_.push_front(*next.operation);
+        taken next;
+        {
+            const std::lock_guard lock{mutex_};
+            if (queue_.empty()) return false;
+            if (dispatching_ != nullptr) {
+                behind_ = true;
+                return false;
+            }
+            next = take();
+            dispatching_ = next.operation;
+        }
+        bool dispatched = false;
+        try {
+            dispatched = next.operation->dispatch();
+        } catch (...) {
+            let_next_go(next.operation);
+            throw;
+        }
+        if (dispatched) {
+            let_next_go(next.operation);
+        } else {
+            put_back(std::move(next));
+        }
+        return dispatched;
+    }
+
+    void put_back(taken failed) noexcept {
+        {
+            const std::lock_guard lock{mutex_};
+            failed.operation->owner_ = std::move(failed.owner);
+            queue_.push_front(*failed.operation);
+            dispatching_ = nullptr;
+        }
         mailbox_->retry_soon();
-        return false;
     }
 
     const std::shared_ptr<mailbox> mailbox_;
+    const std::function<void(const failure&)> on_failure_;
     std::mutex mutex_;
     unlinking_list<finished_operation, &finished_operation::in_queue_> queue_;
+    const finished_operation* dispatching_ = nullptr;
+    bool behind_ = false;  // Some operation has no run posted for it.
 };
 
 }  // namespace kurier::detail

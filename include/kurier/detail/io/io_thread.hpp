@@ -2,6 +2,7 @@
 
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <thread>
@@ -49,6 +50,12 @@ public:
         thread_.join();
     }
 
+    /// After `join_by`. The handlers that this destroys are the loop's, so the caller counts as its thread from now on.
+    void destroy_loop() noexcept {
+        id_ = std::this_thread::get_id();
+        shared_.reset();
+    }
+
 private:
     struct shared_state {
         boost::asio::io_context loop{1};
@@ -57,14 +64,24 @@ private:
     };
 
     // It goes round again if a user's completion handler threw.
-    static void run(shared_state& state, bool eager) noexcept {
+    static void run(shared_state& state, bool eager) {
         const auto run_loop = [&] {
             if (eager) return run_eagerly(state.loop);
             state.loop.run();
         };
         for (bool finished = false; !finished;) finished = contain(run_loop);
-        for (bool finished = !state.last_work; !finished;) finished = contain(state.last_work);
+        if (state.last_work) finish(state);
         state.ended.open();
+    }
+
+    // The last work may have handed handlers to the loop, and those may add others for ever.
+    static void finish(shared_state& state) {
+        using clock = time_point::clock;
+        constexpr std::chrono::milliseconds grace{200};
+        for (bool finished = false; !finished;) finished = contain(state.last_work);
+        const time_point until = clock::now() + grace;
+        state.loop.restart();
+        for (bool more = true; more && clock::now() < until;) contain([&] { more = state.loop.poll_one() > 0; });
     }
 
     static void run_eagerly(boost::asio::io_context& loop) {

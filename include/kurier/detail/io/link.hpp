@@ -59,7 +59,13 @@ public:
 
     void close() noexcept {
         closed_ = true;
-        close_socket();
+        break_off();
+    }
+
+    /// Closes the socket, so that the pending operations end, and the listener hears of that.
+    void break_off() noexcept {
+        error_code ignored;
+        stream_->socket().close(ignored);
     }
 
     std::size_t addresses_tried() const noexcept { return tried_; }
@@ -90,15 +96,14 @@ public:
     }
 
 private:
-    // With the socket closed, the other operations end, and the link with them.
     template <class Start>
     void go_on(Start start) noexcept {
-        if (!contain(start)) close_socket();
+        if (!contain(start)) break_off();
     }
 
     void try_next_address() {
         const asio::ip::tcp::endpoint& address = addresses_[tried_++];
-        close_socket();
+        break_off();
         error_code ignored;  // It shows again in the connect.
         stream_->socket().open(address.protocol(), ignored);
         set_options();
@@ -136,11 +141,6 @@ private:
         if (!contain([&] { cause = stream_->explain(error); })) error = errc::connection_failed;
         listener_->on_disconnected(id_, error, cause);
         return false;
-    }
-
-    void close_socket() noexcept {
-        error_code ignored;
-        stream_->socket().close(ignored);
     }
 
     const connection_id id_;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <new>
 #include <span>
 #include <string>
 #include <utility>
@@ -36,9 +37,10 @@ public:
         const auto resolve = [this, box = mailbox_, weak = listener_, id, broker](bool numeric_only) {
             lookup_result found = look_up(broker.host, broker.port, numeric_only);
             if (numeric_only && found.addresses.empty()) return false;
-            box->post_serial([this, weak, id, found = std::move(found)]() mutable {
+            const bool posted = box->post_serial([this, weak, id, found = std::move(found)]() mutable {
                 if (const auto listener = weak.lock()) on_resolved(id, std::move(found), listener);
             });
+            if (!posted) throw std::bad_alloc{};
             return true;
         };
         entry attempt{broker.host, broker.host + ':' + std::to_string(broker.port)};
@@ -61,6 +63,12 @@ public:
         if (closing) closing->close();
         of.closed = true;
         if (!of.writing) entries_.erase(found);
+    }
+
+    void each_link(void (link::*step)() noexcept) noexcept {
+        for (const auto& [id, of] : entries_) {
+            if (const auto open = of.socket.lock()) ((*open).*step)();
+        }
     }
 
     void on_ready(connection_id id) noexcept override {

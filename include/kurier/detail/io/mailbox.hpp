@@ -11,10 +11,13 @@
 
 #include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/bind_allocator.hpp>
+#include <boost/asio/bind_executor.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/system_executor.hpp>
 
 #include <kurier/detail/contain.hpp>
+#include <kurier/detail/io/fork_detector.hpp>
 #include <kurier/error.hpp>
 
 namespace kurier::detail {
@@ -22,35 +25,39 @@ namespace kurier::detail {
 namespace asio = boost::asio;
 
 /// Posts to a producer's executor, from threads that may outlive it. Posting takes memory, so where that fails a timer
-/// that needs none has `on_retry` called a little later.
+/// that needs none has `on_retry` called a little later. In a forked child, none of it runs.
 class mailbox : public std::enable_shared_from_this<mailbox> {
 public:
-    /// `serial` is `executor`, or a strand over it.
-    mailbox(const asio::any_io_executor& executor, asio::any_io_executor serial)
-        : executor_(executor), serial_(std::move(serial)), timer_(executor) {}
+    /// `serial` is `executor`, or a `serial_executor` over it.
+    mailbox(asio::any_io_executor executor, const asio::any_io_executor& serial)
+        : executor_(std::move(executor)), serial_(serial), timer_(serial) {}
 
-    /// Before any other call. `on_retry` runs on the executor, outside the strand.
+    /// Before any other call. If the two executors differ, `on_retry` runs outside both, and must not throw.
     void open(std::function<void()> on_retry) {
         on_retry_ = std::move(on_retry);
         // Asio's list of timers grows as they are set, so this makes room in it for this one and the engine's.
-        asio::steady_timer other{executor_, asio::steady_timer::time_point::max()};
+        asio::steady_timer other{serial_, asio::steady_timer::time_point::max()};
         other.async_wait([](error_code /*cancelled*/) {});
         timer_->expires_at(asio::steady_timer::time_point::max());
         timer_->async_wait([](error_code /*cancelled*/) {});
         timer_->cancel();
     }
 
+    bool in_child() const noexcept { return fork_.in_child(); }
+
     template <class Work>
     void post(Work work) noexcept {
         post_to(executor_, std::move(work));
     }
 
+    /// False if the work was dropped.
     template <class Work>
-    void post_serial(Work work) noexcept {
-        post_to(serial_, std::move(work));
+    bool post_serial(Work work) noexcept {
+        return post_to(serial_, std::move(work));
     }
 
     void retry_soon() noexcept {
+        if (in_child()) return;
         const std::lock_guard lock{mutex_};
         set_timer();
     }
@@ -85,21 +92,29 @@ private:
     };
 
     template <class Work>
-    void post_to(const asio::any_io_executor& executor, Work work) noexcept {
+    bool post_to(const asio::any_io_executor& executor, Work work) noexcept {
+        auto in_parent = [self = shared_from_this(), work = std::move(work)]() mutable {
+            if (!self->in_child()) work();
+        };
         const std::lock_guard lock{mutex_};
-        if (timer_ && !contain([&] { asio::post(executor, std::move(work)); })) set_timer();
+        const bool posted = timer_ && contain([&] { asio::post(executor, std::move(in_parent)); });
+        if (!posted) set_timer();
+        return posted;
     }
 
     void set_timer() noexcept {
         if (!timer_ || timer_set_) return;
         timer_set_ = contain([this] {
             timer_->expires_after(std::chrono::milliseconds{5});
-            timer_->async_wait(asio::bind_allocator(room_allocator<std::byte>{&room_},
-                                                    [self = shared_from_this()](error_code) { self->on_timer(); }));
+            auto handler = asio::bind_allocator(room_allocator<std::byte>{&room_},
+                                                [self = shared_from_this()](error_code) { self->on_timer(); });
+            if (serial_ == executor_) return timer_->async_wait(std::move(handler));
+            timer_->async_wait(asio::bind_executor(asio::system_executor{}, std::move(handler)));  // Runs it in place.
         });
     }
 
     void on_timer() {
+        if (in_child()) return;
         {
             const std::lock_guard lock{mutex_};
             timer_set_ = false;
@@ -107,6 +122,7 @@ private:
         on_retry_();
     }
 
+    fork_detector fork_;
     std::mutex mutex_;
     asio::any_io_executor executor_;
     asio::any_io_executor serial_;

@@ -15,7 +15,9 @@
 #include <boost/asio/bind_allocator.hpp>
 #include <boost/asio/dispatch.hpp>
 #include <boost/asio/error.hpp>
+#include <boost/asio/execution/outstanding_work.hpp>
 #include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/prefer.hpp>
 
 #include <kurier/detail/io/handler_queue.hpp>
 
@@ -32,9 +34,10 @@ public:
     virtual ~parked() = default;
 
     /// Completion and cancellation may race from different threads. The first wins.
-    void complete(error_code error, Results... results) noexcept {
+    void complete(const failure& result, Results... results) noexcept {
         if (claimed_.exchange(true)) return;
-        results_ = {error, std::move(results)...};
+        cause_ = result.cause;
+        results_ = {result.error, std::move(results)...};
         if (const auto queue = queue_.lock()) queue->push(*this, this->shared_from_this());
     }
 
@@ -49,14 +52,37 @@ protected:
     }
 
     void allow_cancelling() noexcept { cancellable_ = true; }
-    std::tuple<error_code, Results...> take_results() noexcept { return std::move(results_); }
+
+    /// Just before the handler runs. With `keeps_order`, no later handler of its executor can pass it now.
+    std::tuple<error_code, Results...> take_results(bool keeps_order) noexcept {
+        if (const auto queue = queue_.lock()) {
+            queue->before_handler({std::get<0>(results_), cause_});
+            if (keeps_order) queue->let_next_go(this);
+        }
+        return std::move(results_);
+    }
 
 private:
     std::weak_ptr<handler_queue> queue_;
     std::tuple<error_code, Results...> results_;
+    shared_text cause_;
     std::atomic<bool> claimed_{false};
     bool cancellable_ = false;
 };
+
+/// An executor such as a future's, which has no loop and runs a handler on whichever thread dispatches it.
+template <class Executor>
+concept runs_in_place = requires { Executor::query(asio::execution::blocking); };
+
+/// Keeps an executor's loop from running out of work. A work guard would end the program if that found no memory.
+template <class Executor>
+auto work_on(const Executor& executor) {
+    if constexpr (asio::execution::is_executor<Executor>::value) {
+        return asio::prefer(executor, asio::execution::outstanding_work.tracked);
+    } else {
+        return asio::make_work_guard(executor);
+    }
+}
 
 template <class Handler, class... Results>
 class parked_handler final : public parked<Results...> {
@@ -76,10 +102,10 @@ public:
 
     parked_handler(Handler handler, const asio::any_io_executor& producers, std::weak_ptr<handler_queue> queue)
         : parked<Results...>(std::move(queue)),
-          work_(std::in_place, asio::get_associated_executor(handler, producers)),
+          executor_(asio::get_associated_executor(handler, producers)),
+          work_(work_on(*executor_)),
           handler_(std::move(handler)) {
-        if constexpr (std::is_same_v<executor, asio::any_io_executor>)
-            on_producers_ = work_->get_executor() == producers;
+        if constexpr (std::is_same_v<executor, asio::any_io_executor>) on_producers_ = *executor_ == producers;
     }
 
     bool dispatch() override {
@@ -89,7 +115,7 @@ public:
         }
         try {
             const auto self = std::static_pointer_cast<parked_handler>(this->shared_from_this());
-            asio::dispatch(work_->get_executor(),
+            asio::dispatch(executor{*executor_},
                            asio::bind_allocator(asio::get_associated_allocator(*handler_), [self] { self->invoke(); }));
             return true;
         } catch (...) {
@@ -101,21 +127,23 @@ public:
     void discard() noexcept override {
         handler_.reset();
         work_.reset();
+        executor_.reset();
     }
 
 private:
     using executor = asio::associated_executor_t<Handler, asio::any_io_executor>;
 
     void invoke() {
-        const asio::executor_work_guard<executor> work = std::move(*work_);
+        const auto work = std::move(*work_);
         Handler handler = std::move(*handler_);
         discard();
         auto slot = asio::get_associated_cancellation_slot(handler);
         if (slot.is_connected()) slot.clear();
-        std::apply(std::move(handler), this->take_results());
+        std::apply(std::move(handler), this->take_results(!runs_in_place<executor>));
     }
 
-    std::optional<asio::executor_work_guard<executor>> work_;
+    std::optional<executor> executor_;
+    std::optional<decltype(work_on(std::declval<executor>()))> work_;
     std::optional<Handler> handler_;
     bool on_producers_ = false;
 };

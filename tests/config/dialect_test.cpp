@@ -4,6 +4,16 @@
 
 namespace config_tests {
 
+TEST_CASE("a delivery timeout that nobody chose leaves time for one request, as in Java") {
+    CHECK(load("request.timeout.ms=300000\nlinger.ms=20").delivery_timeout == 300'020ms);
+    CHECK(load("request.timeout.ms=60000").delivery_timeout == 120s);
+    CHECK(load("delivery.timeout.ms=120000\nrequest.timeout.ms=300000").delivery_timeout == 120s);
+    CHECK(load("request.timeout.ms=300000\ndelivery.timeout.ms=1000").delivery_timeout == 1s);
+    config by_field{.delivery_timeout = 5s};
+    by_field.set("request.timeout.ms", "300000");
+    CHECK(by_field.delivery_timeout == 5s);
+}
+
 TEST_CASE("a name that only one client has is read by that client's rules, whatever else the file holds") {
     const std::string other = GENERATE("", "partitioner=murmur2_random", "metadata.broker.list=a", "max.block.ms=1");
     const config c = load(R"(ssl.truststore.password=a\=b\\c)"

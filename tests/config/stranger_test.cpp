@@ -17,12 +17,14 @@ TEST_CASE("the names of brokers and of older librdkafka are known") {
     CHECK(notes_of(with({{"ssl.client.auth", "required"}})) ==
           "warning: ssl.client.auth is ignored: it is for brokers\n");
     for (const char* name : {"ssl.principal.mapping.rules", "sasl.enabled.mechanisms", "security.inter.broker.protocol",
-                             "metadata.request.timeout.ms", "client.software.name", "go.delivery.reports"}) {
+                             "metadata.request.timeout.ms", "client.software.name", "go.delivery.reports", "timeout.ms",
+                             "transaction.max.timeout.ms", "partitions"}) {
         CHECK_THAT(notes_of(with({{name, "1"}})), ContainsSubstring(std::string{name} + " is ignored"));
     }
 }
 
 TEST_CASE("a near miss in a file is refused, unless what it misses would be ignored") {
+    CHECK_THAT(load_error("partitoner=random"), ContainsSubstring("nearest is partitioner"));
     CHECK_THAT(load_error("akcs=1"), ContainsSubstring("nearest is acks"));
     CHECK_THAT(load_error("enableIdempotence=true"), ContainsSubstring("nearest is enable.idempotence"));
     CHECK_THAT(load_error("MAX_IN_FLIGHT_REQUESTS_PER_CONNECTION=1"), ContainsSubstring("nearest is max.in.flight.r"));

@@ -1,6 +1,7 @@
 // What a user is told when there is no Kafka to talk to.
 
 #include <boost/asio/read.hpp>
+#include <boost/asio/use_future.hpp>
 #include <boost/asio/write.hpp>
 
 #include <latch>
@@ -199,6 +200,14 @@ TEST_CASE_METHOD(fixture, "each of several calls that fail at once hears its own
     }
     for (const auto& [topic, cause] : heard.wait_for(topics.size()))
         CHECK_THAT(cause, ContainsSubstring("topic " + topic + " "));
+}
+
+TEST_CASE_METHOD(fixture, "a thread that waits for a future hears the cause of that") {
+    brokers.deny_topic("secret");
+    producer sender{settings};
+    REQUIRE(sender.send({.topic = "bad name"}) == errc::invalid_topic);
+    CHECK_THROWS(sender.async_send({.topic = "secret"}, boost::asio::use_future).get());
+    CHECK_THAT(sender.last_cause(), ContainsSubstring("topic secret"));
 }
 
 }  // namespace producer_tests::causes

@@ -105,6 +105,17 @@ TEST_CASE_METHOD(fixture, "without topic ids, a batch that is taken for a strang
     CHECK(stored() == texts{"a", "b", "c"});
 }
 
+TEST_CASE_METHOD(fixture, "without topic ids, the brokers' time on a repeated batch is no sign of a stranger") {
+    brokers.limit_versions(api_key::metadata, 1, 9);
+    brokers.create_topic("stamped", {.log_append_time = true});
+    producer sender{settings};
+    brokers.hold_request(next_produce);
+    REQUIRE_FALSE(sender.send({.topic = "stamped", .timestamp = timestamp{1000ms}}, note()));
+    REQUIRE(brokers.wait_for_requests(next_produce));
+    for (const std::int32_t broker : {0, 1, 2}) brokers.close_connections(broker);
+    CHECK_FALSE(outcomes.wait_for(1).at(0).error);
+}
+
 TEST_CASE("keys that are sent while their topic is missing are placed by the partitions that it comes back with") {
     fixture with{{.auto_create_topics = false}};
     const std::int32_t count = GENERATE(1, 7);
@@ -157,6 +168,25 @@ TEST_CASE_METHOD(in_transaction, "a transaction whose first records are gone doe
     CHECK(remedy_for(add_and_commit("t")) == remedy::abort);
     redo("t");
     CHECK(visible("t") == texts{"last"});
+}
+
+TEST_CASE_METHOD(in_transaction, "nor does one that sends no more, if kurier can know") {
+    std::optional<producer> stranger;
+    SECTION("its topic is missing") {
+        brokers.delete_topic("t");
+        for (int i = 0; i < 2; ++i)
+            REQUIRE(sender->metadata().wait_for_update(sender->metadata().request_update(), 30s));
+    }
+    SECTION("after a wipe, another has its id") {
+        brokers.wipe();
+        stranger.emplace(settings);
+        REQUIRE_FALSE(stranger->init_transactions());
+        REQUIRE_FALSE(stranger->begin_transaction());
+        stranger->send_and_wait({.topic = "t", .partition = 0});
+    }
+    const error_code error = sender->commit_transaction();
+    CHECK((error && remedy_for(error) == remedy::abort));
+    if (stranger) CHECK(visible("t").empty());
 }
 
 TEST_CASE_METHOD(in_transaction, "a topic that is made anew between transactions fails none") {

@@ -35,6 +35,11 @@ public:
         }
     }
 
+    /// A broker that has forgotten a producer goes on from such a request, and its next answers look like a loss.
+    void on_stray_request() {
+        if (brokers_.has_forgotten_producers()) history_.loss_is_plausible = true;
+    }
+
     mock::response to(std::int32_t broker, const bytes& frame) {
         std::optional<mock::request> request = brokers_.model().decode(broker, std::span{frame}.subspan(4));
         if (!request) {

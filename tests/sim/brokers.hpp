@@ -37,6 +37,7 @@ public:
     mock::cluster_model& model() { return *model_; }
     std::uint32_t incarnation() const { return incarnation_; }
     bool has_replaced_a_topic() const { return replaced_a_topic_; }
+    bool has_forgotten_producers() const { return !without_state_.empty(); }
     process& process_of(std::int32_t id) { return processes_[static_cast<std::size_t>(id)]; }
 
     /// The broker that listens there. The bootstrap name leads to any.

@@ -149,7 +149,10 @@ private:
         if (line.dead) return;
         if (line.life != brokers_.process_of(line.broker).life) return cut(line);
         if (strikes(plan_.rates.lost / 2)) return lose(line, "request lost");
-        if (line.closed) world_.note("request arrived after its connection was given up", line.id);
+        if (line.closed) {
+            world_.note("request arrived after its connection was given up", line.id);
+            answers_.on_stray_request();
+        }
         mock::response response = answers_.to(line.broker, frame);
         if (response.close) return cut(line);
         if (!response.frame.empty()) reply(line, std::move(response.frame));

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -25,6 +27,7 @@ struct history {
     std::vector<std::string_view> given{};  ///< Names from the table and the aliases, which are static.
     std::string prefixed_servers{};         ///< A name that would be bootstrap.servers without its prefix.
     bool has_librdkafka_names = false;
+    bool raised_delivery_timeout = false;
 
     void note(std::string text) {
         const auto same = [&](const config_note& earlier) { return earlier.text == text; };
@@ -68,6 +71,17 @@ void make_room_for_largest_record(Config& config) {
     config.buffer_memory_bytes = std::max(config.buffer_memory_bytes, wanted);
 }
 
+/// Unless it was chosen, the delivery timeout leaves time for one whole request, as Java's does.
+template <class Config>
+void make_time_for_one_request(Config& config) {
+    history& seen = config.detail_history;
+    const bool untouched = seen.raised_delivery_timeout || config.delivery_timeout == Config{}.delivery_timeout;
+    const auto wanted = std::chrono::ceil<std::chrono::milliseconds>(config.linger) + config.request_timeout;
+    if (!untouched || seen.was_given("delivery.timeout.ms") || wanted <= config.delivery_timeout) return;
+    config.delivery_timeout = std::min(wanted, std::chrono::milliseconds{INT32_MAX});
+    seen.raised_delivery_timeout = true;
+}
+
 /// Applies a recognized setting. Returns the fields that it set, with their values as they print.
 template <class Config>
 std::vector<assignment> apply(Config& config, setting given) {
@@ -81,6 +95,8 @@ std::vector<assignment> apply(Config& config, setting given) {
     for (assignment& change : changes) {
         change.value = store(config, given, change);
         if (change.name == "buffer.memory") seen.remember("buffer.memory");
+        if (change.name == "delivery.timeout.ms") seen.remember("delivery.timeout.ms");
+        if (change.name == "request.timeout.ms" || change.name == "linger.ms") make_time_for_one_request(config);
     }
     if (given.name == "message.max.bytes") make_room_for_largest_record(config);
     if (given.name == "socket.timeout.ms") seen.remember("socket.timeout.ms");

@@ -68,6 +68,9 @@ inline constexpr foreign_group foreign_groups[] = {
                          "produce.offset.report queuing.strategy reconnect.backoff.jitter.ms socket.blocking.max.ms "
                          "socket.max.fails topic.metadata.propagation.max.ms topic.metadata.refresh.fast.cnt "
                          "topic.metadata.refresh.fast.interval.ms topic.metadata.refresh.sparse"},
+    {.reason = "Java no longer has it", .java_names = "block.on.buffer.full metadata.fetch.timeout.ms timeout.ms"},
+    {.reason = "a record names its partition, and a topic's creator their number",
+     .java_names = "partition partitions"},
     {.reason = "it is for librdkafka's bindings to other languages", .librdkafka_names = "dotnet.* go.*"},
     {.reason = "it is for brokers",
      .java_names = "connections.max.reauth.ms principal.builder.class sasl.enabled.mechanisms "
@@ -75,7 +78,7 @@ inline constexpr foreign_group foreign_groups[] = {
                    "sasl.mechanism.inter.broker.protocol sasl.oauthbearer.clock.skew.seconds "
                    "sasl.oauthbearer.expected.* sasl.oauthbearer.jwks.* sasl.server.callback.handler.class "
                    "sasl.server.max.receive.size security.inter.broker.protocol ssl.allow.dn.changes "
-                   "ssl.allow.san.changes ssl.client.auth ssl.principal.mapping.rules"},
+                   "ssl.allow.san.changes ssl.client.auth ssl.principal.mapping.rules transaction.max.timeout.ms"},
     {.verdict = treatment::refused,
      .reason = "kurier does not offer this guarantee",
      .java_names = "transaction.two.phase.commit.enable",

@@ -68,7 +68,8 @@ struct batch {
     bool maybe_written = false;
     /// The same, under its present sequence numbers, which its records must therefore keep.
     bool in_doubt = false;
-    bool from_old_log = false;  ///< Acknowledged before its topic was created anew, so its offset proves nothing.
+    /// It was acknowledged before its topic was created anew, or after batches that it came before.
+    bool offset_proves_nothing = false;
     bool sent_by_name = false;  ///< Its last request named the topic, so it may have reached a newer one of that name.
     bool log_unproven = false;  ///< It was in doubt when brokers without topic ids could have been wiped.
     bool must_split = false;

@@ -205,8 +205,9 @@ private:
     void probe(time_point now) noexcept {
         const std::uint64_t delivered =
             handed_bytes_ - std::min<std::uint64_t>(handed_bytes_, network_.undelivered_bytes(id_));
-        const bool seen_under_way = probed_at_ >= waiting_since();
-        if (delivered > delivered_bytes_ && (seen_under_way || delivered < awaited_end())) last_progress_ = now;
+        // If this thread was held up, and looks only now, the last byte may have arrived a moment ago.
+        const bool maybe_recent = probed_at_ >= waiting_since() || now >= deadline();
+        if (delivered > delivered_bytes_ && (maybe_recent || delivered < awaited_end())) last_progress_ = now;
         delivered_bytes_ = std::max(delivered_bytes_, delivered);
         probed_at_ = now;
     }

@@ -117,12 +117,12 @@ public:
         resolve(of_records_);
     }
 
-    /// This thread is given a result, or begins a call. Other threads' calls do not change what it hears then.
-    void tell(const failure& result) noexcept {
-        auto* own = std::ranges::find(threads_, std::this_thread::get_id(), &thread_cause::thread);
+    /// A thread is given a result, or begins a call. Other threads' calls do not change what it hears then.
+    void tell(const failure& result, std::thread::id thread = std::this_thread::get_id()) noexcept {
+        auto* own = std::ranges::find(threads_, thread, &thread_cause::thread);
         if (own == threads_.end() && !result) return;
         if (own == threads_.end()) own = std::ranges::min_element(threads_, {}, &thread_cause::until);
-        *own = {std::this_thread::get_id(), result.cause, result ? after(now_, moment) : at_once};
+        *own = {thread, result.cause, result ? after(now_, moment) : at_once};
     }
 
     const shared_text& newest() const noexcept { return newest_.text; }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -142,9 +143,9 @@ public:
     }
 
     /// `cause_tracker::tell`, for a thread that does not hold the lock.
-    void tell(const failure& result) noexcept {
+    void tell(const failure& result, std::thread::id thread = std::this_thread::get_id()) noexcept {
         const guard held{*this};
-        causes.tell(result);
+        causes.tell(result, thread);
     }
 
     void update_gate() noexcept { accepting = !refusal(); }

@@ -134,6 +134,7 @@ private:
         const bool was_in_doubt = topic.cluster_doubts != store_.cluster_doubts;
         const bool recreated = topic.id != info.id && topic.id != uuid{} && info.id != uuid{};
         topic.id = info.id;
+        topic.times_missing = 0;
         topic.cluster_doubts = std::max(topic.cluster_doubts, source.cluster_doubts);
         topic.partition_count = static_cast<std::int32_t>(info.partitions.size());
         store_.causes.resolve(topic.last_trouble);
@@ -190,6 +191,7 @@ private:
         store_.log(
             hopeless ? log_level::warning : log_level::info, [&] { return why.error.message(); }, why.cause);
         if (missing || hopeless) settler_.judge_losses(topic, source.query, true);
+        if (missing && topic.id == uuid{}) settler_.on_log_gone(topic);
         topic.available.clear();
         for (const auto& partition : topic.partitions) {
             move(*partition, store_.leaderless, -1);
@@ -197,6 +199,7 @@ private:
         }
         if (missing) {  // It may come back with other partitions, so keys wait for those.
             topic.partition_count = 0;
+            ++topic.times_missing;
             intake_.on_metadata(topic);
         }
         if (hopeless) {
@@ -231,7 +234,7 @@ private:
         sequencer::doubt(partition);
         partition.next_offset = -1;
         partition.gap_possible = partition.gap_possible || !store_.transaction.enabled();
-        for (batch* each : partition.queue) each->from_old_log = each->state == batch::stage::done;
+        for (batch* each : partition.queue) each->offset_proves_nothing = each->state == batch::stage::done;
     }
 
     void move(partition_state& partition, lane& to, std::int32_t epoch) noexcept {

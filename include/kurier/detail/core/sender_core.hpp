@@ -95,10 +95,12 @@ public:
         client_.watch(at);
         calls_.poll(at, shut_down_);
 
+        if (at.now() - now.steady > moment) last_slow_turn_ = at.now();
+
         const record_store::guard lock{store_};
         if (!shut_down_) at.wake_by(store_.timeouts.next());
         const time_point next = store_.end_turn(at.next);
-        expected_at_ = std::max(next, now.steady);
+        expected_at_ = at.now() - now.steady > hold_up ? now.steady : std::max(next, now.steady);
         return next;
     }
 
@@ -126,6 +128,9 @@ public:
     }
 
 private:
+    static constexpr std::chrono::milliseconds hold_up{20};
+    static constexpr std::chrono::milliseconds moment{2};
+
     // A turn follows every event, so nothing that happens meanwhile needs to wake anyone.
     session* on_event(connection_id id) noexcept {
         const record_store::guard lock{store_};
@@ -142,19 +147,22 @@ private:
     }
 
     // When this thread has been held up, by a callback or with its whole process, replies may lie unread that came in
-    // time. So before a deadline is judged, the network gets a moment to bring them.
+    // time. So before a deadline is judged, the network gets a moment to bring them. Short hold-ups add up, so after
+    // one a connection's deadline waits for that too.
     bool must_read_first(time_point now) noexcept {
-        using std::chrono::milliseconds;
         if (reading_until_ && now >= *reading_until_) {
             reading_until_.reset();
             return false;
         }
-        if (!reading_until_ && (!clock_ || shut_down_ || now - milliseconds{20} <= expected_at_)) return false;
+        if (!clock_ || shut_down_) return false;
+        const bool held_up = now - hold_up > expected_at_;
+        const bool dragging = now < after(last_slow_turn_, store_.settings.request_timeout);
+        if (!reading_until_ && !held_up && (!dragging || now < client_.next_deadline())) return false;
         const record_store::guard lock{store_};
         if (aborted_) return false;
         if (reading_until_) return true;
         if (now < std::min({store_.timeouts.next(), client_.next_deadline(), calls_.next_deadline()})) return false;
-        reading_until_ = now + milliseconds{2};
+        reading_until_ = now + moment;
         return true;
     }
 
@@ -272,7 +280,8 @@ private:
     const shared_text out_of_memory_ = share("the process is out of memory, so no request can be made");
     std::function<void()> ring_;
     clock_function clock_;
-    time_point expected_at_ = never;  // The next turn.
+    time_point expected_at_ = never;  // The next turn, or the last if a callback held that up.
+    time_point last_slow_turn_ = at_once;
     std::optional<time_point> reading_until_;
     time_point verdict_due_ = never;
     std::optional<failure> shut_down_;

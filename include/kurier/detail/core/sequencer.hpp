@@ -74,6 +74,21 @@ public:
 
     static void doubt(partition_state& partition) noexcept { partition.confirmed_until = at_once; }
 
+    /// Whether a later batch has been acknowledged.
+    static bool overtaken(const batch& sent) noexcept {
+        const batch_queue& queue = sent.partition->queue;
+        const auto end = queue.begin() + static_cast<std::ptrdiff_t>(std::min(queue.size(), remembered_batches));
+        return std::any_of(queue.begin(), end,
+                           [&](const batch* each) { return written(each) && each->sequence > sent.sequence; });
+    }
+
+    /// A broker that has forgotten us takes batches in any order, and repeats as new. What follows is no sign of a
+    /// loss.
+    static void on_acknowledged(partition_state& partition, batch& sent) noexcept {
+        sent.offset_proves_nothing = sent.offset_proves_nothing || overtaken(sent);
+        if (sent.in_doubt || sent.offset_proves_nothing) partition.disorder_until = partition.next_sequence;
+    }
+
     /// Takes note of a batch that leaves its queue. False if its offset shows that the log lost records.
     bool retire(partition_state& partition, const batch& first) noexcept {
         if (!first.sequenced()) return true;
@@ -85,7 +100,8 @@ public:
         }
         partition.gap_possible = false;
         const std::int64_t offset = first.result.base_offset;
-        return offset < 0 || first.from_old_log || std::exchange(partition.next_offset, offset + first.count) <= offset;
+        return offset < 0 || first.offset_proves_nothing ||
+               std::exchange(partition.next_offset, offset + first.count) <= offset;
     }
 
     /// Whether a topic's sequences may be forgotten. If it came back in the same epoch it would start at 0, and the
@@ -113,14 +129,13 @@ public:
 private:
     static constexpr std::size_t remembered_batches = 5;
 
+    static bool written(const batch* any) noexcept { return any->state == batch::stage::done && !any->result.failed; }
+
     verdict start_over(partition_state& partition) noexcept {
         if (store_.transaction.enabled()) {
             // Only the coordinator can give a new epoch, after the abort.
             if (partition.identity == current_ || partition.queue.front()->sequenced()) return verdict::doomed;
         } else {
-            const auto written = [](const batch* each) {
-                return each->state == batch::stage::done && !each->result.failed;
-            };
             if (std::ranges::any_of(partition.queue, written)) return verdict::overtaken;
             if (partition.identity == current_ && current_.valid()) bump();
         }
@@ -140,7 +155,7 @@ private:
         if (partition.identity != current_) {
             if (position > 0) return verdict::hold;  // The old epoch's batches finish first.
             partition.identity = current_;
-            partition.next_sequence = 0;
+            partition.next_sequence = partition.disorder_until = 0;
             doubt(partition);
         }
         if (!transactional || partition.transaction_joined == transaction_number) return verdict::go;

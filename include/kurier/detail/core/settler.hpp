@@ -44,6 +44,7 @@ public:
             store_.causes.resolve(partition.last_trouble);
             store_.set_failing(partition, false);
         }
+        sequencer::on_acknowledged(partition, sent);
         store_.tally(partition, [&](traffic_stats& sum) {
             sum.records += sent.count;
             sum.batches += 1;
@@ -115,8 +116,9 @@ public:
     void on_reply(batch& sent, const produce_reply_partition& reply, const node& broker, time_point now) {
         using enum broker_errc;
         if (acknowledges(reply)) {
-            if (sent.attempts == 1) sent.partition->topic->brokers_stamp_time = reply.append_time_ms >= 0;
             if (taken_for_another(sent, reply)) return on_stranger(*sent.partition);
+            if (reply.error == none && (sent.attempts == 1 || reply.append_time_ms < 0))
+                sent.partition->topic->has_create_time = reply.append_time_ms < 0;
             return succeed(sent, acknowledgement(sent, reply), now);
         }
 
@@ -226,7 +228,7 @@ private:
 
     // For a duplicate the broker gives the timestamp of the batch that it has. If that is not ours, the id is not.
     static bool taken_for_another(const batch& sent, const produce_reply_partition& reply) noexcept {
-        return sent.log_unproven && sent.in_doubt && !sent.partition->topic->brokers_stamp_time &&
+        return sent.log_unproven && sent.in_doubt && sent.partition->topic->has_create_time &&
                reply.append_time_ms >= 0 && reply.append_time_ms != sent.max_timestamp;
     }
 
@@ -234,8 +236,8 @@ private:
         recall(partition);
         partition.next_offset = -1;
         disown(partition, text_of([&] {
-                   return "another producer has this producer's id at " + partition.name() +
-                          ", so the cluster is a new one";
+                   return "the cluster may be a new one, where another producer has written to " + partition.name() +
+                          " under this one's id";
                }));
     }
 
@@ -307,8 +309,10 @@ private:
                             return "offset " + std::to_string(first.result.base_offset) + " was given out again";
                         }));
             }
-            if (!first.result.failed && !partition.loss_evidence)
-                partition.transaction_written = sequencer_.transaction_number;
+            if (!first.result.failed) {
+                partition.topic->transaction_written = sequencer_.transaction_number;
+                if (!partition.loss_evidence) partition.transaction_written = sequencer_.transaction_number;
+            }
             store_.complete(first);
         }
         if (partition.queue.size() > partition.in_flight)
@@ -331,7 +335,8 @@ private:
         sent.must_renumber = true;
         if (explained) return take_back(sent, false);
         store_.log(log_level::warning, "sequence", text_of([&] { return why.words() + "; going on from sequence 0"; }));
-        if (!forgotten && !fenced && sent.sequence > 0) on_loss(sent, why.cause);
+        if (!forgotten && !fenced && sent.sequence > partition.disorder_until && !sequencer::overtaken(sent))
+            on_loss(sent, why.cause);
         retry(sent, why, false, now, false);
     }
 

@@ -52,6 +52,7 @@ struct partition_state : timed {
     time_point confirmed_until = at_once;
     bool gap_possible = false;
     bool gap_certain = false;
+    std::uint64_t disorder_until = 0;  ///< Up to this sequence, a gap may be that of a broker that had forgotten us.
     std::uint64_t transaction_asked = 0;
     std::uint64_t transaction_joined = 0;
     std::uint64_t transaction_written = 0;  ///< The last with a record here that a new log would not have.
@@ -116,7 +117,9 @@ struct topic_state {
     std::uint64_t updated = 0;                       ///< The store's `topic_updates` then.
     std::uint64_t cluster_doubts = 0;                ///< The store's, when that metadata was asked for.
     std::optional<std::uint64_t> loss_seen_after{};  ///< The last metadata query before some `loss_evidence`.
-    bool brokers_stamp_time = false;                 ///< It has LogAppendTime.
+    bool has_create_time = false;                    ///< Brokers are known to keep the timestamps of its records.
+    std::uint32_t times_missing = 0;                 ///< In the metadata since it was last described.
+    std::uint64_t transaction_written = 0;           ///< The last that wrote to it.
     listing listed = listing::none;
     unlinking_hook in_list{};
     unlinking_hook unstaging{};

@@ -76,10 +76,26 @@ private:
         }
         const bool ending = state_.at == phase::aborting || (state_.at == phase::committing && !state_.failed);
         if (!ending || !store_.flushes.idle()) return step::none;
-        if (state_.at == phase::committing && core_.outcomes.suspects_losses()) return step::none;
+        if (state_.at == phase::committing && !state_.end_sent && !logs_stand()) return step::none;
         if (may_have_started()) return step::end;
         finish_transaction();
         return step::none;
+    }
+
+    // A commit waits until nothing suggests that a log which the transaction wrote to has lost records, or is gone.
+    bool logs_stand() noexcept {
+        constexpr std::uint32_t surely_missing = 3;
+        bool in_doubt = false;
+        store_.topics.each([&](const topic_state& topic) {
+            if (topic.transaction_written != sequences_.transaction_number || hopeless_for_topic(topic.error)) return;
+            if (topic.times_missing >= surely_missing) core_.outcomes.on_log_gone(topic);
+            in_doubt = in_doubt || topic.times_missing > 0 || topic.cluster_doubts != store_.cluster_doubts;
+        });
+        if (in_doubt && std::exchange(queries_seen_, store_.metadata_queries) != store_.metadata_queries) {
+            store_.wants_metadata = true;
+            store_.nudge();
+        }
+        return !in_doubt && !core_.outcomes.suspects_losses();
     }
 
     // A join without a clear answer may have begun it, and to ask for a new epoch then would fence this producer.
@@ -169,6 +185,7 @@ private:
         const record_store::guard lock{store_};
         if (state_.at != phase::aborting && (state_.at != phase::committing || state_.failed)) return std::nullopt;
         state_.end_sent = true;
+
         return state_.at == phase::committing;
     }
 
@@ -271,6 +288,7 @@ private:
                 if (!is_lookup && (purpose == step::join_partitions || purpose == step::join_group) &&
                     (error == broker_errc::coordinator_not_available || error == broker_errc::not_coordinator))
                     join_in_doubt_ = true;
+                if (!is_lookup && purpose == step::end && traits_of(error).retry) end_in_doubt_ = true;
                 on_error(
                     purpose, error,
                     reply != nullptr ? because(error, source + " answered " + name + " with " + describe(error)) : lost,
@@ -332,7 +350,7 @@ private:
     // is safe if the request for that cannot fence a successor, and no commit may have gone through.
     bool may_have_been_wiped() const noexcept {
         return store_.cluster_doubts != doubts_at_adoption_ && init_checks_id_ &&
-               !(state_.at == phase::committing && state_.end_sent && unanswered_);
+               (state_.at != phase::committing || !end_in_doubt_);
     }
 
     void stop(const failure& why) {
@@ -383,7 +401,8 @@ private:
         ++sequences_.transaction_number;
         jobs_done_ += jobs_.size();
         jobs_.clear();
-        purged_ = join_in_doubt_ = false;
+        queries_seen_.reset();
+        purged_ = join_in_doubt_ = end_in_doubt_ = false;
         state_.finished = true;
         store_.nudge();
     }
@@ -403,12 +422,15 @@ private:
     producer_identity identity_;
     time_point not_before_ = at_once;
     std::uint64_t doubts_at_adoption_ = 0;
+    std::optional<std::uint64_t> queries_seen_;  // When a commit last asked for metadata.
     std::uint32_t failures_ = 0;
+
     bool init_checks_id_ = false;
     bool busy_ = false;
     bool needs_epoch_ = false;
     bool unanswered_ = false;
     bool join_in_doubt_ = false;
+    bool end_in_doubt_ = false;
     bool purged_ = false;
 };
 

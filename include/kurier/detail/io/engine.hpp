@@ -52,10 +52,11 @@ public:
            std::shared_ptr<accumulator_core> records, stream_factory open_stream)
         : records_(std::move(records)),
           mailbox_(std::make_shared<mailbox>(executor, serial)),
-          handlers_(std::make_shared<handler_queue>(mailbox_,
-                                                    [weak = std::weak_ptr{records_}](const failure& result) {
-                                                        if (const auto core = weak.lock()) core->store.tell(result);
-                                                    })),
+          handlers_(std::make_shared<handler_queue>(
+              mailbox_,
+              [weak = std::weak_ptr{records_}](const failure& result, std::thread::id to) {
+                  if (const auto core = weak.lock()) core->store.tell(result, to);
+              })),
           timer_(serial),
           links_(serial, mailbox_, std::move(open_stream), records_->store.settings) {}
 

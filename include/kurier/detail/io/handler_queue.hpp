@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include <kurier/detail/core/failure.hpp>
@@ -35,7 +36,9 @@ private:
 /// a flush is over knows that the sends before it have been heard of. Any thread may call it.
 class handler_queue : public std::enable_shared_from_this<handler_queue> {
 public:
-    handler_queue(std::shared_ptr<mailbox> box, std::function<void(const failure&)> on_failure) noexcept
+    using failure_listener = std::function<void(const failure&, std::thread::id)>;
+
+    handler_queue(std::shared_ptr<mailbox> box, failure_listener on_failure) noexcept
         : mailbox_(std::move(box)), on_failure_(std::move(on_failure)) {}
     handler_queue(const handler_queue&) = delete;
     handler_queue& operator=(const handler_queue&) = delete;
@@ -51,9 +54,9 @@ public:
         post_run();
     }
 
-    /// The operation's handler is about to run on this thread.
-    void before_handler(const failure& result) const noexcept {
-        if (result) on_failure_(result);
+    /// An operation's handler is about to give its result to a thread.
+    void before_handler(const failure& result, std::thread::id to) const noexcept {
+        if (result) on_failure_(result, to);
     }
 
     /// Operations are dispatched one at a time, or they could pass each other on a loop with many threads. One that can
@@ -168,7 +171,7 @@ private:
     }
 
     const std::shared_ptr<mailbox> mailbox_;
-    const std::function<void(const failure&)> on_failure_;
+    const failure_listener on_failure_;
     std::mutex mutex_;
     unlinking_list<finished_operation, &finished_operation::in_queue_> queue_;
     const finished_operation* dispatching_ = nullptr;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <thread>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -53,11 +54,12 @@ protected:
 
     void allow_cancelling() noexcept { cancellable_ = true; }
 
-    /// Just before the handler runs. With `keeps_order`, no later handler of its executor can pass it now.
-    std::tuple<error_code, Results...> take_results(bool keeps_order) noexcept {
+    /// Just before the handler runs. One that runs `in_place` may fill a future, which the caller's thread waits for.
+    /// Any other is on its executor by now, where no later handler can pass it.
+    std::tuple<error_code, Results...> take_results(bool in_place) noexcept {
         if (const auto queue = queue_.lock()) {
-            queue->before_handler({std::get<0>(results_), cause_});
-            if (keeps_order) queue->let_next_go(this);
+            queue->before_handler({std::get<0>(results_), cause_}, in_place ? caller_ : std::this_thread::get_id());
+            if (!in_place) queue->let_next_go(this);
         }
         return std::move(results_);
     }
@@ -66,6 +68,7 @@ private:
     std::weak_ptr<handler_queue> queue_;
     std::tuple<error_code, Results...> results_;
     shared_text cause_;
+    const std::thread::id caller_ = std::this_thread::get_id();
     std::atomic<bool> claimed_{false};
     bool cancellable_ = false;
 };
@@ -139,7 +142,7 @@ private:
         discard();
         auto slot = asio::get_associated_cancellation_slot(handler);
         if (slot.is_connected()) slot.clear();
-        std::apply(std::move(handler), this->take_results(!runs_in_place<executor>));
+        std::apply(std::move(handler), this->take_results(runs_in_place<executor>));
     }
 
     std::optional<executor> executor_;

@@ -5,17 +5,14 @@
 #include <thread>
 
 #include <boost/asio/async_result.hpp>
-#include <boost/asio/bind_executor.hpp>
 #include <boost/asio/deferred.hpp>
 
 #include <kurier/accumulator.hpp>
-#include <kurier/detail/core/parked_send.hpp>
 #include <kurier/detail/io/blocking.hpp>
 #include <kurier/detail/io/cheap_clock.hpp>
-#include <kurier/detail/io/engine.hpp>
 #include <kurier/detail/io/fork_detector.hpp>
 #include <kurier/detail/io/io_thread.hpp>
-#include <kurier/detail/io/parked_handler.hpp>
+#include <kurier/detail/io/operations.hpp>
 #include <kurier/detail/io/tcp_stream.hpp>
 #include <kurier/owned_record.hpp>
 #include <kurier/transaction.hpp>
@@ -27,22 +24,6 @@ struct [[nodiscard]] send_result {
     std::size_t accepted = 0;
     error_code error{};
 };
-
-namespace detail {
-
-template <class Token, class... Results>
-concept token_for = boost::asio::completion_token_for<Token, void(error_code, Results...)>;
-
-/// An initiation that tells its executor, as tokens such as `cancel_after` need.
-template <class Start>
-struct initiation : Start {
-    using executor_type = asio::any_io_executor;
-
-    executor_type executor;
-    executor_type get_executor() const noexcept { return executor; }
-};
-
-}  // namespace detail
 
 /// A producer on the caller's event loop. Nothing in it blocks.
 ///
@@ -148,7 +129,7 @@ public:
                     result = {errc::out_of_memory};
                 waiting->complete(result, std::move(found));
             };
-            this->submit({kind::find_topic, {}, name}, within, *waiting, done);
+            detail::submit(engine_, {kind::find_topic, {}, name}, within, *waiting, done);
         };
         return initiate<std::vector<partition_info>>(start, std::forward<Token>(token), std::move(topic), limit);
     }
@@ -374,19 +355,9 @@ private:
         return detail::parked_handler<Handler, Results...>::park(std::move(handler), executor_, engine_->handlers());
     }
 
-    // A thread of the producer's own does not exist in a child, so a handler for it cannot wait for the call to return.
     template <class Handler, class... Results>
     void complete_in_child(Handler handler, Results... results) {
-        const auto own = boost::asio::get_associated_executor(handler, executor_);
-        auto invoke = [handler = std::move(handler), ... results = std::move(results)]() mutable {
-            std::move(handler)(error_code{errc::forked}, std::move(results)...);
-        };
-        if constexpr (std::same_as<decltype(own), const executor_type>) {
-            if (thread_ && own == executor_) return invoke();
-        }
-        if (!thread_) return boost::asio::post(executor_, boost::asio::bind_executor(own, std::move(invoke)));
-        if (detail::runs_in_place<decltype(own)>) return boost::asio::dispatch(own, std::move(invoke));
-        boost::asio::post(own, std::move(invoke));
+        detail::complete_in_child(executor_, thread_ != nullptr, std::move(handler), std::move(results)...);
     }
 
     template <class... Results, class Start, class Token, class... Arguments>
@@ -399,52 +370,15 @@ private:
             std::forward<Arguments>(arguments)...);
     }
 
-    template <class... Results>
-    void submit(detail::call_request request, timeout limit, detail::parked<Results...>& waiting,
-                detail::owned_call::completion done) {
-        request.deadline = limit.from(time_point::clock::now());
-        const auto made = std::make_shared<detail::owned_call>(std::move(request), std::move(done));
-        if (waiting.cancellable()) {
-            waiting.on_cancel = [weak = std::weak_ptr{engine_}, listed = std::weak_ptr{made}](
-                                    detail::parked<Results...>& operation, bool may_abandon) {
-                const auto engine = weak.lock();
-                const auto call = listed.lock();
-                if (!may_abandon || !engine || !call || !engine->sender().calls().cancel(*call, {})) return;
-                call->self.reset();
-                operation.complete({boost::asio::error::operation_aborted}, Results{}...);
-            };
-        }
-        engine_->sender().calls().submit(made);
-    }
-
     template <class Token>
     auto initiate_call(detail::call_request request, timeout limit, Token&& token) {
         const auto start = [this](auto handler, detail::call_request given, timeout within) {
             if (forked()) return this->complete_in_child(std::move(handler));
             const auto waiting = this->template park<>(std::move(handler));
-            this->submit(std::move(given), within, *waiting,
-                         [waiting](const detail::failure& result) { waiting->complete(result); });
+            detail::submit(engine_, std::move(given), within, *waiting,
+                           [waiting](const detail::failure& result) { waiting->complete(result); });
         };
         return initiate<>(start, std::forward<Token>(token), std::move(request), limit);
-    }
-
-    // Returns null if the send cannot be cancelled. One that completes with a `delivery` may leave its record to go on.
-    template <class Record, class... Results>
-    detail::send_ticket* allow_cancelling(const Record& given, detail::parked<Results...>& waiting) {
-        if (!waiting.cancellable()) return nullptr;
-        const auto ticket = std::make_shared<detail::send_ticket>(
-            detail::send_ticket{std::string{std::string_view{given.topic}.substr(0, detail::longest_topic_name)},
-                                given.partition.value_or(-1)});
-        waiting.on_cancel = [weak = std::weak_ptr{engine_}, ticket](detail::parked<Results...>& operation,
-                                                                    bool may_abandon) {
-            const error_code cancelled = boost::asio::error::operation_aborted;
-            const auto engine = weak.lock();
-            if (!engine) return;
-            if (const std::optional<delivery> outcome =
-                    ticket->cancel(cancelled, may_abandon && sizeof...(Results) > 0))
-                operation.complete({cancelled}, Results{*outcome}...);
-        };
-        return ticket.get();
     }
 
     template <class Record, class Patience>
@@ -475,7 +409,8 @@ private:
         };
         detail::failure refused;
         detail::parking_wait<decltype(callback), decltype(decided)> patience{
-            &core(), &callback, decided, allow_cancelling(given, *waiting), true, &refused.cause};
+            &core(), &callback,     decided, detail::allow_cancelling(engine_, given.topic, given.partition, *waiting),
+            true,    &refused.cause};
         refused.error = send_or_park(given, patience);
         if (refused)
             waiting->complete(refused, detail::lone_delivery(refused, given.topic, given.partition.value_or(-1)));
@@ -498,7 +433,8 @@ private:
         };
         detail::failure refused;
         detail::parking_wait<Callback, decltype(decided)> patience{
-            &core(), &callback, decided, allow_cancelling(given, *waiting), false, &refused.cause};
+            &core(), &callback,     decided, detail::allow_cancelling(engine_, given.topic, given.partition, *waiting),
+            false,   &refused.cause};
         refused.error = send_or_park(given, patience);
         if (!patience.parked) waiting->complete(refused);
     }

@@ -49,8 +49,8 @@ public:
     using owned_record_type = basic_owned_record<decltype(record_type::key), decltype(record_type::value)>;
 
     /// Throws `config_error`. It starts to connect, and does not wait for that.
-    basic_async_producer(const executor_type& executor, const config& settings, policy_set<Policies> policies = {})
-        : executor_(executor) {
+    basic_async_producer(executor_type executor, const config& settings, policy_set<Policies> policies = {})
+        : executor_(std::move(executor)) {
         start(settings, std::move(policies));
     }
 

@@ -297,21 +297,23 @@ private:
         busy_ = true;
     }
 
+    void try_again(step purpose, broker_errc error, time_point now) {
+        using enum broker_errc;
+        const bool moved = error != concurrent_transactions && error != coordinator_load_in_progress &&
+                           error != unknown_topic_or_partition;
+        if (moved) (purpose == step::commit_offsets ? group_coordinator_ : coordinator_).reset();
+        // The last transaction's markers take only moments.
+        const auto first = error == concurrent_transactions
+                               ? std::min(store_.settings.retry_backoff, std::chrono::milliseconds{5})
+                               : store_.settings.retry_backoff;
+        not_before_ = backoff{first, store_.settings.retry_backoff_max}.after_failures(now, ++failures_,
+                                                                                       client_.context().random);
+    }
+
     void on_error(step purpose, broker_errc error, const failure& why, time_point now) {
         using enum broker_errc;
         store_.causes.note(store_.cluster_trouble, why.cause);
-        if (traits_of(error).retry) {
-            const bool moved = error != concurrent_transactions && error != coordinator_load_in_progress &&
-                               error != unknown_topic_or_partition;
-            if (moved) (purpose == step::commit_offsets ? group_coordinator_ : coordinator_).reset();
-            // The last transaction's markers take only moments.
-            const auto first = error == concurrent_transactions
-                                   ? std::min(store_.settings.retry_backoff, std::chrono::milliseconds{5})
-                                   : store_.settings.retry_backoff;
-            not_before_ = backoff{first, store_.settings.retry_backoff_max}.after_failures(now, ++failures_,
-                                                                                           client_.context().random);
-            return;
-        }
+        if (traits_of(error).retry) return try_again(purpose, error, now);
         const bool denied = error == cluster_authorization_failed || error == transactional_id_authorization_failed;
         const bool abortable = purpose == step::end ? state_.at == phase::committing && error == transaction_abortable
                                                     : purpose != step::init && remedy_for(error) == remedy::abort;

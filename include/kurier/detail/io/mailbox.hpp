@@ -92,12 +92,16 @@ private:
     };
 
     template <class Work>
-    bool post_to(const asio::any_io_executor& executor, Work work) noexcept {
-        auto in_parent = [self = shared_from_this(), work = std::move(work)]() mutable {
+    auto only_in_parent(Work work) {
+        return [self = shared_from_this(), work = std::move(work)]() mutable {
             if (!self->in_child()) work();
         };
+    }
+
+    template <class Work>
+    bool post_to(const asio::any_io_executor& executor, Work work) noexcept {
         const std::lock_guard lock{mutex_};
-        const bool posted = timer_ && contain([&] { asio::post(executor, std::move(in_parent)); });
+        const bool posted = timer_ && contain([&] { asio::post(executor, only_in_parent(std::move(work))); });
         if (!posted) set_timer();
         return posted;
     }

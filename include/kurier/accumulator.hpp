@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include <kurier/detail/configure_policies.hpp>
-#include <kurier/detail/core/accumulator_core.hpp>
+#include <kurier/detail/client/accumulator_core.hpp>
+#include <kurier/detail/client/configure_policies.hpp>
 #include <kurier/policies.hpp>
 #include <kurier/topic_partition.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kurier/detail/prerequisites.hpp>
+#include <kurier/detail/util/prerequisites.hpp>
 
 #include <thread>
 
@@ -8,12 +8,12 @@
 #include <boost/asio/deferred.hpp>
 
 #include <kurier/accumulator.hpp>
-#include <kurier/detail/io/blocking.hpp>
-#include <kurier/detail/io/cheap_clock.hpp>
-#include <kurier/detail/io/fork_detector.hpp>
-#include <kurier/detail/io/io_thread.hpp>
-#include <kurier/detail/io/operations.hpp>
-#include <kurier/detail/io/tcp_stream.hpp>
+#include <kurier/detail/asio/blocking.hpp>
+#include <kurier/detail/asio/cheap_clock.hpp>
+#include <kurier/detail/asio/fork_detector.hpp>
+#include <kurier/detail/asio/io_thread.hpp>
+#include <kurier/detail/asio/operations.hpp>
+#include <kurier/detail/asio/tcp_stream.hpp>
 #include <kurier/owned_record.hpp>
 #include <kurier/transaction.hpp>
 
@@ -125,7 +125,7 @@ public:
             const auto waiting = this->template park<std::vector<partition_info>>(std::move(handler));
             const auto done = [waiting, name, &known = metadata()](detail::failure result) {
                 std::vector<partition_info> found;
-                if (!result && !detail::contain([&] { found = partitions_in(known.snapshot(), name); }))
+                if (!result && !detail::invoke_noexcept([&] { found = partitions_in(known.snapshot(), name); }))
                     result = {errc::out_of_memory};
                 waiting->complete(result, std::move(found));
             };
@@ -262,12 +262,9 @@ private:
     void start(const config& settings, policy_set<Policies> policies) {
         state_ = std::make_shared<state>(settings, std::move(policies), fresh_seed());
         policy_set<Policies>& objects = detail::accumulator_access::policies(state_->records);
-        const auto open = [&transport = objects.transport](const executor_type& on) {
-            return detail::transport_access::open(transport, on);
-        };
         const bool one_thread = thread_ || !std::same_as<typename Policies::threading, thread_safe>;
         engine_ = detail::engine::start(executor_, one_thread, shared_core(), objects.authenticator.mechanism(settings),
-                                        open, fresh_seed());
+                                        detail::transport_access::streams(objects.transport), fresh_seed());
     }
 
     // The destructor's work. None of it takes memory.

@@ -10,7 +10,7 @@
 #include <kurier/detail/config/sign_in.hpp>
 #include <kurier/detail/sasl/oauthbearer.hpp>
 #include <kurier/detail/sasl/plain.hpp>
-#include <kurier/detail/warn.hpp>
+#include <kurier/detail/util/warn.hpp>
 #include <kurier/sasl.hpp>
 
 namespace kurier {

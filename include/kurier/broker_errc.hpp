@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kurier/detail/prerequisites.hpp>
+#include <kurier/detail/util/prerequisites.hpp>
 
 #include <boost/system/error_code.hpp>
 #include <cstdint>

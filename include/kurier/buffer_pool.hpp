@@ -10,7 +10,7 @@
 #include <new>
 #include <utility>
 
-#include <kurier/detail/prefetch.hpp>
+#include <kurier/detail/util/prefetch.hpp>
 
 namespace kurier {
 

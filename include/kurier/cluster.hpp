@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include <kurier/detail/topic_index.hpp>
+#include <kurier/detail/util/topic_index.hpp>
 #include <kurier/error.hpp>
 #include <kurier/node.hpp>
 #include <kurier/partition_info.hpp>

@@ -6,7 +6,7 @@
 
 #include <kurier/config.hpp>
 #include <kurier/delivery.hpp>
-#include <kurier/detail/contain.hpp>
+#include <kurier/detail/util/invoke_noexcept.hpp>
 #include <kurier/send_context.hpp>
 
 namespace kurier {
@@ -65,7 +65,8 @@ public:
         requires(detail::sees_outcomes<Interceptors> || ...)
     {
         const auto pass = [&]<class Link>(Link& link) {
-            if constexpr (detail::sees_outcomes<Link>) detail::contain([&] { link.on_outcome(error, outcome); });
+            if constexpr (detail::sees_outcomes<Link>)
+                detail::invoke_noexcept([&] { link.on_outcome(error, outcome); });
         };
         std::apply([&](auto&... link) { (pass(link), ...); }, links_);
     }

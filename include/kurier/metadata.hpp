@@ -10,8 +10,8 @@
 #include <kurier/cluster.hpp>
 #include <kurier/config.hpp>
 #include <kurier/detail/config/address.hpp>
-#include <kurier/detail/contain.hpp>
-#include <kurier/detail/core/backoff.hpp>
+#include <kurier/detail/util/backoff.hpp>
+#include <kurier/detail/util/invoke_noexcept.hpp>
 #include <kurier/time.hpp>
 
 namespace kurier {
@@ -285,7 +285,7 @@ private:
         lock.unlock();
         updated_.notify_all();
         for (const std::shared_ptr<subscription>& each : *listeners) {
-            if (new_id || !each->only_new_id) detail::contain([&] { each->hear(published); });
+            if (new_id || !each->only_new_id) detail::invoke_noexcept([&] { each->hear(published); });
         }
     }
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include <kurier/config.hpp>
-#include <kurier/detail/hashes.hpp>
+#include <kurier/detail/util/hashes.hpp>
 #include <kurier/record.hpp>
 
 namespace kurier {

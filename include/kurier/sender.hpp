@@ -1,7 +1,7 @@
 #pragma once
 
 #include <kurier/accumulator.hpp>
-#include <kurier/detail/core/sender_core.hpp>
+#include <kurier/detail/client/sender_core.hpp>
 #include <kurier/metadata.hpp>
 #include <kurier/network.hpp>
 #include <kurier/transaction.hpp>

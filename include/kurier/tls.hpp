@@ -2,7 +2,7 @@
 
 // Link with OpenSSL's libssl and libcrypto.
 
-#include <kurier/detail/prerequisites.hpp>
+#include <kurier/detail/util/prerequisites.hpp>
 
 #include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/ssl/context.hpp>
@@ -10,8 +10,8 @@
 #include <utility>
 
 #include <kurier/config.hpp>
-#include <kurier/detail/io/tcp_stream.hpp>
-#include <kurier/detail/io/tls_stream.hpp>
+#include <kurier/detail/asio/stream_factory.hpp>
+#include <kurier/detail/tls/tls_stream.hpp>
 #include <kurier/transport.hpp>
 
 namespace kurier {
@@ -35,18 +35,17 @@ public:
                 "the transport policy is tls_transport, or was given an ssl::context, but security.protocol has no "
                 "TLS: set it to SSL or SASL_SSL, or let runtime_transport follow it"};
         }
-        client_ = std::make_shared<detail::tls_client>(settings.tls, settings.log, own_context_);
+        streams_ = std::make_shared<detail::tls_stream_factory>(
+            std::make_shared<detail::tls_client>(settings.tls, settings.log, own_context_));
     }
 
 private:
     friend struct detail::transport_access;
 
-    std::unique_ptr<detail::stream> open(const boost::asio::any_io_executor& executor) const {
-        return std::make_unique<detail::tls_stream>(executor, client_);
-    }
+    std::shared_ptr<detail::stream_factory> streams() const noexcept { return streams_; }
 
     std::shared_ptr<SSL_CTX> own_context_;
-    std::shared_ptr<detail::tls_client> client_;
+    std::shared_ptr<detail::stream_factory> streams_;
 };
 
 /// TCP or TLS, as `security.protocol` says.
@@ -66,10 +65,7 @@ public:
 private:
     friend struct detail::transport_access;
 
-    std::unique_ptr<detail::stream> open(const boost::asio::any_io_executor& executor) const {
-        if (encrypted_) return detail::transport_access::open(tls_, executor);
-        return std::make_unique<detail::tcp_stream>(executor);
-    }
+    std::shared_ptr<detail::stream_factory> streams() const noexcept { return detail::transport_access::streams(tls_); }
 
     tls_transport tls_;
     bool encrypted_ = false;

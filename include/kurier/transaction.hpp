@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include <kurier/detail/contain.hpp>
+#include <kurier/detail/util/invoke_noexcept.hpp>
 #include <kurier/error.hpp>
 
 namespace kurier {
@@ -97,7 +97,7 @@ public:
         if (!armed()) return;
 
         // If the transaction was ended some other way, the producer refuses this and nothing happens.
-        detail::contain([this] {
+        detail::invoke_noexcept([this] {
             if constexpr (requires { producer_->abort_transaction(); }) {
                 static_cast<void>(producer_->abort_transaction());
             } else {

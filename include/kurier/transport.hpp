@@ -4,20 +4,19 @@
 #include <memory>
 
 #include <kurier/config.hpp>
-#include <kurier/detail/warn.hpp>
+#include <kurier/detail/util/warn.hpp>
 
 namespace kurier {
 
 namespace detail {
 
-class stream;
-class tcp_stream;
+class stream_factory;
 
-/// How the I/O layer asks a transport for a new, unconnected stream.
 struct transport_access {
-    template <class Transport, class Executor>
-    static std::unique_ptr<stream> open(Transport& transport, const Executor& executor) {
-        return transport.open(executor);
+    /// What makes the streams of a transport that has been configured, or null for plain TCP.
+    template <class Transport>
+    static std::shared_ptr<stream_factory> streams(const Transport& transport) noexcept {
+        return transport.streams();
     }
 };
 
@@ -49,11 +48,7 @@ public:
 private:
     friend struct detail::transport_access;
 
-    // A template, so that this header needs nothing of Asio.
-    template <class Executor, class Stream = detail::tcp_stream>
-    static std::unique_ptr<Stream> open(const Executor& executor) {
-        return std::make_unique<Stream>(executor);
-    }
+    static std::shared_ptr<detail::stream_factory> streams() noexcept { return nullptr; }
 };
 
 }  // namespace kurier

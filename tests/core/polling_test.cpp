@@ -1,4 +1,4 @@
-#include <kurier/detail/io/polling.hpp>
+#include <kurier/detail/asio/polling.hpp>
 
 #include "clusters.hpp"
 #include "support/catch.hpp"

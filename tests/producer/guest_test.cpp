@@ -250,7 +250,7 @@ struct short_of_memory : fixture {
         for (std::size_t i = 0; i < count; ++i) {
             const record given{.topic = i % 2 == 0 ? "t" : "u", .value = value};
             const auto callback = [this, i](error_code, const delivery&) { ++calls[i]; };
-            detail::contain([&] {
+            detail::invoke_noexcept([&] {
                 if (i % 5 == 0) sender.async_send(given, callback);
                 accepted[i] = i % 5 == 0 || !sender.try_send(given, callback) ? 1 : 0;
             });
@@ -298,7 +298,7 @@ TEST_CASE_METHOD(short_of_memory, "the same holds on the caller's loop, with or 
         sender.async_close([&](error_code error) { closed = error; });
         fail_allocations(passing, in_a_row);
         expose_this_thread(true);
-        const bool quiet = detail::contain([&] { loop.run_for(30s); });
+        const bool quiet = detail::invoke_noexcept([&] { loop.run_for(30s); });
         expose_this_thread(false);
         struck = stop_failing_allocations();
         REQUIRE(quiet);

@@ -76,7 +76,7 @@ private:
             tcp::socket accepted = acceptor_.accept(error);
             if (error) return;
             serving_.emplace_back([this, &client = clients_.emplace_back(std::move(accepted))] {
-                detail::contain([&] { serve(client); });
+                detail::invoke_noexcept([&] { serve(client); });
                 ::shutdown(client.native_handle(), SHUT_RDWR);
             });
         }

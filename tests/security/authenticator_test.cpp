@@ -3,7 +3,7 @@
 #include <vector>
 
 #include <kurier/authenticator.hpp>
-#include <kurier/detail/configure_policies.hpp>
+#include <kurier/detail/client/configure_policies.hpp>
 #include <kurier/policies.hpp>
 #include <kurier/sasl/scram.hpp>
 #include <kurier/tls.hpp>

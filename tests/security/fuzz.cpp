@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include <kurier/detail/io/tls_store.hpp>
 #include <kurier/detail/sasl/scram_mechanism.hpp>
+#include <kurier/detail/tls/tls_store.hpp>
 
 namespace {
 

@@ -12,7 +12,7 @@
 #include <stdexcept>
 #include <string>
 
-#include <kurier/detail/openssl.hpp>
+#include <kurier/detail/tls/openssl.hpp>
 
 namespace security {
 

@@ -168,8 +168,8 @@ conversation converse(Transport& transport, const server& far, const std::string
     std::future<server_view> view;
 
     boost::asio::io_context loop;
-    const auto client =
-        std::make_shared<echo_client>(kurier::detail::transport_access::open(transport, loop.get_executor()), pieces);
+    const auto client = std::make_shared<echo_client>(
+        kurier::detail::transport_access::streams(transport)->open(loop.get_executor()), pieces);
     client->start(acceptor.local_endpoint(), host);
     view = std::async(std::launch::async, [&] {
         sigset_t all;  // OpenSSL's socket code would raise SIGPIPE.

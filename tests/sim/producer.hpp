@@ -9,7 +9,7 @@
 #include <utility>
 
 #include <kurier/accumulator.hpp>
-#include <kurier/detail/core/parked_send.hpp>
+#include <kurier/detail/client/async_waiting_send.hpp>
 #include <kurier/sender.hpp>
 
 #include "policies.hpp"

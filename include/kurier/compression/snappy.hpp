@@ -9,7 +9,7 @@
 
 #include <kurier/compressor.hpp>
 #include <kurier/config.hpp>
-#include <kurier/detail/codec_support.hpp>
+#include <kurier/detail/compression/codec_support.hpp>
 
 namespace kurier {
 

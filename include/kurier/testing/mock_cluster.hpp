@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kurier/detail/prerequisites.hpp>
+#include <kurier/detail/util/prerequisites.hpp>
 
 #include <algorithm>
 #include <boost/asio/executor_work_guard.hpp>
@@ -21,7 +21,7 @@
 #include <vector>
 
 #include <kurier/broker_errc.hpp>
-#include <kurier/detail/io/start_thread.hpp>
+#include <kurier/detail/asio/start_thread.hpp>
 #include <kurier/testing/detail/broker_server.hpp>
 #include <kurier/testing/mock_types.hpp>
 

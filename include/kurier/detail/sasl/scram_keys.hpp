@@ -10,8 +10,8 @@
 #include <string_view>
 #include <utility>
 
-#include <kurier/detail/openssl.hpp>
 #include <kurier/detail/sasl/base64.hpp>
+#include <kurier/detail/tls/openssl.hpp>
 
 namespace kurier::detail {
 

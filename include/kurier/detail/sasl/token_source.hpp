@@ -12,7 +12,7 @@
 #include <utility>
 #include <variant>
 
-#include <kurier/detail/warn.hpp>
+#include <kurier/detail/util/warn.hpp>
 #include <kurier/sasl/oauth_token.hpp>
 #include <kurier/time.hpp>
 

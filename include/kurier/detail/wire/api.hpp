@@ -92,7 +92,7 @@ bool read_request(byte_span bytes, std::int16_t version, Request& request) {
     return read_body(bytes, version, Request::kind.flexible(version), request, nullptr);
 }
 
-/// `bytes` follow the correlation id. If the reply is refused for passing a limit of memory_budget.hpp, `problem` is
+/// `bytes` follow the correlation id. If the reply is refused for passing a limit of reply_budget.hpp, `problem` is
 /// set to static text that names the limit; otherwise it is left alone.
 template <class Reply>
 bool read_reply(byte_span bytes, std::int16_t version, Reply& reply, std::string_view* problem = nullptr) {

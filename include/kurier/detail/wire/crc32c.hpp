@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <kurier/detail/prefetch.hpp>
+#include <kurier/detail/util/prefetch.hpp>
 #include <kurier/detail/wire/crc32c_instructions.hpp>
 #include <kurier/detail/wire/crc32c_portable.hpp>
 #include <kurier/detail/wire/crc32c_wide.hpp>

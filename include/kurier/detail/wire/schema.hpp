@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include <kurier/detail/wire/memory_budget.hpp>
 #include <kurier/detail/wire/primitives.hpp>
+#include <kurier/detail/wire/reply_budget.hpp>
 
 namespace kurier::detail {
 
@@ -300,7 +300,7 @@ private:
     }
 
     byte_reader* in_;
-    memory_budget budget_;
+    reply_budget budget_;
     std::string_view problem_;
     bool flexible_;
 };

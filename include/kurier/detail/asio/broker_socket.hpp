@@ -1,0 +1,158 @@
+#pragma once
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include <kurier/config.hpp>
+#include <kurier/detail/asio/stream.hpp>
+#include <kurier/detail/util/invoke_noexcept.hpp>
+#include <kurier/network.hpp>
+
+namespace kurier::detail {
+
+/// Hears what happens on links.
+class link_listener {
+public:
+    virtual void on_connected(connection_id id) noexcept = 0;
+    virtual void on_received(connection_id id, byte_span bytes) noexcept = 0;
+    virtual void on_written(connection_id id) noexcept = 0;
+    virtual void on_disconnected(connection_id id, error_code error, std::string_view cause) noexcept = 0;
+    /// From any thread: a link has ended with something untold, since there was no memory for its next operation.
+    virtual void on_lost() noexcept = 0;
+
+protected:
+    ~link_listener() = default;
+};
+
+/// One socket: it tries a host's addresses in turn, shakes hands, and then always has a read pending. Its pending
+/// operations own it, and it owns its listener.
+class link final : public stream_listener, public std::enable_shared_from_this<link> {
+public:
+    link(connection_id id, std::string host, std::unique_ptr<stream> transport, const config& settings,
+         std::shared_ptr<link_listener> listener)
+        : id_(id),
+          host_(std::move(host)),
+          settings_(settings),
+          listener_(std::move(listener)),
+          stream_(std::move(transport)) {}
+
+    link(const link&) = delete;
+    link& operator=(const link&) = delete;
+
+    ~link() {
+        if (!closed_ || writing_) listener_->on_lost();
+    }
+
+    void connect(std::vector<asio::ip::tcp::endpoint> addresses) {
+        addresses_ = std::move(addresses);
+        try_next_address();
+    }
+
+    void write(std::span<const byte_span> pieces) noexcept {
+        writing_ = true;
+        go_on([&] { stream_->write(pieces, shared_from_this()); });
+    }
+
+    void close() noexcept {
+        closed_ = true;
+        break_off();
+    }
+
+    /// Closes the socket, so that the pending operations end, and the listener hears of that.
+    void break_off() noexcept {
+        error_code ignored;
+        stream_->socket().close(ignored);
+    }
+
+    std::size_t addresses_tried() const noexcept { return tried_; }
+
+    /// What the socket has not taken yet, and what the peer has not acknowledged.
+    std::size_t undelivered_bytes() noexcept {
+        int unacknowledged = 0;
+        ::ioctl(stream_->socket().native_handle(), TIOCOUTQ, &unacknowledged);
+        return stream_->unwritten_bytes() + static_cast<std::size_t>(unacknowledged);
+    }
+
+    void on_handshake(error_code error) override {
+        if (!proceed(error)) return;
+        read();
+        listener_->on_connected(id_);
+    }
+
+    void on_read(error_code error, std::size_t size_bytes) override {
+        if (!proceed(error)) return;
+        listener_->on_received(id_, std::span{inbox_}.first(size_bytes));
+        if (!closed_) read();
+    }
+
+    void on_write(error_code error) override {
+        writing_ = false;
+        proceed(error);
+        listener_->on_written(id_);
+    }
+
+private:
+    template <class Start>
+    void go_on(Start start) noexcept {
+        if (!invoke_noexcept(start)) break_off();
+    }
+
+    void try_next_address() {
+        const asio::ip::tcp::endpoint& address = addresses_[tried_++];
+        break_off();
+        error_code ignored;  // It shows again in the connect.
+        stream_->socket().open(address.protocol(), ignored);
+        set_options();
+        stream_->socket().async_connect(address,
+                                        [self = shared_from_this()](error_code error) { self->on_dialled(error); });
+    }
+
+    void set_options() {
+        asio::ip::tcp::socket& socket = stream_->socket();
+        error_code ignored;
+        ::fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+        socket.set_option(asio::ip::tcp::no_delay{true}, ignored);
+        socket.set_option(asio::socket_base::keep_alive{true}, ignored);
+        if (const auto size = settings_.socket_send_buffer_bytes)
+            socket.set_option(asio::socket_base::send_buffer_size{static_cast<int>(size)}, ignored);
+        if (const auto size = settings_.socket_receive_buffer_bytes)
+            socket.set_option(asio::socket_base::receive_buffer_size{static_cast<int>(size)}, ignored);
+    }
+
+    void on_dialled(error_code error) {
+        if (closed_) return;
+        if (!error) return go_on([&] { stream_->handshake(host_, shared_from_this()); });
+        if (tried_ < addresses_.size()) return go_on([&] { try_next_address(); });
+        std::array<char, 128> words{};
+        listener_->on_disconnected(id_, errc::connection_failed, error.message(words.data(), words.size()));
+    }
+
+    void read() noexcept {
+        go_on([this] { stream_->read_some(inbox_, shared_from_this()); });
+    }
+
+    bool proceed(error_code error) noexcept {
+        if (closed_ || !error) return !closed_;
+        std::string cause;
+        if (!invoke_noexcept([&] { cause = stream_->explain(error); })) error = errc::connection_failed;
+        listener_->on_disconnected(id_, error, cause);
+        return false;
+    }
+
+    const connection_id id_;
+    const std::string host_;
+    const config& settings_;
+    std::shared_ptr<link_listener> listener_;
+    std::unique_ptr<stream> stream_;
+    std::vector<asio::ip::tcp::endpoint> addresses_;
+    std::size_t tried_ = 0;
+    bool closed_ = false;
+    bool writing_ = false;
+    std::array<std::byte, std::size_t{32} << 10> inbox_{};
+};
+
+}  // namespace kurier::detail

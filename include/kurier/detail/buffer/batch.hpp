@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include <kurier/detail/buffer/callback_list.hpp>
+#include <kurier/detail/util/failure.hpp>
+#include <kurier/detail/util/intrusive.hpp>
+#include <kurier/detail/util/prefetch.hpp>
+#include <kurier/detail/wire/batch_format.hpp>
+#include <kurier/time.hpp>
+
+namespace kurier::detail {
+
+struct partition_state;
+
+/// What became of a batch.
+struct outcome {
+    failure failed{};
+    persistence state = persistence::not_written;
+    std::int64_t base_offset = -1;
+    std::int64_t append_time = -1;
+};
+
+/// A record that the broker named as bad.
+struct rejection {
+    std::uint32_t position;
+    failure why;
+};
+
+struct producer_identity {
+    std::int64_t id = -1;
+    std::int16_t epoch = -1;
+
+    bool valid() const noexcept { return id >= 0; }
+    friend bool operator==(const producer_identity&, const producer_identity&) = default;
+};
+
+/// Records on their way to one partition. The 61 bytes of header are no part of it: each request writes its own, so
+/// nothing that a write refers to is ever changed.
+struct batch {
+    enum class stage : std::uint8_t {
+        open,         ///< Takes records.
+        sealed,       ///< Waits to be compressed.
+        compressing,  ///< Some thread reads it outside the lock.
+        packed,       ///< Can be sent.
+        in_flight,
+        done,  ///< Has its outcome, and waits for the batches before it.
+    };
+
+    // What each record touches comes first.
+    std::byte* end = nullptr;    ///< Of the records.
+    std::byte* limit = nullptr;  ///< Of the room for records.
+    report_list* reports = nullptr;
+    std::int64_t first_timestamp = 0;
+    std::int64_t max_timestamp = 0;
+    std::uint32_t count = 0;
+
+    // These keep it a cache line away from what the I/O side reads of an open batch.
+    std::vector<rejection> to_remove{};  ///< Bad records still in `data`, by their index there.
+    std::vector<rejection> removed{};    ///< Bad records that are only among the reports, by their place there.
+    buffer self;
+
+    stage state = stage::open;
+    compression_type codec = compression_type::none;
+
+    /// Some attempt had no clear answer, so it can never be reported as not written.
+    bool maybe_written = false;
+    /// The same, under its present sequence numbers, which its records must therefore keep.
+    bool in_doubt = false;
+    /// It was acknowledged before its topic was created anew, or after batches that it came before.
+    bool offset_proves_nothing = false;
+    bool sent_by_name = false;  ///< Its last request named the topic, so it may have reached a newer one of that name.
+    bool log_unproven = false;  ///< It was in doubt when brokers without topic ids could have been wiped.
+    bool must_split = false;
+    bool must_renumber = false;
+    std::uint8_t corruptions = 0;
+
+    std::uint32_t owners = 1;  ///< Its queue, reports to be made, requests, a compressor.
+    std::uint32_t attempts = 0;
+    std::uint32_t failures = 0;
+    std::uint32_t retries_used = 0;  ///< The failures that count against `retries`.
+
+    partition_state* partition = nullptr;
+    std::uint64_t generation = 0;  ///< Which flushes wait for it.
+    std::uint64_t number = 0;
+    time_point created{};
+    time_point first_sent{};
+    producer_identity identity{};  ///< Not valid until it has a sequence.
+    std::uint64_t sequence = 0;
+
+    buffer data;
+    std::size_t raw_bytes = 0;  ///< Of the records before compression; set when sealed.
+    std::size_t charged_bytes = 0;
+    report_cursor first_report{};
+    outcome result{};
+    fifo_hook in_compression{};
+    fifo_hook in_outbox{};
+
+    byte_span bytes() const noexcept { return {data.data(), end}; }
+    std::size_t wire_bytes() const noexcept { return batch_header_bytes + bytes().size(); }
+    std::size_t room() const noexcept { return static_cast<std::size_t>(limit - end); }
+    bool sequenced() const noexcept { return identity.valid(); }
+
+    [[gnu::always_inline]] record_prefix prefix_for(std::int64_t timestamp, std::size_t payload_bytes) const noexcept {
+        return {timestamp - first_timestamp, count, payload_bytes};
+    }
+
+    /// Encodes a record for which there is room, and which `reports` already has.
+    template <class Payload>
+    [[gnu::always_inline]] void write(const record_prefix& prefix, const Payload& payload,
+                                      std::int64_t timestamp) noexcept {
+        max_timestamp = std::max(max_timestamp, timestamp);
+        ++count;
+        end = payload.store(prefix.store(end));
+        // Small batches are many, and more than the processor's own prefetcher can follow.
+        if (room() > (std::size_t{16} << 10)) return;
+        prefetch_to_write(end, 2 * cache_line_bytes);
+        prefetch_to_write(end, 3 * cache_line_bytes);
+    }
+};
+
+inline constexpr std::size_t batch_block_bytes = buffer_pool::block_size(sizeof(batch));
+
+}  // namespace kurier::detail

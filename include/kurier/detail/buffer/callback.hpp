@@ -1,0 +1,151 @@
+#pragma once
+
+// Users' callbacks, erased. They live in the buffer beside their records, and one indirect call runs a whole row.
+
+#include <concepts>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <new>
+#include <type_traits>
+
+#include <kurier/delivery.hpp>
+#include <kurier/detail/util/invoke_noexcept.hpp>
+#include <kurier/error.hpp>
+
+namespace kurier::detail {
+
+template <class T>
+concept delivery_callback = std::constructible_from<std::decay_t<T>, T> && std::move_constructible<std::decay_t<T>> &&
+                            std::invocable<std::decay_t<T>&, error_code, const delivery&>;
+
+using outcome_handler = std::function<void(error_code, const delivery&)>;
+
+/// The outcome that a row of callbacks is told, which moves on from record to record.
+struct report {
+    error_code error;
+    delivery outcome;
+    const outcome_handler* interceptors;  ///< Null if there are none.
+    const outcome_handler* unheard;       ///< For failures that have no callback.
+    std::exception_ptr thrown{};          ///< By the last one that threw.
+
+    template <class Callback>
+    void tell(Callback& callback) noexcept {
+        if (interceptors != nullptr) invoke_noexcept([&] { (*interceptors)(error, outcome); });
+        try {
+            callback(error_code{error}, std::as_const(outcome));
+        } catch (...) {
+            thrown = std::current_exception();
+        }
+        pass(1);
+    }
+
+    void pass(std::uint32_t records) noexcept {
+        if (std::int64_t& offset = delivery_access::offset(outcome); offset >= 0) offset += records;
+    }
+
+    void tell_nobody() noexcept {
+        auto fallback = [this](error_code failure, const delivery& of) {
+            if (failure) (*unheard)(failure, of);
+        };
+        tell(fallback);
+    }
+};
+
+struct no_callback {
+    void operator()(error_code /*error*/, const delivery& /*outcome*/) const noexcept {}
+};
+
+struct callback_type {
+    std::size_t slot_bytes;
+    void (*run_and_destroy)(std::byte* slots, std::uint32_t count, report& news) noexcept;
+    void (*move_from_slot)(std::byte* to, void* from);
+    void (*destroy)(std::byte* slot) noexcept;
+};
+
+inline constexpr std::size_t slot_alignment = 8;
+
+template <class Callback>
+class callback_slot {
+public:
+    /// A callback without state takes no room at all.
+    static constexpr bool stateless = std::is_empty_v<Callback> && std::is_trivially_copyable_v<Callback> &&
+                                      std::is_trivially_default_constructible_v<Callback>;
+
+    static constexpr std::size_t bytes =
+        stateless
+            ? 0
+            : (sizeof(Callback) + std::max(alignof(Callback), slot_alignment) - 1) / slot_alignment * slot_alignment;
+
+    template <class From>
+    static void construct([[maybe_unused]] std::byte* slot, [[maybe_unused]] From&& from) {
+        if constexpr (!stateless) new (address(slot)) Callback(std::forward<From>(from));
+    }
+
+    static void destroy([[maybe_unused]] std::byte* slot) noexcept {
+        if constexpr (!stateless) std::destroy_at(&object(slot));
+    }
+
+    static void move_from_slot([[maybe_unused]] std::byte* to, [[maybe_unused]] void* from) {
+        if constexpr (!stateless) construct(to, std::move(object(static_cast<std::byte*>(from))));
+    }
+
+    static void run_and_destroy(std::byte* slot, std::uint32_t count, report& news) noexcept {
+        if (std::is_same_v<Callback, no_callback> && !news.error && news.interceptors == nullptr)
+            return news.pass(count);
+        for (; count > 0; --count, slot += bytes) {
+            if constexpr (std::is_same_v<Callback, no_callback>) {
+                news.tell_nobody();
+            } else if constexpr (stateless) {
+                Callback callback{};
+                news.tell(callback);
+            } else {
+                is_null(object(slot)) ? news.tell_nobody() : news.tell(object(slot));
+                destroy(slot);
+            }
+        }
+    }
+
+    static constexpr callback_type type{bytes, run_and_destroy, move_from_slot, destroy};
+
+private:
+    static void* address(std::byte* slot) noexcept {
+        if constexpr (alignof(Callback) > slot_alignment)
+            slot += -reinterpret_cast<std::uintptr_t>(slot) % alignof(Callback);
+        return slot;
+    }
+
+    static Callback& object(std::byte* slot) noexcept { return *std::launder(static_cast<Callback*>(address(slot))); }
+
+    // An empty std::function or a null pointer is no callback.
+    static bool is_null([[maybe_unused]] const Callback& callback) noexcept {
+        if constexpr (std::is_constructible_v<Callback, std::nullptr_t> && requires { callback == nullptr; }) {
+            return callback == nullptr;
+        } else {
+            return false;
+        }
+    }
+};
+
+/// A callback that is still where its caller keeps it, and is only taken once its record is accepted.
+struct callback_source {
+    const callback_type* type = nullptr;
+    void* object = nullptr;
+    void (*construct)(std::byte* slot, void* object) = nullptr;
+
+    /// `Callback` as a forwarding reference deduces it.
+    template <class Callback>
+    static callback_source of(std::remove_reference_t<Callback>& callback) noexcept {
+        using slot = callback_slot<std::decay_t<Callback>>;
+        using pointer = std::remove_reference_t<Callback>*;
+        // Through an integer, since the callback may be const or a function.
+        const auto address = reinterpret_cast<std::uintptr_t>(std::addressof(callback));
+        return {&slot::type, reinterpret_cast<void*>(address),
+                [](std::byte* to, void* from) {  // NOLINT(*-no-int-to-ptr)
+                    slot::construct(to, std::forward<Callback>(*reinterpret_cast<pointer>(from)));
+                }};
+    }
+};
+
+}  // namespace kurier::detail

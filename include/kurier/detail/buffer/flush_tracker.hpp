@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include <boost/container/deque.hpp>
+
+#include <kurier/detail/util/failure.hpp>
+#include <kurier/detail/util/intrusive.hpp>
+
+namespace kurier::detail {
+
+/// Where a flush stands among the sends, and the first failure that it has to tell of.
+struct flush_mark {
+    std::uint64_t generation = 0;
+    failure failed{};
+    unlinking_hook unharmed{};
+};
+
+/// Knows which sends are still to be reported, wherever they wait. Each flush ends a generation of sends, and is over
+/// when nothing of that generation, or of an older one, is held. Under the lock.
+class flush_tracker {
+public:
+    std::uint64_t generation() const noexcept { return generation_; }
+    std::uint64_t end_generation() noexcept { return generation_++; }
+
+    /// Holds the present generation, or one that is held already. Only the first of these can throw.
+    void hold(std::uint64_t generation) {
+        if (held_.empty() || held_.back().generation < generation) held_.push_back({generation, 0});
+        ++find(generation).count;
+    }
+
+    void hold_again(std::uint64_t generation) noexcept { ++find(generation).count; }
+
+    void drop(std::uint64_t generation) noexcept {
+        --find(generation).count;
+        while (!held_.empty() && held_.front().count == 0) held_.pop_front();
+    }
+
+    bool idle() const noexcept { return held_.empty(); }
+    bool reached(const flush_mark& mark) const noexcept { return idle() || held_.front().generation > mark.generation; }
+
+    /// While a flush is under way, nothing lingers.
+    bool flushing() const noexcept { return flushes_ > 0; }
+
+    void begin_flush(flush_mark& mark) noexcept {
+        ++flushes_;
+        mark.generation = end_generation();
+        mark.failed = untold_;
+        if (!mark.failed) unharmed_.push_back(mark);
+    }
+
+    void end_flush(flush_mark& mark) noexcept {
+        --flushes_;
+        mark.unharmed.unlink();
+    }
+
+    /// Every flush under way tells of it, and so do later ones until `on_told`.
+    void on_record_failed(const failure& why) noexcept {
+        if (!untold_) untold_ = why;
+        on_send_refused(why, 0);
+    }
+
+    /// A send that waited was refused after all. Its caller hears of that, and so do the flushes that waited for it.
+    void on_send_refused(const failure& why, std::uint64_t generation) noexcept {
+        for (; !unharmed_.empty() && unharmed_.back().generation >= generation; unharmed_.pop_back())
+            unharmed_.back().failed = why;
+    }
+
+    void on_told() noexcept { untold_ = {}; }
+
+private:
+    struct holds {
+        std::uint64_t generation;
+        std::size_t count;
+    };
+
+    holds& find(std::uint64_t generation) noexcept {
+        if (held_.front().generation == generation) return held_.front();
+        return *std::partition_point(held_.begin(), held_.end(),
+                                     [&](const holds& each) { return each.generation < generation; });
+    }
+
+    boost::container::deque<holds> held_;
+    unlinking_list<flush_mark, &flush_mark::unharmed> unharmed_;
+    failure untold_;
+    std::uint64_t generation_ = 0;
+    std::size_t flushes_ = 0;
+};
+
+}  // namespace kurier::detail

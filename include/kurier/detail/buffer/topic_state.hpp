@@ -1,0 +1,239 @@
+#pragma once
+
+// What the accumulator keeps for each topic, partition and broker.
+
+#include <boost/container/deque.hpp>
+#include <boost/container/options.hpp>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <kurier/detail/buffer/batch.hpp>
+#include <kurier/detail/util/histogram.hpp>
+#include <kurier/detail/wire/schema.hpp>
+#include <kurier/stats.hpp>
+
+namespace kurier::detail {
+
+struct topic_state;
+struct lane;
+struct waiting_line;
+
+using batch_queue =
+    boost::container::deque<batch*, void, boost::container::deque_options_t<boost::container::block_size<32>>>;
+
+struct partition_state : timed {
+    topic_state* topic = nullptr;
+    std::int32_t index = -1;  ///< -1 for the queue of a topic's staged records.
+    lane* leader = nullptr;   ///< Null for staged records.
+    std::int32_t leader_epoch = -1;
+    std::int32_t sent_to = -1;  ///< The id of a broker.
+
+    batch_queue queue{};  ///< Every batch without a report yet, in flight or not, oldest first.
+    unlinking_hook in_lane{};
+    std::size_t held_bytes = 0;
+    std::size_t size_hint = 0;
+    std::uint32_t in_flight = 0;
+    time_point retry_at = at_once;
+    trouble last_trouble{};
+    waiting_line* line = nullptr;
+    bool muted = false;
+    bool failing = false;                       ///< Its leader answers, but with errors.
+    mutable batch* unconfirmed_open = nullptr;  ///< The open batch, while the topic has no place for it.
+
+    // The sequencer's.
+    producer_identity identity{};
+    std::uint64_t next_sequence = 0;
+    std::int64_t next_offset = -1;  ///< Behind the last record that was acknowledged.
+    shared_text loss_evidence{};    ///< That the log lost records, unless it turns out to be a new one.
+    time_point confirmed_until = at_once;
+    bool gap_possible = false;
+    bool gap_certain = false;
+    std::uint64_t disorder_until = 0;  ///< Up to this sequence, a gap may be that of a broker that had forgotten us.
+    std::uint64_t transaction_asked = 0;
+    std::uint64_t transaction_joined = 0;
+    std::uint64_t transaction_written = 0;  ///< The last with a record here that a new log would not have.
+
+    batch*& open() const noexcept;
+    bool first_is_done() const noexcept { return !queue.empty() && queue.front()->state == batch::stage::done; }
+    std::string name() const;
+
+    /// Moves what it holds to another lane's account.
+    void lead_by(lane& to) noexcept;
+    /// Keeps others from its broker's share of the buffer, unless one came first.
+    void claim() const noexcept;
+    void drop_claim() const noexcept;
+};
+
+/// Whether two texts of one size agree in their first and their last `Word`.
+template <class Word>
+[[gnu::always_inline]] inline bool same_ends(std::string_view a, std::string_view b) noexcept {
+    const std::size_t last = a.size() - sizeof(Word);
+    return std::memcmp(a.data(), b.data(), sizeof(Word)) == 0 &&
+           std::memcmp(a.data() + last, b.data() + last, sizeof(Word)) == 0;
+}
+
+/// `a == b`. Most topic names are compared in two steps that overlap, since a call to memcmp costs more than they do.
+[[gnu::always_inline]] inline bool same_text(std::string_view a, std::string_view b) noexcept {
+    const std::size_t size = a.size();
+    if (size != b.size()) return false;
+    if (size < 4 || size > 16) return a == b;
+    return size < 8 ? same_ends<std::uint32_t>(a, b) : same_ends<std::uint64_t>(a, b);
+}
+
+struct topic_state {
+    /// Which of the topic table's lists it is in.
+    enum class listing : std::uint8_t { none, fresh, wanted, abandoned };
+
+    static constexpr std::int32_t most_partitions = 200'000;
+
+    std::string_view name{};
+
+    /// The partitions that records may go straight to: none while earlier records are staged or waiting.
+    std::uint32_t direct_count = 0;
+    std::int32_t partition_count = 0;  ///< 0 while the topic is unknown or missing.
+    std::size_t batch_limit = 0;       ///< Of records in a batch, in bytes. Lowered when the broker refuses one.
+    std::int32_t sticky = -1;
+    std::size_t sticky_bytes = 0;
+    std::uint64_t records_partitioned = 0;
+    std::vector<batch*> open{nullptr};  ///< The batch that takes records, by partition + 1.
+    std::vector<std::int32_t> available{};
+
+    shared_text shared_name{};
+    uuid id{};
+    partition_state staging{};
+    std::size_t unstaged_bytes = 0;  ///< How far the first staged batch has been moved on.
+    std::int32_t unstaged_to = -1;   ///< Where its next record goes, if that is decided.
+    std::vector<std::unique_ptr<partition_state>> partitions{};
+    /// Partitions beyond those, which records have named since the last metadata.
+    std::map<std::int32_t, std::unique_ptr<partition_state>> unconfirmed{};
+    std::size_t sticky_place = 0;  ///< Where the search for the next sticky partition goes on.
+    std::size_t held_bytes = 0;
+    std::size_t users = 0;                           ///< Lines of sends, and calls, that wait for it.
+    error_code error{};                              ///< In its last metadata.
+    std::uint64_t updated = 0;                       ///< The store's `topic_updates` then.
+    std::uint64_t cluster_doubts = 0;                ///< The store's, when that metadata was asked for.
+    std::optional<std::uint64_t> loss_seen_after{};  ///< The last metadata query before some `loss_evidence`.
+    bool has_create_time = false;                    ///< Brokers are known to keep the timestamps of its records.
+    std::uint32_t times_missing = 0;                 ///< In the metadata since it was last described.
+    std::uint64_t transaction_written = 0;           ///< The last that wrote to it.
+    listing listed = listing::none;
+    unlinking_hook in_list{};
+    unlinking_hook unstaging{};
+    time_point batch_limit_until = never;
+    time_point last_used{};
+    trouble last_trouble{};
+    traffic_stats traffic{};
+
+    partition_state& partition(std::int32_t index) noexcept { return *partitions[static_cast<std::size_t>(index)]; }
+
+    bool ever_described() const noexcept { return !partitions.empty(); }
+    bool waited_for() const noexcept { return held_bytes > 0 || users > 0; }
+
+    void update_direct() noexcept {
+        const bool clear = staging.queue.empty() && staging.line == nullptr;
+        direct_count = clear ? static_cast<std::uint32_t>(partition_count) : 0;
+    }
+
+    /// The queue for a partition that the metadata does not have, or null if too many such are named.
+    partition_state* expect(std::int32_t index) {
+        constexpr std::size_t most_unconfirmed = 10'000;
+        if (index < std::ssize(partitions)) return &partition(index);
+        if (const auto found = unconfirmed.find(index); found != unconfirmed.end()) return found->second.get();
+        if (unconfirmed.size() >= most_unconfirmed) return nullptr;
+        return unconfirmed.emplace(index, make_partition(index)).first->second.get();
+    }
+
+    std::unique_ptr<partition_state> make_partition(std::int32_t index) {
+        auto made = std::make_unique<partition_state>();
+        made->topic = this;
+        made->index = index;
+        return made;
+    }
+
+    failure lacks(std::int32_t index) const noexcept {
+        return because(errc::unknown_partition, [&] {
+            return "topic " + std::string{name} + " has " + std::to_string(partition_count) +
+                   " partitions, and none numbered " + std::to_string(index);
+        });
+    }
+
+    template <class Visit>
+    void each_queue(Visit visit) {
+        for (const auto& each : partitions) visit(*each);
+        for (const auto& entry : unconfirmed) visit(*entry.second);
+        visit(staging);  // Last, since staged records are the newest.
+    }
+};
+
+inline batch*& partition_state::open() const noexcept {
+    const std::size_t place = static_cast<std::size_t>(index) + 1;
+    return place < topic->open.size() ? topic->open[place] : unconfirmed_open;
+}
+
+inline std::string partition_state::name() const {
+    return std::string{topic->name} + (index < 0 ? "" : '-' + std::to_string(index));
+}
+
+/// An order that does not depend on addresses, which would make runs differ.
+inline bool in_name_order(const partition_state& a, const partition_state& b) noexcept {
+    return a.topic == b.topic ? a.index < b.index : a.topic->name < b.topic->name;
+}
+
+/// Prefetches, level by level, what the I/O side reads of some partitions that senders have written to.
+inline void prefetch_queues(std::span<partition_state* const> partitions) noexcept {
+    for (const partition_state* each : partitions) prefetch_all_to_write(each, sizeof(*each));
+    for (const partition_state* each : partitions) {
+        if (!each->queue.empty()) prefetch_to_write(&each->queue.back());
+    }
+    for (const partition_state* each : partitions) {
+        if (each->queue.empty()) continue;
+        prefetch_to_read(&each->queue.back()->state);
+        prefetch_to_read(&each->queue.back()->identity);
+    }
+}
+
+/// The partitions that one broker leads, or those that have no leader.
+struct lane {
+    node broker{};
+    unlinking_list<partition_state, &partition_state::in_lane> waiting{};  ///< With batches to send, in turn.
+    time_point due = never;                                                ///< No batch is ready before this.
+    std::size_t held_bytes = 0;
+    const partition_state* claimant = nullptr;  ///< A send for it waits for this broker's share of the buffer.
+    std::size_t users = 0;                      ///< Partitions and requests that refer to it.
+    time_point last_listed{};                   ///< When the cluster last had this broker.
+    std::uint64_t rushed_through = 0;           ///< Someone needs memory, so batches up to this number do not linger.
+    bool slow = false;                          ///< Unreachable or not answering: keyless records avoid it.
+    bool busy = false;  ///< Its connection can take no request, so a new batch is no reason to wake anyone.
+    trouble last_trouble{};
+
+    traffic_stats traffic{};
+    latency_histogram latency{};
+    std::chrono::milliseconds throttle_time{};
+    std::uint64_t connection_failures = 0;
+};
+
+inline void partition_state::lead_by(lane& to) noexcept {
+    if (leader != nullptr) {
+        drop_claim();
+        in_lane.unlink();
+        leader->held_bytes -= held_bytes;
+        --leader->users;
+    }
+    leader = &to;
+    to.held_bytes += held_bytes;
+    ++to.users;
+}
+
+inline void partition_state::claim() const noexcept {
+    if (leader->claimant == nullptr) leader->claimant = this;
+}
+
+inline void partition_state::drop_claim() const noexcept {
+    if (leader != nullptr && leader->claimant == this) leader->claimant = nullptr;
+}
+
+}  // namespace kurier::detail

@@ -1,0 +1,175 @@
+#pragma once
+
+// Makes new batches from one that the broker refused: two halves, or one without its bad records. The old bytes stay
+// as they are, since a write may still refer to them.
+
+#include <exception>
+#include <new>
+
+#include <kurier/detail/buffer/compression_queue.hpp>
+
+namespace kurier::detail {
+
+/// The place among a batch's reports of the record with that index in its bytes.
+inline std::uint32_t report_position(const batch& of, std::uint32_t index) noexcept {
+    for (const rejection& gone : of.removed) {
+        if (gone.position > index) break;
+        ++index;
+    }
+    return index;
+}
+
+/// The batch's `removed`, once `to_remove` have gone too.
+inline std::vector<rejection> all_rejections(const batch& of, const std::vector<rejection>& to_remove) {
+    std::vector<rejection> all = of.removed;
+    for (const rejection& bad : to_remove) all.push_back({report_position(of, bad.position), bad.why});
+    std::ranges::sort(all, {}, &rejection::position);
+    return all;
+}
+
+class recutter {
+public:
+    recutter(record_store& store, compression_queue& compression) noexcept : store_(store), compression_(compression) {}
+
+    static bool needed(const batch& next) noexcept {
+        const bool above_limit =
+            !next.sequenced() && next.count > 1 && next.raw_bytes > next.partition->topic->batch_limit;
+        return next.must_split || !next.to_remove.empty() || above_limit;
+    }
+
+    /// Replaces the batch at `position` in its queue. With `buffer_full` it is worth another try, and so it is if this
+    /// throws. Under the lock.
+    failure recut(partition_state& partition, std::size_t position) {
+        batch& source = *partition.queue[position];
+        unpacked plain;
+        if (source.codec != compression_type::none) {
+            plain.storage = store_.pool.acquire_out_of_turn(source.raw_bytes);
+            if (!plain.storage) return {errc::buffer_full};
+            if (failure fault = unpack(source, plain)) return fault;
+        }
+        const byte_span records = plain.storage ? byte_span{plain.storage.data(), plain.size} : source.bytes();
+        const bool replaced =
+            source.to_remove.empty() ? halve(source, records, position) : purge(source, records, position);
+        if (!replaced) return {errc::buffer_full};
+        store_.discard(source);
+        return {};
+    }
+
+private:
+    struct unpacked final : decompression_buffer {
+        std::span<std::byte> prepare(std::size_t /*size_bytes*/) override {
+            return {storage.data() + size, remaining_bytes()};
+        }
+        void commit(std::size_t size_bytes) override { size += size_bytes; }
+        std::size_t remaining_bytes() const override { return storage.size() - size; }
+
+        buffer storage;
+        std::size_t size = 0;
+    };
+
+    struct blocks {
+        buffer self;
+        buffer data;
+
+        explicit operator bool() const noexcept { return self && data; }
+    };
+
+    failure unpack(const batch& source, unpacked& plain) {
+        try {
+            if (!compression_.model().decompress(source.bytes(), plain) && plain.size == source.raw_bytes) return {};
+        } catch (const std::bad_alloc&) {
+            throw;
+        } catch (...) {
+            return {errc::policy_failed, text_of("the compressor", std::current_exception())};
+        }
+        return because(errc::policy_failed, "the compressor could not read back its own output");
+    }
+
+    blocks acquire(std::size_t size_bytes) noexcept {
+        return {store_.pool.acquire_out_of_turn(batch_block_bytes), store_.pool.acquire_out_of_turn(size_bytes)};
+    }
+
+    // Each record keeps its sequence number, so halving is safe even for a batch in doubt.
+    bool halve(batch& source, byte_span records, std::size_t position) {
+        byte_reader in{records};
+        std::uint32_t count = 0;
+        for (; count + 1 < source.count && in.rest().size() > records.size() / 2; ++count) read_record(in);
+        const std::size_t cut = records.size() - in.rest().size();
+        blocks for_front = acquire(cut);
+        blocks for_back = acquire(records.size() - cut);
+        if (!for_front || !for_back) return false;
+
+        const std::uint32_t boundary = report_position(source, count);
+        std::vector<rejection> from_front;
+        std::vector<rejection> from_back;
+        for (const rejection& gone : source.removed) {
+            const bool behind = gone.position >= boundary;
+            (behind ? from_back : from_front).push_back({gone.position - (behind ? boundary : 0), gone.why});
+        }
+        batch_queue& queue = source.partition->queue;
+        queue.insert(queue.begin() + static_cast<std::ptrdiff_t>(position), nullptr);
+
+        batch& front = piece(source, std::move(for_front), records.first(cut), std::move(from_front));
+        batch& back = piece(source, std::move(for_back), records.subspan(cut), std::move(from_back));
+        back.first_report.advance(boundary);
+        back.sequence += count;
+        queue[position] = &front;
+        queue[position + 1] = &back;
+        return true;
+    }
+
+    bool purge(batch& source, byte_span records, std::size_t position) {
+        blocks room = acquire(records.size());
+        if (!room) return false;
+        source.partition->queue[position] =
+            &piece(source, std::move(room), records, all_rejections(source, source.to_remove));
+        return true;
+    }
+
+    // The first timestamp stays, so no record grows.
+    batch& piece(const batch& source, blocks room, byte_span records, std::vector<rejection> removed) noexcept {
+        batch& made =
+            *store_.make_batch(std::move(room.self), std::move(room.data), source.reports->share(), *source.partition);
+        made.removed = std::move(removed);
+        made.first_timestamp = source.first_timestamp;
+        made.maybe_written = source.maybe_written;
+        made.in_doubt = source.in_doubt;
+        made.must_renumber = source.must_renumber;
+        made.attempts = source.attempts;
+        made.failures = source.failures;
+        made.retries_used = source.retries_used;
+        made.generation = source.generation;
+        made.created = source.created;
+        made.first_sent = source.first_sent;
+        made.identity = source.identity;
+        made.sequence = source.sequence;
+        made.first_report = source.first_report;
+
+        auto bad = source.to_remove.begin();
+        byte_reader in{records};
+        for (std::uint32_t index = 0; !in.rest().empty(); ++index) {
+            const stored_record record = read_record(in);
+            if (bad != source.to_remove.end() && bad->position == index) {
+                ++bad;
+                continue;
+            }
+            const std::int64_t timestamp = source.first_timestamp + record.timestamp_delta;
+            made.write(made.prefix_for(timestamp, record.payload.size()), encoded_payload{record.payload}, timestamp);
+        }
+        made.limit = made.end;
+        store_.flushes.hold_again(made.generation);
+        store_.recharge(made);
+        store_.pack(made);
+        return made;
+    }
+
+    struct encoded_payload {
+        byte_span bytes;
+        std::byte* store(std::byte* out) const noexcept { return std::ranges::copy(bytes, out).out; }
+    };
+
+    record_store& store_;
+    compression_queue& compression_;
+};
+
+}  // namespace kurier::detail

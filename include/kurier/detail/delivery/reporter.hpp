@@ -1,0 +1,184 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <kurier/detail/buffer/admission.hpp>
+
+namespace kurier::detail {
+
+/// Reads the time while a turn is under way. Only the time that users' code takes is measured with it.
+using clock_function = std::function<time_point()>;
+
+/// Passes on what has happened: runs callbacks, releases waiting sends and writes the log, all outside the lock. One
+/// thread at a time uses it.
+class reporter {
+public:
+    reporter(record_store& store, intake& arrivals, outcome_handler interceptors)
+        : store_(store),
+          intake_(arrivals),
+          interceptors_(std::move(interceptors)),
+          unheard_([this](error_code error, const delivery& of) { on_unheard(error, of); }) {}
+
+    /// With a clock, callbacks get a slice of time, so that slow ones do not keep replies unread and batches unsent.
+    /// Returns the time at which it ended.
+    time_point run(time_point now, const clock_function& clock = {}) noexcept {
+        now_ = now;
+        waiter_list waiters;
+        bool unnoted_loss = false;
+        {
+            const record_store::guard lock{store_};
+            due_.splice_after(due_.empty() ? due_.before_begin() : due_.last(), store_.to_report);
+            notices_.swap(store_.notices);
+            unnoted_loss = std::exchange(store_.unnoted_loss, false);
+            intake_.waiting().take_finished(waiters);
+        }
+        release(waiters);
+        if (unnoted_loss) on_unheard(errc::records_lost, {});
+        for (const notice& each : notices_) {
+            if (each.error) {
+                on_unheard(each.error, each.about);
+            } else {
+                log(each.level, each.subject, each.text);
+            }
+        }
+        notices_.clear();
+        if (due_.empty()) return now_;
+
+        outbox reported;
+        const failure first = call_back(reported, clock);
+        {
+            const record_store::guard lock{store_};
+            if (first) {
+                store_.flushes.on_record_failed(first);
+                store_.causes.on_record_failed(first.cause);
+            }
+            reported.clear_and_dispose([this](batch* each) { store_.discard(*each); });
+            if (!due_.empty()) store_.nudge();
+            intake_.advance(now_);
+            intake_.waiting().take_finished(waiters);
+        }
+        release(waiters);
+        return now_;
+    }
+
+    /// Tells the interceptors of a record that was not accepted. Any thread may call it.
+    void on_refused(const failure& why, std::string_view topic, std::int32_t partition) const noexcept {
+        if (interceptors_) invoke_noexcept([&] { interceptors_(why.error, lone_delivery(why, topic, partition)); });
+    }
+
+    /// Writes a line, unless one on that subject was written in the last ten seconds.
+    void log(log_level level, std::string_view subject, std::string_view text) noexcept {
+        constexpr std::size_t most_subjects = 1000;
+        const logger& out = store_.settings.log;
+        if (level < out.level || !out.write) return;
+        invoke_noexcept([&] {
+            if (subjects_.size() >= most_subjects)
+                std::erase_if(subjects_, [&](const auto& entry) { return entry.second.quiet_until <= now_; });
+            if (subjects_.size() >= most_subjects) return;
+            throttle& state = subjects_[std::string{subject}];
+            if (now_ < state.quiet_until) {
+                ++state.dropped;
+                return;
+            }
+            std::string line{text};
+            if (state.dropped > 0) line += " (and " + std::to_string(state.dropped) + " more like it)";
+            state = {after(now_, std::chrono::seconds{10}), 0};
+            out.write(level, line);
+        });
+    }
+
+private:
+    using outbox = fifo<batch, &batch::in_outbox>;
+
+    struct throttle {
+        time_point quiet_until = at_once;
+        std::uint64_t dropped = 0;
+    };
+
+    static void release(waiter_list& waiters) noexcept {
+        waiters.clear_and_dispose([](send_waiter* waiter) { waiter->finish(); });
+    }
+
+    // Returns the first failure that it reported. The clock is read after one callback, and then ever more rarely.
+    failure call_back(outbox& reported, const clock_function& clock) noexcept {
+        constexpr std::chrono::milliseconds slice{5};
+        constexpr std::uint32_t longest_step = 128;
+        const time_point until = after(now_, slice);
+        failure first;
+        std::uint32_t step = clock ? 1 : UINT32_MAX;
+        for (std::uint32_t left = step; !due_.empty();) {
+            batch& done = due_.front();
+            left -= tell_next(done, left, first);
+            if (told_ == done.count + done.removed.size()) {
+                told_ = told_removed_ = 0;
+                due_.pop_front();
+                reported.push_back(done);
+            }
+            if (!clock || (left > 0 && !due_.empty())) continue;
+            now_ = clock();
+            if (now_ >= until) break;
+            left = step = std::min(4 * step, longest_step);
+        }
+        return first;
+    }
+
+    // Reports up to `most` records that share an outcome, and returns how many.
+    std::uint32_t tell_next(batch& done, std::uint32_t most, failure& first) noexcept {
+        const rejection* const bad = told_removed_ < done.removed.size() ? &done.removed[told_removed_] : nullptr;
+        const bool rejected = bad != nullptr && bad->position == told_;
+        const std::uint32_t end = bad != nullptr ? bad->position : done.count + told_removed_;
+        const std::uint32_t count = rejected ? 1 : std::min(most, end - told_);
+        outcome result = rejected ? outcome{bad->why} : done.result;
+        if (result.base_offset >= 0) result.base_offset += told_ - told_removed_;
+        if (!first) first = result.failed;
+        tell(done, count, result);
+        told_ += count;
+        told_removed_ += rejected ? 1 : 0;
+        return count;
+    }
+
+    void tell(batch& done, std::uint32_t records, const outcome& result) noexcept {
+        const partition_state& partition = *done.partition;
+        report news{result.failed.error, {}, interceptors_ ? &interceptors_ : nullptr, &unheard_};
+        news.outcome =
+            delivery_access::make(partition.topic->shared_name, partition.index, result.state, result.failed.cause);
+        delivery_access::offset(news.outcome) = result.base_offset;
+        done.first_report.advance(records, [&](report_run& run, std::byte* slots, std::uint32_t count) {
+            if (partition.index < 0) delivery_access::partition(news.outcome) = run.partition;
+            delivery_access::time(news.outcome) =
+                timestamp{std::chrono::milliseconds{result.append_time >= 0 ? result.append_time : run.timestamp}};
+            run.type->run_and_destroy(slots, count, news);
+        });
+        if (news.thrown) log(log_level::error, "threw", view_of(text_of("a delivery callback", news.thrown)));
+    }
+
+    void on_unheard(error_code error, const delivery& of) noexcept {
+        invoke_noexcept([&] {
+            if (store_.settings.on_error) return store_.settings.on_error(error, of);
+            const std::string what = error == errc::records_lost ? ""
+                                                                 : "a record for topic " + std::string{of.topic()} +
+                                                                       " failed: " + error.message() + "; ";
+            log(log_level::error, error.message(), what + std::string{of.cause()});
+        });
+    }
+
+    record_store& store_;
+    intake& intake_;
+    const outcome_handler interceptors_;
+    const outcome_handler unheard_;
+    outbox due_;
+    std::uint32_t told_ = 0;          // Records of the first batch that is due,
+    std::uint32_t told_removed_ = 0;  // and how many of them were among its `removed`.
+    std::vector<notice> notices_;
+    std::map<std::string, throttle> subjects_;
+    time_point now_{};
+};
+
+}  // namespace kurier::detail

@@ -1,0 +1,316 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <kurier/detail/client/accumulator_core.hpp>
+#include <kurier/detail/net/network_client.hpp>
+#include <kurier/detail/requests/described_cluster.hpp>
+#include <kurier/detail/wire/produce_messages.hpp>
+#include <kurier/metadata.hpp>
+
+namespace kurier::detail {
+
+/// Fetches metadata when it is due, and passes what it learns to the accumulator and the connections.
+///
+/// All topics are asked about at the maximum age, and when a broker says that something is stale. Those that lack
+/// what their records wait for are asked about by themselves, so that a missing topic costs the others nothing.
+class metadata_updater {
+public:
+    struct moved_leader {
+        std::string_view topic;
+        std::int32_t partition;
+        leader_hint to;
+    };
+
+    metadata_updater(accumulator_core& core, metadata& known, network_client& client)
+        : core_(core), store_(core.store), known_(known), client_(client) {
+        known_.wake_ = [this] {
+            const record_store::guard lock{store_};
+            store_.nudge();
+        };
+    }
+
+    /// Unless an answer is on its way, which may do.
+    void request_update() noexcept {
+        if (asked_at_ == never) known_.request_update();
+    }
+
+    /// `needed` says whether anyone waits for the cluster. After a refusal, nothing is tried until someone does.
+    void poll(turn& at, bool needed) {
+        const bool topics_wanted = follow_store(at);
+        if (refused && !needed) return;
+        if (asked_at_ != never) {
+            if (!at.reached(asked_at_ + session::patience)) return;
+            give_up(at.now());  // Another broker may be quicker. This answer still counts if it comes first.
+        }
+        if (!topics_wanted) retries_ = 0;
+        const bool update_due = at.reached(known_.next_update());
+        if (!update_due && !(topics_wanted && at.reached(retry_at_))) return;
+
+        wanted_since_ = std::min(wanted_since_, at.now());
+        const config& settings = store_.settings;
+        if (settings.rebootstrap &&
+            at.reached(after(wanted_since_,
+                             std::max<std::chrono::milliseconds>(settings.rebootstrap_trigger, session::patience)))) {
+            start_over(at.now());
+        }
+        session* const broker = client_.any_broker(at, roaming_ ? &last_asked_ : nullptr);
+        if (broker == nullptr) return;
+        // Wanted topics go first, or updates that are always due could keep one from being created.
+        std::vector<std::string> wanted = at.now() >= retry_at_ && !retried_last_ ? wanted_topics() : names{};
+        retried_last_ = !wanted.empty() && update_due;
+        if (!wanted.empty()) {
+            back_off(at.now());
+            ask(*broker, {std::move(wanted), true}, at.now());
+        } else if (update_due) {
+            ask(*broker, known_.begin_update(at.now()), at.now());
+        } else {
+            wanted_since_ = never;
+            at.wake_by(at_once);
+        }
+    }
+
+    /// Takes in the new leaders that a Produce reply named (KIP-951).
+    void on_hints(std::span<const moved_leader> hints, std::span<const broker_address> addresses, time_point now) {
+        const cluster before = known_.snapshot();
+        std::vector<node> nodes = nodes_from(addresses, before.nodes());
+        std::vector<topic_info> changed;
+        for (const moved_leader& hint : hints) {
+            const partition_info* old = before.find_partition(hint.topic, hint.partition);
+            if (old == nullptr || hint.to.epoch <= old->leader_epoch.value_or(-1) || !lists(nodes, hint.to.leader))
+                continue;
+            if (changed.empty() || changed.back().name != hint.topic) changed.push_back(*before.find_topic(hint.topic));
+            partition_info& partition = changed.back().partitions[static_cast<std::size_t>(hint.partition)];
+            partition.leader = hint.to.leader;
+            partition.leader_epoch = hint.to.epoch;
+        }
+        if (changed.empty()) return;
+        known_.amend(std::move(nodes), std::move(changed));
+
+        const cluster snapshot = known_.snapshot();
+        client_.update_nodes(snapshot);
+        const record_store::guard lock{store_};
+        core_.routes.update_nodes(snapshot, now);
+        for (const moved_leader& hint : hints) {
+            const partition_info* told = snapshot.find_partition(hint.topic, hint.partition);
+            topic_state* const topic = store_.topics.find(hint.topic);
+            if (told != nullptr && topic != nullptr) core_.routes.on_hint(*topic, *told);
+        }
+    }
+
+    bool refused = false;
+
+private:
+    using names = std::vector<std::string>;
+
+    // Returns whether some topics are wanted.
+    bool follow_store(turn& at) {
+        while (follow_fresh_topic(at.now())) at.wake_by(at_once);
+        std::vector<shared_text> dropped;
+        bool stale = false;
+        bool topics_wanted = false;
+        {
+            const record_store::guard lock{store_};
+            while (topic_state* const surplus = store_.topics.surplus()) {
+                dropped.push_back(surplus->shared_name);
+                core_.routes.forget(*surplus);
+            }
+            stale = std::exchange(store_.wants_metadata, false);
+            topics_wanted = store_.topics.any_wanted();
+        }
+        if (stale) known_.request_update();
+        if (!dropped.empty()) known_.forget_topics(dropped);
+        if (at.reached(next_expiry_)) expire_topics(at);
+        return topics_wanted;
+    }
+
+    bool follow_fresh_topic(time_point now) {
+        shared_text name;
+        {
+            const record_store::guard lock{store_};
+            const topic_state* const topic = store_.topics.take_fresh();
+            if (topic == nullptr) return false;
+            name = topic->shared_name;
+        }
+        known_.use_topic(*name, now);
+        const cluster snapshot = known_.snapshot();
+        const topic_info* const info = snapshot.find_topic(*name);
+        if (info == nullptr || info->error) return true;
+        const record_store::guard lock{store_};
+        core_.routes.update_topic(*store_.topics.find(*name), *info, {.cluster_doubts = store_.cluster_doubts}, now);
+        return true;
+    }
+
+    void expire_topics(turn& at) {
+        const auto max_idle = known_.max_idle_;
+        std::vector<std::pair<shared_text, time_point>> in_use;
+        {
+            const record_store::guard lock{store_};
+            core_.routes.forget_idle(at.now() - max_idle);
+            store_.topics.each([&](const topic_state& topic) {
+                in_use.emplace_back(topic.shared_name,
+                                    topic.last_used > at.now() - max_idle ? topic.last_used : at.now());
+            });
+        }
+        for (const auto& [name, used] : in_use) known_.use_topic(*name, used);
+        known_.expire_idle_topics(at.now());
+        next_expiry_ = after(at.now(), std::max(max_idle / 4, std::chrono::milliseconds{50}));
+        at.wake_by(next_expiry_);
+    }
+
+    names wanted_topics() {
+        std::vector<shared_text> shared;
+        {
+            const record_store::guard lock{store_};
+            shared = store_.topics.wanted();
+        }
+        names all;
+        all.reserve(shared.size());
+        for (const shared_text& name : shared) all.push_back(*name);
+        return all;
+    }
+
+    void back_off(time_point now) noexcept {
+        const backoff wait{store_.settings.retry_backoff, store_.settings.retry_backoff_max};
+        retry_at_ = wait.after_failures(now, ++retries_, client_.context().random);
+    }
+
+    // A request creates all of its topics or none, and one that somebody has deleted must stay away until it is used.
+    bool may_create(const metadata::query& query) {
+        if (!store_.settings.auto_create_topics || !query.topics) return false;
+        return std::ranges::all_of(*query.topics, [&](const std::string& name) {
+            const record_store::guard lock{store_};
+            const topic_state* const topic = store_.topics.find(name);
+            return topic != nullptr ? topic->waited_for() : query.partial;  // Else `use_topic` has just named it.
+        });
+    }
+
+    void ask(session& broker, metadata::query query, time_point now) {
+        asked_at_ = now;  // If anything below throws, this is given up in time.
+        if (query.partial) known_.take_over(*query.topics, now);
+        const std::int16_t version = broker.version(metadata_api).value_or(metadata_api.min);
+        metadata_request request{.auto_create = may_create(query)};
+        // The oldest versions create whatever they name, so there only asking about all topics creates none.
+        if (query.topics &&
+            (request.auto_create || query.topics->empty() || version >= first_metadata_with_auto_create)) {
+            request.topics.emplace();
+            for (const std::string& name : *query.topics) request.topics->push_back({.name = name});
+        }
+        last_asked_ = broker.link.broker;
+        metadata_source source{to_string(last_asked_), now};
+        {
+            const record_store::guard lock{store_};
+            source.query = last_query_ = ++store_.metadata_queries;
+            source.cluster_doubts = store_.cluster_doubts;
+        }
+        broker.link.ask<metadata_reply>(request, version, now,
+                                        [this, query = std::move(query), version, source = std::move(source)](
+                                            metadata_reply* reply, const failure&, time_point later) {
+                                            if (source.query < answered_query_) return;
+                                            if (reply != nullptr && on_reply(*reply, query, version, source, later)) {
+                                                if (source.query == last_query_) asked_at_ = never;
+                                            } else if (source.query == last_query_) {
+                                                give_up(later);
+                                            }
+                                        });
+    }
+
+    void give_up(time_point now) noexcept {
+        known_.fail_update(now);
+        back_off(now);
+        asked_at_ = never;
+        roaming_ = true;
+    }
+
+    void start_over(time_point now) noexcept {
+        wanted_since_ = now;
+        client_.rebootstrap(now);
+    }
+
+    bool on_reply(metadata_reply& reply, const metadata::query& query, std::int16_t version,
+                  const metadata_source& source, time_point now) {
+        std::vector<node> nodes = nodes_from(reply.brokers);
+        if (reply.error != broker_errc::none || nodes.empty()) {
+            const std::string problem = reply.error != broker_errc::none ? describe(reply.error) : "no brokers";
+            if (reply.error == broker_errc::rebootstrap_required && store_.settings.rebootstrap) start_over(now);
+            const record_store::guard lock{store_};
+            store_.causes.note(store_.cluster_trouble, share(source.name + " answered Metadata with " + problem));
+            return false;
+        }
+        std::vector<topic_info> topics = topics_from(reply.topics, query.topics, version, nodes);
+        names described;
+        described.reserve(topics.size());
+        for (const topic_info& topic : topics) described.push_back(topic.name);
+        answered_query_ = source.query;
+        known_.update(query, std::move(nodes), std::move(topics), std::move(reply.cluster_id), now);
+        apply(described, source, now);
+        wanted_since_ = never;
+        refused = false;
+        // This broker may be the one that is behind.
+        roaming_ = query.partial ? retries_ > 2 : known_.read(known_.fruitless_) > 2;
+        return true;
+    }
+
+    // The lock is taken for one topic at a time, as there may be very many.
+    void apply(const names& described, const metadata_source& source, time_point now) {
+        const cluster snapshot = known_.snapshot();
+        cluster_proof& proof = client_.context().proof;
+        if (proof.cluster_id && proof.cluster_id != snapshot.id()) on_new_cluster(snapshot, source);
+        proof.cluster_id = snapshot.id();
+        client_.update_nodes(snapshot);
+        {
+            const record_store::guard lock{store_};
+            store_.causes.resolve(store_.cluster_trouble);
+            core_.routes.update_nodes(snapshot, now);
+        }
+        for (const std::string& name : described) {
+            const topic_info* const info = snapshot.find_topic(name);
+            if (info == nullptr) continue;
+            proof.learn(*info);
+            const record_store::guard lock{store_};
+            if (topic_state* const topic = store_.topics.find(name))
+                core_.routes.update_topic(*topic, *info, source, now);
+        }
+    }
+
+    void on_new_cluster(const cluster& snapshot, const metadata_source& source) noexcept {
+        const failure why = because(errc::producer_failed, [&] {
+            return source.name + " belongs to another cluster, " + printable(snapshot.id().value_or(""));
+        });
+        known_.request_update();
+        client_.context().features_epoch = -1;
+        client_.context().proof.doubt();
+        const record_store::guard lock{store_};
+        store_.log(log_level::warning, "cluster id", why.cause);
+        if (store_.transaction.enabled()) {
+            store_.stop(why);
+        } else {
+            core_.routes.on_new_cluster(why.cause);
+        }
+    }
+
+    accumulator_core& core_;
+    record_store& store_;
+    metadata& known_;
+    network_client& client_;
+    node last_asked_;
+    time_point asked_at_ = never;
+    time_point wanted_since_ = never;
+    time_point next_expiry_ = at_once;
+    time_point retry_at_ = at_once;  // For the wanted topics.
+    std::uint32_t retries_ = 0;
+    std::uint64_t last_query_ = 0;
+    std::uint64_t answered_query_ = 0;
+    bool retried_last_ = false;  // Though an update was due.
+    bool roaming_ = false;
+};
+
+}  // namespace kurier::detail

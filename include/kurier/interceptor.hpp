@@ -4,28 +4,13 @@
 #include <tuple>
 #include <utility>
 
-#include <kurier/config.hpp>
+#include <kurier/config_fields.hpp>
 #include <kurier/delivery.hpp>
+#include <kurier/detail/config/policy_traits.hpp>
 #include <kurier/detail/util/invoke_noexcept.hpp>
 #include <kurier/send_context.hpp>
 
 namespace kurier {
-
-namespace detail {
-
-template <class T, class Record>
-concept sees_sends = requires(T policy, Record& item, send_context& context) { policy.on_send(item, context); };
-
-template <class T>
-concept sees_outcomes =
-    requires(T policy, error_code error, const delivery& outcome) { policy.on_outcome(error, outcome); };
-
-template <class T>
-void configure(T& policy, const config& settings) {
-    if constexpr (requires { policy.configure(settings); }) policy.configure(settings);
-}
-
-}  // namespace detail
 
 /// An interceptor has one or both of these, which may run on several threads at once:
 ///

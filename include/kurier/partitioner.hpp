@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include <kurier/config.hpp>
+#include <kurier/config_fields.hpp>
 #include <kurier/detail/util/hashes.hpp>
 #include <kurier/record.hpp>
 
@@ -90,7 +90,7 @@ struct round_robin_partitioner {
 class runtime_partitioner {
 public:
     void configure(const config& settings) noexcept {
-        const bool in_doubt = settings.detail_history.has_librdkafka_names && !settings.partitioner_ignores_keys;
+        const bool in_doubt = settings.origin.has_librdkafka_names() && !settings.partitioner_ignores_keys;
         type_ = settings.partitioner.value_or(in_doubt ? undecided : partitioning::murmur2_random);
     }
 

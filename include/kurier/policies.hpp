@@ -6,7 +6,7 @@
 
 #include <kurier/authenticator.hpp>
 #include <kurier/compressor.hpp>
-#include <kurier/config.hpp>
+#include <kurier/config_fields.hpp>
 #include <kurier/interceptor.hpp>
 #include <kurier/partitioner.hpp>
 #include <kurier/serializer.hpp>

@@ -54,13 +54,4 @@ struct sasl_config {
     std::function<std::unique_ptr<sasl_mechanism>()> custom_mechanism{};
 };
 
-namespace detail {
-
-inline bool names_certificates(const tls_config& tls) noexcept {
-    return !(tls.ca_location.empty() && tls.ca_pem.empty() && tls.truststore_location.empty() &&
-             tls.certificate_location.empty() && tls.certificate_pem.empty() && tls.key_location.empty() &&
-             tls.key_pem.empty() && tls.keystore_location.empty());
-}
-
-}  // namespace detail
 }  // namespace kurier

@@ -1,20 +1,20 @@
 #pragma once
 
-// Link with OpenSSL's libssl and libcrypto.
+// Link with OpenSSL's libssl and libcrypto. With KURIER_SEPARATE_COMPILATION, one file includes <kurier/src/tls.hpp>,
+// and a file that makes an `ssl::context` includes <boost/asio/ssl/context.hpp>.
 
-#include <kurier/detail/util/prerequisites.hpp>
-
-#include <boost/asio/any_io_executor.hpp>
-#include <boost/asio/ssl/context.hpp>
 #include <memory>
-#include <utility>
 
-#include <kurier/config.hpp>
-#include <kurier/detail/asio/stream_factory.hpp>
-#include <kurier/detail/tls/tls_stream.hpp>
+#include <kurier/config_fields.hpp>
+#include <kurier/detail/config/transport_access.hpp>
+#include <kurier/detail/util/compile_mode.hpp>
 #include <kurier/transport.hpp>
 
-namespace kurier {
+namespace boost::asio::ssl {
+class context;
+}
+
+namespace kurier::inline KURIER_MODE {
 
 /// TLS and nothing else: a `security.protocol` without TLS is a `config_error`.
 class tls_transport {
@@ -23,28 +23,20 @@ public:
     tls_transport() = default;
 
     /// Takes certificates, keys and ciphers from `context`, which it never changes. The broker's certificate and host
-    /// name are still verified, unless `config::tls` turns that off.
-    explicit tls_transport(const std::shared_ptr<boost::asio::ssl::context>& context) {
-        if (!context) throw config_error{"the transport was given a null ssl::context"};
-        own_context_ = {context, context->native_handle()};
-    }
+    /// name are still verified, unless `config::tls` turns that off. The producer shares in owning it. Null is a
+    /// `config_error`.
+    explicit tls_transport(const std::shared_ptr<boost::asio::ssl::context>& context);
 
-    void configure(const config& settings) {
-        if (!uses_tls(settings.security_protocol)) {
-            throw config_error{
-                "the transport policy is tls_transport, or was given an ssl::context, but security.protocol has no "
-                "TLS: set it to SSL or SASL_SSL, or let runtime_transport follow it"};
-        }
-        streams_ = std::make_shared<detail::tls_stream_factory>(
-            std::make_shared<detail::tls_client>(settings.tls, settings.log, own_context_));
-    }
+    /// Reads the files that `config::tls` names. Throws `config_error` if one cannot be used, or if
+    /// `security.protocol` has no TLS. A producer calls this once, when it is made.
+    void configure(const config& settings);
 
 private:
     friend struct detail::transport_access;
 
     std::shared_ptr<detail::stream_factory> streams() const noexcept { return streams_; }
 
-    std::shared_ptr<SSL_CTX> own_context_;
+    std::shared_ptr<boost::asio::ssl::context> own_context_;
     std::shared_ptr<detail::stream_factory> streams_;
 };
 
@@ -57,10 +49,8 @@ public:
     explicit runtime_transport(const std::shared_ptr<boost::asio::ssl::context>& context)
         : tls_(context), encrypted_(true) {}
 
-    void configure(const config& settings) {
-        encrypted_ = encrypted_ || uses_tls(settings.security_protocol);
-        encrypted_ ? tls_.configure(settings) : tcp_transport::configure(settings);
-    }
+    /// As for `tls_transport` or `tcp_transport`, whichever applies.
+    void configure(const config& settings);
 
 private:
     friend struct detail::transport_access;
@@ -71,4 +61,8 @@ private:
     bool encrypted_ = false;
 };
 
-}  // namespace kurier
+}  // namespace kurier::inline KURIER_MODE
+
+#ifndef KURIER_SEPARATE_COMPILATION
+#include <kurier/impl/tls.ipp>
+#endif

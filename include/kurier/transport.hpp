@@ -3,24 +3,11 @@
 #include <concepts>
 #include <memory>
 
-#include <kurier/config.hpp>
-#include <kurier/detail/util/warn.hpp>
+#include <kurier/config_fields.hpp>
+#include <kurier/detail/config/transport_access.hpp>
+#include <kurier/detail/util/compile_mode.hpp>
 
-namespace kurier {
-
-namespace detail {
-
-class stream_factory;
-
-struct transport_access {
-    /// What makes the streams of a transport that has been configured, or null for plain TCP.
-    template <class Transport>
-    static std::shared_ptr<stream_factory> streams(const Transport& transport) noexcept {
-        return transport.streams();
-    }
-};
-
-}  // namespace detail
+namespace kurier::inline KURIER_MODE {
 
 class tcp_transport;
 class tls_transport;
@@ -34,16 +21,8 @@ concept transport =
 /// Plain TCP.
 class tcp_transport {
 public:
-    static void configure(const config& settings) {
-        if (uses_tls(settings.security_protocol)) {
-            throw config_error{
-                "security.protocol asks for TLS, but the transport policy is tcp_transport: "
-                "use tls_transport from <kurier/tls.hpp>, or runtime_policies"};
-        }
-        if (detail::names_certificates(settings.tls)) {
-            detail::warn(settings.log, "TLS certificates are set but unused: security.protocol has no TLS");
-        }
-    }
+    /// Throws `config_error` if `security.protocol` asks for TLS.
+    static void configure(const config& settings);
 
 private:
     friend struct detail::transport_access;
@@ -51,4 +30,8 @@ private:
     static std::shared_ptr<detail::stream_factory> streams() noexcept { return nullptr; }
 };
 
-}  // namespace kurier
+}  // namespace kurier::inline KURIER_MODE
+
+#ifndef KURIER_SEPARATE_COMPILATION
+#include <kurier/impl/transport.ipp>
+#endif

@@ -17,11 +17,11 @@ void require(bool condition) {
 void check_round_trip(const kurier::config& loaded) {
     namespace settings = kurier::detail::settings;
     kurier::config copy;
-    settings::for_each_setting(loaded, [&](std::string_view name, const auto& field, const auto& format) {
-        require(format.allows(field));
-        const std::string text = format.print(field);
-        require(settings::store(copy, {name, text}, {name, text}) == text);
-    });
+    for (const settings::field& each : settings::fields_of(loaded)) {
+        require(each.allowed());
+        const std::string text = each.text();
+        require(settings::store(copy, {each.name(), text}, {each.name(), text}) == text);
+    }
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const std::string bytes(data, data + size);
     kurier::config loaded;
     try {
-        loaded = kurier::detail::settings::loader<kurier::config>::load(bytes, "file");
+        loaded = kurier::detail::settings::loader::load(bytes, "file");
     } catch (const kurier::config_error& error) {
         require(std::string_view{error.what()}.starts_with("file"));
         return 0;

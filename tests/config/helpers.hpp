@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 using Catch::Matchers::ContainsSubstring;
 using kurier::config;
 
-inline config load(std::string_view text) { return kurier::detail::settings::loader<config>::load(text, "file"); }
+inline config load(std::string_view text) { return kurier::detail::settings::loader::load(text, "file"); }
 
 /// A config with an address, and these settings.
 inline config with(std::initializer_list<std::pair<std::string_view, std::string_view>> settings) {

@@ -30,7 +30,7 @@ TEST_CASE("the manual has every setting with its default, and no other") {
 
 TEST_CASE("no name is known twice") {
     std::set<std::string_view> seen;
-    const settings::known_names names{config{}};
+    const settings::known_names names;
     for (const std::string_view name : names.all()) {
         CAPTURE(name);
         CHECK(seen.insert(name).second);

@@ -1,6 +1,7 @@
 #include <array>
 #include <vector>
 
+#include <kurier/config.hpp>
 #include <kurier/partitioner.hpp>
 
 #include "support/catch.hpp"
@@ -74,7 +75,7 @@ runtime_partitioner configured_by(const config& settings) {
     return policy;
 }
 
-config file_with(const std::string& text) { return detail::settings::loader<config>::load(text, "file"); }
+config file_with(const std::string& text) { return detail::settings::loader::load(text, "file"); }
 
 TEST_CASE("a file of librdkafka's places no key until it names a partitioner") {
     const std::string line = GENERATE("metadata.broker.list=a\n", "sasl.username=u\n", "ssl.ca.location=ca.pem\n",

@@ -6,7 +6,7 @@
 #include <span>
 
 #include <kurier/compressor.hpp>
-#include <kurier/config.hpp>
+#include <kurier/config_fields.hpp>
 #include <kurier/detail/compression/codec_support.hpp>
 
 namespace kurier {

@@ -9,7 +9,7 @@
 #include <kurier/compression/snappy.hpp>
 #include <kurier/compression/zstd.hpp>
 #include <kurier/compressor.hpp>
-#include <kurier/config.hpp>
+#include <kurier/config_fields.hpp>
 
 namespace kurier {
 

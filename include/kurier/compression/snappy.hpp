@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include <kurier/compressor.hpp>
-#include <kurier/config.hpp>
+#include <kurier/config_fields.hpp>
 #include <kurier/detail/compression/codec_support.hpp>
 
 namespace kurier {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -8,6 +7,8 @@
 #include <utility>
 #include <variant>
 #include <vector>
+
+#include <kurier/detail/util/compile_mode.hpp>
 
 namespace kurier {
 
@@ -18,6 +19,10 @@ struct oauth_token {
     std::vector<std::pair<std::string, std::string>> extensions{};  ///< KIP-342; a key is letters only
 };
 
+}  // namespace kurier
+
+namespace kurier::inline KURIER_MODE {
+
 /// The producer's question to `sasl_config::token_provider`. Answer it at once or later, from any thread, even after
 /// the producer is gone. Only the first answer counts, and dropping every copy unanswered counts as a failure.
 class token_request {
@@ -26,33 +31,22 @@ public:
     using answer = std::variant<oauth_token, std::string>;
 
     /// Public so that a provider can be tested alone. `receive` is called once, and must not throw.
-    explicit token_request(std::function<void(answer)> receive)
-        : pending_(std::make_shared<pending>(std::move(receive))) {}
+    explicit token_request(std::function<void(answer)> receive);
 
-    void complete(oauth_token token) const { pending_->give(std::move(token)); }
+    /// A token that cannot be sent, such as one that has expired, counts as a failure.
+    void complete(oauth_token token) const;
 
     /// `reason` is logged and reported in errors, so it must hold no secret.
-    void fail(std::string reason) const { pending_->give(std::move(reason)); }
+    void fail(std::string reason) const;
 
 private:
-    class pending {
-    public:
-        explicit pending(std::function<void(answer)> receive) : receive_(std::move(receive)) {}
-        pending(const pending&) = delete;
-        pending& operator=(const pending&) = delete;
-        ~pending() { give(std::move(unanswered_)); }
-
-        void give(answer given) {
-            if (!answered_.exchange(true)) receive_(std::move(given));
-        }
-
-    private:
-        std::function<void(answer)> receive_;
-        std::string unanswered_ = "the request was dropped unanswered";  // Made early: a destructor must not allocate.
-        std::atomic<bool> answered_ = false;
-    };
+    class pending;
 
     std::shared_ptr<pending> pending_;
 };
 
-}  // namespace kurier
+}  // namespace kurier::inline KURIER_MODE
+
+#ifndef KURIER_SEPARATE_COMPILATION
+#include <kurier/impl/oauth_token.ipp>
+#endif

@@ -1,25 +1,22 @@
 #pragma once
 
-// Link with OpenSSL's libcrypto.
+// Link with OpenSSL's libcrypto. With KURIER_SEPARATE_COMPILATION, one file includes <kurier/src/tls.hpp>.
 
 #include <memory>
 
 #include <kurier/authenticator.hpp>
-#include <kurier/detail/sasl/scram_mechanism.hpp>
+#include <kurier/detail/util/compile_mode.hpp>
 
-namespace kurier {
+namespace kurier::inline KURIER_MODE {
 
 /// SCRAM-SHA-256 and SCRAM-SHA-512, and all that `default_authenticator` has.
 struct scram_authenticator {
-    static std::unique_ptr<sasl_mechanism> mechanism(const config& settings) {
-        const sasl_config& sasl = settings.sasl;
-        if (!uses_sasl(settings.security_protocol) || sasl.custom_mechanism || !detail::is_scram(sasl.mechanism)) {
-            return default_authenticator::mechanism(settings);
-        }
-        detail::require_password(sasl);
-        const EVP_MD* hash = sasl.mechanism.ends_with("256") ? EVP_sha256() : EVP_sha512();
-        return std::make_unique<detail::scram_mechanism>(hash, sasl);
-    }
+    /// As the `authenticator` concept says. The mechanism borrows nothing from `settings`.
+    static std::unique_ptr<sasl_mechanism> mechanism(const config& settings);
 };
 
-}  // namespace kurier
+}  // namespace kurier::inline KURIER_MODE
+
+#ifndef KURIER_SEPARATE_COMPILATION
+#include <kurier/impl/scram.ipp>
+#endif

@@ -2,63 +2,40 @@
 
 #include <concepts>
 #include <optional>
-#include <string>
-#include <string_view>
 
+#include <kurier/config.hpp>
 #include <kurier/detail/config/fault_list.hpp>
+#include <kurier/detail/config/policy_traits.hpp>
+#include <kurier/detail/util/compile_mode.hpp>
 #include <kurier/policies.hpp>
 
-namespace kurier {
+namespace kurier::inline KURIER_MODE {
 struct scram_authenticator;
 }
 
 namespace kurier::detail {
 
-inline std::string policy_name(partitioning type) {
-    switch (type) {
-        case partitioning::murmur2_random: return "murmur2_partitioner";
-        case partitioning::consistent_random: return "crc32_partitioner";
-        case partitioning::fnv1a_random: return "fnv1a_partitioner";
-        case partitioning::round_robin: return "round_robin_partitioner";
-        default: return "runtime_partitioner";
-    }
-}
+/// These throw `config_error` if the setting asks for another policy. `policy` is unset for a user's own.
+void check_partitioner(const config& settings, std::optional<partitioning> policy);
+void check_compressor(const config& settings, compression_type policy);
 
-inline std::string policy_name(compression_type type) {
-    return std::string{type == compression_type::none ? "no" : to_string(type)} + "_compressor";
-}
-
-inline std::string_view setting_value(compression_type type) { return to_string(type); }
-
-inline std::string_view setting_value(partitioning type) {
-    for (const auto& [name, value] : settings::partitioner_choices) {
-        if (value == static_cast<int>(type)) return name;
-    }
-    return {};
-}
-
-template <class Setting>
-void check_agrees(std::string_view name, std::optional<Setting> asked, std::optional<Setting> policy) {
-    if (!asked || asked == policy) return;
-    throw config_error{std::string{name} + '=' + std::string{setting_value(*asked)} + " contradicts the policy " +
-                       (policy ? policy_name(*policy) : "of your own") + ": drop the setting, or use " +
-                       policy_name(*asked) + " or runtime_policies"};
-}
+/// Throws `config_error` if the settings ask for a mechanism that none of kurier's own authenticators has.
+void check_mechanism(const config& settings);
 
 template <class Partitioner>
 void configure_partitioner(Partitioner& policy, const config& settings) {
     configure(policy, settings);
     if constexpr (requires { partitioning{Partitioner::type}; }) {
-        check_agrees<partitioning>("partitioner", settings.partitioner, Partitioner::type);
+        check_partitioner(settings, Partitioner::type);
     } else if constexpr (!requires { policy.configure(settings); }) {
-        check_agrees<partitioning>("partitioner", settings.partitioner, std::nullopt);
+        check_partitioner(settings, std::nullopt);
     }
 }
 
 template <class Compressor>
 void configure_compressor(Compressor& policy, const config& settings) {
     configure(policy, settings);
-    check_agrees<compression_type>("compression.type", settings.compression, policy.type());
+    check_compressor(settings, policy.type());
 }
 
 template <class Authenticator>
@@ -67,7 +44,7 @@ void configure_authenticator(Authenticator& policy, const config& settings) {
     // Told now, so that nobody mends a trust store only to learn that they cannot sign in.
     if constexpr (std::same_as<Authenticator, default_authenticator> ||
                   std::same_as<Authenticator, scram_authenticator>) {
-        require_built_in_mechanism(settings);
+        check_mechanism(settings);
     }
 }
 
@@ -89,3 +66,7 @@ policy_set<Policies> configured(policy_set<Policies> policies, const config& giv
 }
 
 }  // namespace kurier::detail
+
+#ifndef KURIER_SEPARATE_COMPILATION
+#include <kurier/detail/client/configure_policies.ipp>
+#endif

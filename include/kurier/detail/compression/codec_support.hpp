@@ -13,7 +13,7 @@
 #include <string_view>
 
 #include <kurier/compressor.hpp>
-#include <kurier/config.hpp>
+#include <kurier/config_fields.hpp>
 #include <kurier/detail/wire/primitives.hpp>
 #include <kurier/error.hpp>
 

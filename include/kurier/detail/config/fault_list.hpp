@@ -4,7 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include <kurier/detail/config/text.hpp>
 #include <kurier/error.hpp>
 
 namespace kurier::detail::settings {
@@ -13,7 +12,9 @@ namespace kurier::detail::settings {
 class fault_list {
 public:
     void add(std::string_view fault) {
-        if (++count_ <= most_shown) lines_ += join({count_ > 1 ? "\n" : "", fault});
+        if (++count_ > most_shown) return;
+        if (count_ > 1) lines_ += '\n';
+        lines_ += fault;
     }
 
     /// Runs a step, and keeps the `config_error` that it may throw, with `place` before it.
@@ -22,13 +23,13 @@ public:
         try {
             step();
         } catch (const config_error& error) {
-            add(join({place, error.what()}));
+            add(std::string{place}.append(error.what()));
         }
     }
 
     void throw_if_any() const {
-        if (count_ > most_shown) refuse({lines_, "\nand ", std::to_string(count_ - most_shown), " more"});
-        if (count_ > 0) refuse({lines_});
+        if (count_ > most_shown) throw config_error{lines_ + "\nand " + std::to_string(count_ - most_shown) + " more"};
+        if (count_ > 0) throw config_error{lines_};
     }
 
 private:

@@ -13,6 +13,8 @@
 #include <vector>
 
 #include <kurier/detail/config/address.hpp>
+#include <kurier/detail/config/choices.hpp>
+#include <kurier/detail/config/sign_in.hpp>
 #include <kurier/detail/config/text.hpp>
 #include <kurier/security_config.hpp>
 
@@ -80,14 +82,6 @@ struct fine_duration_format {
     static std::string expected() { return join({"a number from 0 to ", std::to_string(int32_max)}); }
 };
 
-/// One of the words that a `choice_format` takes, and the enumerator or bool that it stands for.
-struct choice {
-    constexpr choice(std::string_view spelling, auto meaning) : word{spelling}, value{static_cast<int>(meaning)} {}
-
-    std::string_view word;
-    int value;
-};
-
 struct choice_format {
     std::span<const choice> choices;  ///< The first word for a value is the one printed.
 
@@ -138,9 +132,7 @@ struct mechanism_format {
         std::transform(field.begin(), field.end(), field.begin(), upper);
         return true;
     }
-    static bool allows(const std::string& field) {
-        return field.empty() || (field.size() <= 64 && is_word(field, "_-"));
-    }
+    static bool allows(const std::string& field) { return could_name_mechanism(field); }
     static std::string print(const std::string& field) { return field; }
     static std::string expected() { return "one word, such as PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER"; }
 };

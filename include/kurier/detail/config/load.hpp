@@ -35,11 +35,10 @@ inline std::string read_file(const std::string& path) {
 
 /// Turns a file's entries into a config. The result does not depend on their order, except that of two with the very
 /// same name the later counts, as it does in the other clients.
-template <class Config>
 class loader {
 public:
     /// Throws one `config_error` for all faults, with a line for each.
-    static Config load(std::string_view bytes, std::string_view origin) {
+    static config load(std::string_view bytes, std::string_view origin) {
         loader self;
         try {
             self.entries_ = parse_properties(bytes);
@@ -53,12 +52,12 @@ public:
     }
 
 private:
-    history& seen() noexcept { return config_.detail_history; }
+    history& seen() noexcept { return origin_access::history_of(config_.origin); }
 
     void drop_sections_of_others() {
         std::erase_if(entries_, [&](const property& entry) {
             if (!is_for_others(entry.section)) return false;
-            seen().note(join({"the section [", entry.section, "] is ignored: it is not for producers"}));
+            warn_once(seen(), join({"the section [", entry.section, "] is ignored: it is not for producers"}));
             return true;
         });
     }
@@ -100,7 +99,7 @@ private:
 
     void ignore(const property& entry, bool follows_secret) {
         const std::string excuse = stranger_judge{names_, entries_}.excuse(entry, follows_secret);
-        seen().note(join({place_of(entry), " is ignored: ", excuse}));
+        warn_once(seen(), join({place_of(entry), " is ignored: ", excuse}));
         if (names_.behind_prefix(entry.name) == "bootstrap.servers" && looks_like_name(entry.name)) {
             seen().prefixed_servers = entry.name;
         }
@@ -108,8 +107,8 @@ private:
 
     void add(const property& entry) {
         if (const property* other = overrider(entry)) {
-            seen().note(join({entry.name, " in ", place_of(entry), " is ignored: ", other->name, " in ",
-                              place_of(*other), " overrides it"}));
+            warn_once(seen(), join({entry.name, " in ", place_of(entry), " is ignored: ", other->name, " in ",
+                                    place_of(*other), " overrides it"}));
             return;
         }
         check_continuation(entry);
@@ -193,8 +192,8 @@ private:
         return from_librdkafka_ && !from_java_;
     }
 
-    Config config_;
-    const known_names names_{config_};
+    config config_;
+    const known_names names_{};
     std::vector<property> entries_;
     std::vector<std::pair<assignment, const property*>> changes_;
     bool from_librdkafka_ = false;

@@ -83,9 +83,9 @@ inline bool is_for_others(std::string_view label) {
 
 class known_names {
 public:
-    template <class Config>
-    explicit known_names(const Config& config) {
-        for_each_setting(config, [&](std::string_view name, const auto&, const auto&) { all_.push_back(name); });
+    known_names() {
+        const config any;
+        for (const field& each : fields_of(any)) all_.push_back(each.name());
         for (const alias& known : aliases) all_.push_back(known.name);
         for (const foreign_group& group : foreign_groups) {
             for (const std::string_view name : split(group.java_names)) all_.push_back(name);

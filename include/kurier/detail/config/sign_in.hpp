@@ -12,6 +12,11 @@ inline constexpr std::string_view no_kerberos =
     "kurier has no Kerberos (GSSAPI) yet; use another mechanism, or set sasl.custom_mechanism in code";
 inline constexpr std::string_view no_oidc = "kurier cannot fetch tokens by OIDC yet; set sasl.token_provider in code";
 
+/// Whether `text` is empty or one word. Anything else may have run into a secret.
+inline bool could_name_mechanism(std::string_view text) noexcept {
+    return text.empty() || (text.size() <= 64 && is_word(text, "_-"));
+}
+
 /// What to say of a mechanism, a login module or a handler class, going by its name. Nothing if that tells nothing.
 inline std::string_view missing_sign_in(std::string_view name) {
     const std::string lowered = lower_case(name);

@@ -1,128 +1,123 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <string_view>
 
-#include <kurier/compressor.hpp>
-#include <kurier/config_types.hpp>
+#include <kurier/config_fields.hpp>
+#include <kurier/detail/config/choices.hpp>
+#include <kurier/detail/config/field.hpp>
 #include <kurier/detail/config/formats.hpp>
-#include <kurier/security_config.hpp>
 
 namespace kurier::detail::settings {
 
-inline constexpr choice booleans[] = {{"true", true}, {"false", false}, {"t", true},
-                                      {"f", false},   {"1", true},      {"0", false}};
-inline constexpr choice acks_choices[] = {
-    {"all", acks::all}, {"-1", acks::all}, {"0", acks::none}, {"1", acks::leader}};
-inline constexpr choice recovery_choices[] = {{"rebootstrap", true}, {"none", false}};
-inline constexpr choice host_check_choices[] = {{"https", true}, {"none", false}};
+namespace format {
 
-inline constexpr choice codec_choices[] = {
-    {"none", compression_type::none}, {"gzip", compression_type::gzip}, {"snappy", compression_type::snappy},
-    {"lz4", compression_type::lz4},   {"zstd", compression_type::zstd},
-};
+using optional_number = optional_format<number_format>;
+using optional_choice = optional_format<choice_format>;
 
-inline constexpr choice partitioner_choices[] = {
-    {"murmur2_random", partitioning::murmur2_random},
-    {"murmur2", partitioning::murmur2},
-    {"consistent_random", partitioning::consistent_random},
-    {"consistent", partitioning::consistent},
-    {"fnv1a_random", partitioning::fnv1a_random},
-    {"fnv1a", partitioning::fnv1a},
-    {"random", partitioning::random},
-    {"round_robin", partitioning::round_robin},
-};
+inline constexpr choice_format boolean{booleans};
+inline constexpr duration_format delay{.min = 0};
+inline constexpr duration_format timeout{.min = 1};
+inline constexpr duration_format age{.min = 0, .saturates = true};
+inline constexpr text_format text{};
+inline constexpr text_format wire_string{.max_bytes = 32767};
+inline constexpr addresses_format addresses{};
+inline constexpr choice_format acks_word{acks_choices};
+inline constexpr optional_choice optional_boolean{boolean};
+inline constexpr number_format count{0};
+inline constexpr number_format positive{1};
+inline constexpr fine_duration_format fine_delay{};
+inline constexpr number_format memory_size{1024, std::int64_t{1} << 42};
+inline constexpr number_format reply_size{1000};
+inline constexpr optional_choice codec{{codec_choices}};
+inline constexpr optional_number widest_level{{-131072, 22}};
+inline constexpr optional_number gzip_level{{1, 9}};
+inline constexpr optional_number lz4_level{{1, 17}};
+inline constexpr optional_choice partitioner{{partitioner_choices}};
+inline constexpr optional_format<duration_format> optional_timeout{timeout};
+inline constexpr choice_format recovery{recovery_choices};
+inline constexpr choice_format protocol{protocol_choices};
+inline constexpr choice_format host_check{host_check_choices};
+inline constexpr tls_versions_format tls_versions{};
+inline constexpr mechanism_format mechanism{};
 
-inline constexpr choice protocol_choices[] = {
-    {"PLAINTEXT", security_protocol::plaintext},
-    {"SSL", security_protocol::ssl},
-    {"SASL_PLAINTEXT", security_protocol::sasl_plaintext},
-    {"SASL_SSL", security_protocol::sasl_ssl},
-};
+}  // namespace format
 
-/// Calls `visit(name, field, format)` for each setting. Setting, checking and printing all come from this one list.
-template <class Config, class Visitor>
-void for_each_setting(Config& config, Visitor visit) {
-    using optional_number = optional_format<number_format>;
-    using optional_choice = optional_format<choice_format>;
-    static constexpr choice_format boolean{booleans};
-    static constexpr duration_format delay{.min = 0};
-    static constexpr duration_format timeout{.min = 1};
-    static constexpr duration_format age{.min = 0, .saturates = true};
-    static constexpr text_format text{};
-    static constexpr text_format wire_string{.max_bytes = 32767};
+/// An array of a `field` for each setting. Setting, checking and printing all come from this one list.
+inline auto fields_of(const config& from) noexcept {
+    return std::array{
+        field{"bootstrap.servers", from.bootstrap_servers, &format::addresses},
+        field{"client.id", from.client_id, &format::wire_string},
 
-    visit("bootstrap.servers", config.bootstrap_servers, addresses_format{});
-    visit("client.id", config.client_id, wire_string);
+        field{"acks", from.acks, &format::acks_word},
+        field{"enable.idempotence", from.idempotence, &format::optional_boolean},
+        field{"retries", from.retries, &format::count},
+        field{"leader.changes.use.retries", from.leader_changes_use_retries, &format::boolean},
+        field{"max.in.flight.requests.per.connection", from.max_in_flight, &format::positive},
+        field{"stop.on.data.loss", from.stop_on_data_loss, &format::boolean},
 
-    visit("acks", config.acks, choice_format{acks_choices});
-    visit("enable.idempotence", config.idempotence, optional_choice{boolean});
-    visit("retries", config.retries, number_format{0});
-    visit("leader.changes.use.retries", config.leader_changes_use_retries, boolean);
-    visit("max.in.flight.requests.per.connection", config.max_in_flight, number_format{1});
-    visit("stop.on.data.loss", config.stop_on_data_loss, boolean);
+        field{"linger.ms", from.linger, &format::fine_delay},
+        field{"batch.size", from.batch_size_bytes, &format::count},
+        field{"buffer.memory", from.buffer_memory_bytes, &format::memory_size},
+        field{"max.request.size", from.max_request_bytes, &format::positive},
+        field{"receive.message.max.bytes", from.max_reply_bytes, &format::reply_size},
 
-    visit("linger.ms", config.linger, fine_duration_format{});
-    visit("batch.size", config.batch_size_bytes, number_format{0});
-    visit("buffer.memory", config.buffer_memory_bytes, number_format{1024, std::int64_t{1} << 42});
-    visit("max.request.size", config.max_request_bytes, number_format{1});
-    visit("receive.message.max.bytes", config.max_reply_bytes, number_format{1000});
+        field{"compression.type", from.compression, &format::codec},
+        field{"compression.level", from.compression_level, &format::widest_level},
+        field{"compression.gzip.level", from.gzip_level, &format::gzip_level},
+        field{"compression.lz4.level", from.lz4_level, &format::lz4_level},
+        field{"compression.zstd.level", from.zstd_level, &format::widest_level},
 
-    visit("compression.type", config.compression, optional_choice{{codec_choices}});
-    visit("compression.level", config.compression_level, optional_number{{-131072, 22}});
-    visit("compression.gzip.level", config.gzip_level, optional_number{{1, 9}});
-    visit("compression.lz4.level", config.lz4_level, optional_number{{1, 17}});
-    visit("compression.zstd.level", config.zstd_level, optional_number{{-131072, 22}});
+        field{"partitioner", from.partitioner, &format::partitioner},
+        field{"partitioner.ignore.keys", from.partitioner_ignores_keys, &format::boolean},
+        field{"partitioner.adaptive.partitioning.enable", from.adaptive_partitioning, &format::boolean},
 
-    visit("partitioner", config.partitioner, optional_choice{{partitioner_choices}});
-    visit("partitioner.ignore.keys", config.partitioner_ignores_keys, boolean);
-    visit("partitioner.adaptive.partitioning.enable", config.adaptive_partitioning, boolean);
+        field{"max.block.ms", from.max_block, &format::age},
+        field{"delivery.timeout.ms", from.delivery_timeout, &format::timeout},
+        field{"request.timeout.ms", from.request_timeout, &format::timeout},
+        field{"ack.timeout.ms", from.ack_timeout, &format::optional_timeout},
+        field{"close.timeout.ms", from.close_timeout, &format::delay},
+        field{"retry.backoff.ms", from.retry_backoff, &format::delay},
+        field{"retry.backoff.max.ms", from.retry_backoff_max, &format::delay},
+        field{"reconnect.backoff.ms", from.reconnect_backoff, &format::delay},
+        field{"reconnect.backoff.max.ms", from.reconnect_backoff_max, &format::delay},
+        field{"socket.connection.setup.timeout.ms", from.connect_timeout, &format::timeout},
+        field{"socket.connection.setup.timeout.max.ms", from.connect_timeout_max, &format::timeout},
+        field{"connections.max.idle.ms", from.connection_max_idle, &format::age},
 
-    visit("max.block.ms", config.max_block, age);
-    visit("delivery.timeout.ms", config.delivery_timeout, timeout);
-    visit("request.timeout.ms", config.request_timeout, timeout);
-    visit("ack.timeout.ms", config.ack_timeout, optional_format<duration_format>{timeout});
-    visit("close.timeout.ms", config.close_timeout, delay);
-    visit("retry.backoff.ms", config.retry_backoff, delay);
-    visit("retry.backoff.max.ms", config.retry_backoff_max, delay);
-    visit("reconnect.backoff.ms", config.reconnect_backoff, delay);
-    visit("reconnect.backoff.max.ms", config.reconnect_backoff_max, delay);
-    visit("socket.connection.setup.timeout.ms", config.connect_timeout, timeout);
-    visit("socket.connection.setup.timeout.max.ms", config.connect_timeout_max, timeout);
-    visit("connections.max.idle.ms", config.connection_max_idle, age);
+        field{"metadata.max.age.ms", from.metadata_max_age, &format::age},
+        field{"metadata.max.idle.ms", from.metadata_max_idle, &format::age},
+        field{"metadata.recovery.strategy", from.rebootstrap, &format::recovery},
+        field{"metadata.recovery.rebootstrap.trigger.ms", from.rebootstrap_trigger, &format::age},
+        field{"allow.auto.create.topics", from.auto_create_topics, &format::boolean},
 
-    visit("metadata.max.age.ms", config.metadata_max_age, age);
-    visit("metadata.max.idle.ms", config.metadata_max_idle, age);
-    visit("metadata.recovery.strategy", config.rebootstrap, choice_format{recovery_choices});
-    visit("metadata.recovery.rebootstrap.trigger.ms", config.rebootstrap_trigger, age);
-    visit("allow.auto.create.topics", config.auto_create_topics, boolean);
+        field{"send.buffer.bytes", from.socket_send_buffer_bytes, &format::count},
+        field{"receive.buffer.bytes", from.socket_receive_buffer_bytes, &format::count},
 
-    visit("send.buffer.bytes", config.socket_send_buffer_bytes, number_format{0});
-    visit("receive.buffer.bytes", config.socket_receive_buffer_bytes, number_format{0});
+        field{"transactional.id", from.transactional_id, &format::wire_string},
+        field{"transaction.timeout.ms", from.transaction_timeout, &format::timeout},
 
-    visit("transactional.id", config.transactional_id, wire_string);
-    visit("transaction.timeout.ms", config.transaction_timeout, timeout);
+        field{"security.protocol", from.security_protocol, &format::protocol},
+        field{"ssl.ca.location", from.tls.ca_location, &format::text},
+        field{"ssl.ca.pem", from.tls.ca_pem, &format::text},
+        field{"ssl.truststore.location", from.tls.truststore_location, &format::text},
+        field{"ssl.truststore.password", from.tls.truststore_password, &format::text},
+        field{"ssl.certificate.location", from.tls.certificate_location, &format::text},
+        field{"ssl.certificate.pem", from.tls.certificate_pem, &format::text},
+        field{"ssl.key.location", from.tls.key_location, &format::text},
+        field{"ssl.key.pem", from.tls.key_pem, &format::text},
+        field{"ssl.key.password", from.tls.key_password, &format::text},
+        field{"ssl.keystore.location", from.tls.keystore_location, &format::text},
+        field{"ssl.keystore.password", from.tls.keystore_password, &format::text},
+        field{"enable.ssl.certificate.verification", from.tls.verify_certificate, &format::boolean},
+        field{"ssl.endpoint.identification.algorithm", from.tls.verify_host, &format::host_check},
+        field{"ssl.enabled.protocols", from.tls, &format::tls_versions},
 
-    visit("security.protocol", config.security_protocol, choice_format{protocol_choices});
-    visit("ssl.ca.location", config.tls.ca_location, text);
-    visit("ssl.ca.pem", config.tls.ca_pem, text);
-    visit("ssl.truststore.location", config.tls.truststore_location, text);
-    visit("ssl.truststore.password", config.tls.truststore_password, text);
-    visit("ssl.certificate.location", config.tls.certificate_location, text);
-    visit("ssl.certificate.pem", config.tls.certificate_pem, text);
-    visit("ssl.key.location", config.tls.key_location, text);
-    visit("ssl.key.pem", config.tls.key_pem, text);
-    visit("ssl.key.password", config.tls.key_password, text);
-    visit("ssl.keystore.location", config.tls.keystore_location, text);
-    visit("ssl.keystore.password", config.tls.keystore_password, text);
-    visit("enable.ssl.certificate.verification", config.tls.verify_certificate, boolean);
-    visit("ssl.endpoint.identification.algorithm", config.tls.verify_host, choice_format{host_check_choices});
-    visit("ssl.enabled.protocols", config.tls, tls_versions_format{});
-
-    visit("sasl.mechanism", config.sasl.mechanism, mechanism_format{});
-    visit("sasl.username", config.sasl.username, text);
-    visit("sasl.password", config.sasl.password, text);
-    visit("sasl.delegation.token", config.sasl.delegation_token, boolean);
+        field{"sasl.mechanism", from.sasl.mechanism, &format::mechanism},
+        field{"sasl.username", from.sasl.username, &format::text},
+        field{"sasl.password", from.sasl.password, &format::text},
+        field{"sasl.delegation.token", from.sasl.delegation_token, &format::boolean},
+    };
 }
 
 }  // namespace kurier::detail::settings

@@ -11,6 +11,7 @@
 #include <string>
 #include <utility>
 
+#include <kurier/detail/config/certificates.hpp>
 #include <kurier/detail/tls/openssl.hpp>
 #include <kurier/detail/tls/tls_credentials.hpp>
 #include <kurier/detail/util/warn.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Record batch format v2: its header, and the records behind it.
+// Record batch format v2: the header of a batch.
 
 #include <cstddef>
 #include <cstdint>
@@ -9,11 +9,10 @@
 #include <kurier/compressor.hpp>
 #include <kurier/detail/wire/crc32c.hpp>
 #include <kurier/detail/wire/primitives.hpp>
-#include <kurier/record.hpp>
+#include <kurier/detail/wire/record_format.hpp>
 
 namespace kurier::detail {
 
-inline constexpr std::size_t batch_header_bytes = 61;
 inline constexpr std::size_t batch_crc_position = 17;
 inline constexpr std::size_t batch_crc_from = 21;
 inline constexpr std::int16_t codec_mask = 0x07;
@@ -48,92 +47,6 @@ inline void write_batch_header(std::span<std::byte, batch_header_bytes> out, con
     at = store_big(at, header.base_sequence);
     store_big(at, header.count);
     store_big(out.data() + batch_crc_position, crc32c(body, crc32c(out.subspan(batch_crc_from))));
-}
-
-constexpr std::uint64_t length_code(bytes_view field) noexcept { return field ? std::uint64_t{field.size()} << 1 : 1; }
-
-constexpr std::size_t field_size(bytes_view field) noexcept { return varint_size(length_code(field)) + field.size(); }
-
-// Short runs are copied with two moves that overlap, since a call to memcpy costs more than they do.
-[[gnu::always_inline]] inline void copy_bytes(std::byte* out, const char* in, std::size_t size) noexcept {
-    if (size >= 8 && size <= 16) {
-        std::memcpy(out, in, 8);
-        std::memcpy(out + size - 8, in + size - 8, 8);
-    } else if (size > 0) {
-        std::memcpy(out, in, size);
-    }
-}
-
-[[gnu::always_inline]] inline std::byte* store_field(std::byte* out, bytes_view field) noexcept {
-    out = store_varint(out, length_code(field));
-    copy_bytes(out, field.data(), field.size());
-    return out + field.size();
-}
-
-/// The part of a record that does not depend on its place in a batch.
-struct record_payload {
-    bytes_view key;
-    bytes_view value;
-    std::span<const header> headers;
-
-    [[gnu::always_inline]] std::size_t size() const noexcept {
-        std::size_t total = field_size(key) + field_size(value) + varint_size(headers.size() << 1);
-        for (const header& each : headers) total += field_size(each.key) + field_size(each.value);
-        return total;
-    }
-
-    [[gnu::always_inline]] std::byte* store(std::byte* out) const noexcept {
-        out = store_varint(store_field(store_field(out, key), value), headers.size() << 1);
-        for (const header& each : headers) out = store_field(store_field(out, each.key), each.value);
-        return out;
-    }
-};
-
-/// What stands before a record's payload.
-class record_prefix {
-public:
-    [[gnu::always_inline]] record_prefix(std::int64_t timestamp_delta, std::uint32_t offset_delta,
-                                         std::size_t payload_bytes) noexcept
-        : timestamp_(zigzag(timestamp_delta)),
-          offset_(std::uint64_t{offset_delta} << 1),
-          length_(1 + varint_size(timestamp_) + varint_size(offset_) + payload_bytes) {}
-
-    /// Of the prefix and the payload together.
-    [[gnu::always_inline]] std::size_t record_bytes() const noexcept { return varint_size(length_ << 1) + length_; }
-
-    [[gnu::always_inline]] std::byte* store(std::byte* out) const noexcept {
-        out = store_varint(out, length_ << 1);
-        *out++ = std::byte{0};
-        return store_varint(store_varint(out, timestamp_), offset_);
-    }
-
-private:
-    std::uint64_t timestamp_;
-    std::uint64_t offset_;
-    std::size_t length_;
-};
-
-/// A record as it stands in a batch, its payload still encoded.
-struct stored_record {
-    std::int64_t timestamp_delta = 0;
-    std::int64_t offset_delta = 0;
-    byte_span payload{};
-};
-
-inline stored_record read_record(byte_reader& in) noexcept {
-    byte_reader body{in.take(static_cast<std::uint64_t>(in.signed_varint()))};
-    body.take(1);
-    stored_record record;
-    record.timestamp_delta = body.signed_varint();
-    record.offset_delta = body.signed_varint();
-    record.payload = body.rest();
-    if (!body.ok()) in.fail();
-    return record;
-}
-
-inline bytes_view read_field(byte_reader& in) noexcept {
-    const std::int64_t size = in.signed_varint();
-    return size == -1 ? bytes_view{std::nullopt} : bytes_view{in.take(static_cast<std::uint64_t>(size))};
 }
 
 }  // namespace kurier::detail

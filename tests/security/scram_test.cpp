@@ -30,7 +30,8 @@ TEST_CASE("Base64 gives the values of RFC 4648, and reads nothing else") {
         {{"", ""}, {"f", "Zg=="}, {"fo", "Zm8="}, {"foo", "Zm9v"}, {"foobar", "Zm9vYmFy"}, {"\xFB\xFF", "+/8="}}));
     CHECK(kurier::detail::to_base64(bytes) == text);
     CHECK(kurier::detail::from_base64(text) == bytes);
-    for (const char* bad : {"Zg", "Zg=", "Zh==", "Z===", "Zg==Zg==", "Zm9v\n", "Zm-_"}) {
+    for (const char* bad : {"Zg", "Zg=", "Zh==", "Z===", "Zg==Zg==", "Zm9v\n", "Zm-_", "====", "Z=9v", "    ",
+                            "    Zm9v", "Zm9v\r\n\r\n", "Zm9v----", "Zm9\xFF"}) {
         CHECK_FALSE(kurier::detail::from_base64(bad));
     }
 }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <kurier/detail/util/prerequisites.hpp>
+
 #include <array>
-#include <bit>
+#include <boost/locale/utf.hpp>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -18,19 +20,11 @@ std::string number_text(Number value) {
 }
 
 /// The length of the UTF-8 character at the front, or 0 if it is cut off, overlong, a surrogate or above U+10FFFF.
-constexpr std::size_t character_bytes(std::string_view text) noexcept {
-    constexpr std::uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const auto lead = static_cast<std::uint8_t>(text.front());
-    if (lead < 0x80) return 1;
-    const auto size = static_cast<std::size_t>(std::countl_one(lead));
-    if (size < 2 || size > 4 || size > text.size()) return 0;
-    std::uint32_t code = lead & (0x7FU >> size);
-    for (const char each : text.substr(1, size - 1)) {
-        const auto byte = static_cast<std::uint8_t>(each);
-        if ((byte & 0xC0U) != 0x80U) return 0;
-        code = (code << 6U) | (byte & 0x3FU);
-    }
-    return code < least[size] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF) ? 0 : size;
+inline std::size_t character_bytes(std::string_view text) noexcept {
+    namespace utf = boost::locale::utf;
+    const char* end = text.data();
+    const utf::code_point code = utf::utf_traits<char>::decode(end, text.data() + text.size());
+    return utf::is_valid_codepoint(code) ? static_cast<std::size_t>(end - text.data()) : 0;
 }
 
 enum class format : std::uint8_t { prometheus, json };

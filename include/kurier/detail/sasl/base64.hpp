@@ -1,44 +1,44 @@
 #pragma once
 
+#include <openssl/evp.h>
+
+#include <climits>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include <kurier/detail/tls/openssl.hpp>
+
 namespace kurier::detail {
 
-inline constexpr std::string_view base64_digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+/// OpenSSL counts in `int`.
+inline constexpr std::size_t max_base64_groups = INT_MAX / 4;
 
 inline std::string to_base64(std::string_view bytes) {
-    std::string text;
-    std::uint32_t bits = 0;
-    unsigned held = 0;
-    for (const char byte : bytes) {
-        bits = bits << 8U | static_cast<unsigned char>(byte);
-        for (held += 8; held >= 6; held -= 6) text += base64_digits[bits >> (held - 6) & 63U];
-    }
-    if (held > 0) text += base64_digits[bits << (6 - held) & 63U];
-    while (text.size() % 4 != 0) text += '=';
+    const std::size_t groups = (bytes.size() + 2) / 3;
+    if (groups > max_base64_groups) throw std::length_error{"too many bytes for base64"};
+    std::string text(4 * groups + 1, '\0');  // OpenSSL adds a terminator.
+    EVP_EncodeBlock(writable_data(text), unsigned_data(bytes), static_cast<int>(bytes.size()));
+    text.pop_back();
     return text;
 }
 
 /// Takes only what `to_base64` could have written.
 inline std::optional<std::string> from_base64(std::string_view text) {
-    std::string bytes;
-    std::uint32_t bits = 0;
-    unsigned held = 0;
-    for (const char digit : text) {
-        const std::size_t value = base64_digits.find(digit);
-        if (value == std::string_view::npos) break;
-        bits = bits << 6U | static_cast<std::uint32_t>(value);
-        held += 6;
-        if (held >= 8) {
-            held -= 8;
-            bytes += static_cast<char>(bits >> held & 255U);
-        }
-    }
-    return to_base64(bytes) == text ? std::optional{bytes} : std::nullopt;
+    if (text.empty()) return std::string{};
+    if (text.size() % 4 != 0 || text.size() / 4 > max_base64_groups) return std::nullopt;
+    std::string bytes(text.size() / 4 * 3, '\0');
+    if (EVP_DecodeBlock(writable_data(bytes), unsigned_data(text), static_cast<int>(text.size())) < 0)
+        return std::nullopt;
+
+    // OpenSSL reads '=' as zero bits wherever it stands, skips blanks around the text, and ignores spare bits. So the
+    // padding is dropped here, and encoding again finds the rest.
+    if (text.ends_with("=")) bytes.pop_back();
+    if (text.ends_with("==")) bytes.pop_back();
+    if (to_base64(bytes) != text) return std::nullopt;
+    return bytes;
 }
 
 }  // namespace kurier::detail

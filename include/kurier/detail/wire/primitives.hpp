@@ -1,6 +1,9 @@
 #pragma once
 
+#include <kurier/detail/util/prerequisites.hpp>
+
 #include <bit>
+#include <boost/endian/conversion.hpp>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -19,22 +22,9 @@ inline std::string_view as_text(byte_span bytes) noexcept {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-template <std::unsigned_integral T>
-constexpr T big_endian(T value) noexcept {
-    if constexpr (std::endian::native == std::endian::big || sizeof(T) == 1) {
-        return value;
-    } else if constexpr (sizeof(T) == 2) {
-        return __builtin_bswap16(value);
-    } else if constexpr (sizeof(T) == 4) {
-        return __builtin_bswap32(value);
-    } else {
-        return __builtin_bswap64(value);
-    }
-}
-
 template <std::integral T>
 std::byte* store_big(std::byte* out, T value) noexcept {
-    const auto bits = big_endian(static_cast<std::make_unsigned_t<T>>(value));
+    const auto bits = boost::endian::native_to_big(static_cast<std::make_unsigned_t<T>>(value));
     std::memcpy(out, &bits, sizeof bits);
     return out + sizeof bits;
 }
@@ -43,7 +33,7 @@ template <std::integral T>
 T load_big(const std::byte* in) noexcept {
     std::make_unsigned_t<T> bits = 0;
     std::memcpy(&bits, in, sizeof bits);
-    return static_cast<T>(big_endian(bits));
+    return static_cast<T>(boost::endian::big_to_native(bits));
 }
 
 constexpr std::uint64_t zigzag(std::int64_t value) noexcept {

@@ -31,7 +31,11 @@ TEST_CASE_METHOD(one_partition, "an error for one partition spares the others in
 
 TEST_CASE_METHOD(one_partition, "a request is dropped before or after it is applied") {
     const bool applied = GENERATE(false, true);
-    applied ? cluster.drop_reply({}) : cluster.drop_request({});
+    if (applied) {
+        cluster.drop_reply({});
+    } else {
+        cluster.drop_request({});
+    }
     client.send(9, produce_to("t", 0, batch_of({"a"})));
     CHECK(client.was_closed());
     CHECK(stored().size() == (applied ? 1 : 0));
@@ -51,7 +55,11 @@ TEST_CASE_METHOD(one_partition, "a held request blocks its connection, and lands
 
 TEST_CASE_METHOD(one_partition, "a delay comes before or after the write") {
     const bool applied = GENERATE(false, true);
-    applied ? cluster.delay_reply({}, 1h) : cluster.delay_request({}, 1h);
+    if (applied) {
+        cluster.delay_reply({}, 1h);
+    } else {
+        cluster.delay_request({}, 1h);
+    }
     client.send(9, produce_to("t", 0, batch_of({"a"})));
     REQUIRE(cluster.wait_for_requests({}));
     CHECK(cluster.wait_for_records("t", 1, 0ms) == applied);
@@ -79,7 +87,11 @@ TEST_CASE_METHOD(one_partition, "a stopped broker refuses connections and leads 
     CHECK(other.metadata("t").topics.at(0).partitions.at(0).leader == -1);
 
     const bool moved = GENERATE(false, true);
-    moved ? cluster.relocate_broker(0) : cluster.start_broker(0);
+    if (moved) {
+        cluster.relocate_broker(0);
+    } else {
+        cluster.start_broker(0);
+    }
     CHECK((cluster.port(0) != old_port) == moved);
     CHECK(other.metadata("t").brokers.at(0).port == cluster.port(0));
     CHECK(wire_client{cluster, 0}.produce(batch_of({"b"})).base_offset == 1);

@@ -123,7 +123,11 @@ private:
         if (!answer) return;
         if (auto* token = std::get_if<oauth_token>(&*answer)) {
             const std::string_view defect = token_defect(*token, now.wall);
-            defect.empty() ? keep(std::move(*token), now) : fail(defect, now);
+            if (defect.empty()) {
+                keep(std::move(*token), now);
+            } else {
+                fail(defect, now);
+            }
         } else {
             fail(std::get<std::string>(*answer), now);
         }

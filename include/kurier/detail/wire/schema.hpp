@@ -102,7 +102,11 @@ public:
 private:
     template <class Classic>
     void length(std::int64_t size) {
-        flexible_ ? varint(static_cast<std::uint64_t>(size + 1)) : write(static_cast<Classic>(size));
+        if (flexible_) {
+            varint(static_cast<std::uint64_t>(size + 1));
+        } else {
+            write(static_cast<Classic>(size));
+        }
     }
 
     template <class T>
@@ -128,7 +132,13 @@ private:
         out_->append(as_bytes(text));
     }
 
-    void write(const std::optional<std::string>& text) { text ? write(*text) : length<std::int16_t>(-1); }
+    void write(const std::optional<std::string>& text) {
+        if (text) {
+            write(*text);
+        } else {
+            length<std::int16_t>(-1);
+        }
+    }
 
     void write(const byte_field& bytes) {
         length<std::int32_t>(std::ssize(bytes.head) + std::ssize(bytes.body));
@@ -144,7 +154,11 @@ private:
 
     template <class T>
     void write(const std::optional<std::vector<T>>& items) {
-        items ? write(*items) : length<std::int32_t>(-1);
+        if (items) {
+            write(*items);
+        } else {
+            length<std::int32_t>(-1);
+        }
     }
 
     template <class T>

@@ -80,7 +80,11 @@ private:
     auto then(step next) {
         return [self = shared_from_this(), next](error_code error, std::size_t /*bytes*/ = 0) {
             const std::scoped_lock lock{self->cluster_->mutex};
-            error ? self->close() : self->proceed(next);
+            if (error) {
+                self->close();
+            } else {
+                self->proceed(next);
+            }
             self->cluster_->changed.notify_all();
         };
     }

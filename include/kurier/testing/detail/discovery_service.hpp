@@ -117,7 +117,8 @@ private:
         for (std::int32_t i = 0; i < std::min(brokers, 3); ++i) {
             const std::int32_t id = (std::max(partition.leader, 0) + i) % brokers;
             described.replicas.push_back(id);
-            (cluster_->broker(id).running ? described.in_sync : described.offline).push_back(id);
+            auto& replicas = cluster_->broker(id).running ? described.in_sync : described.offline;
+            replicas.push_back(id);
         }
         return described;
     }

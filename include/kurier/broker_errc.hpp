@@ -152,6 +152,7 @@ public:
 
 }  // namespace detail
 
+/// The category of `broker_errc`, whose messages are Kafka's names.
 inline const boost::system::error_category& broker_category() noexcept {
     static const detail::broker_category_type category;
     return category;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -64,7 +64,7 @@ struct no_compressor {
     static constexpr std::size_t bound(std::size_t size_bytes) noexcept { return size_bytes; }
 
     static std::size_t compress(std::span<const std::byte> in, std::span<std::byte> out) noexcept {
-        std::copy(in.begin(), in.end(), out.begin());
+        if (!in.empty()) std::memmove(out.data(), in.data(), in.size());
         return in.size();
     }
 

@@ -124,6 +124,7 @@ public:
 
 }  // namespace detail
 
+/// The category of `errc`.
 inline const boost::system::error_category& client_category() noexcept {
     static const detail::client_category_type category;
     return category;

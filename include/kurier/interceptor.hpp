@@ -33,10 +33,12 @@ public:
         requires(sizeof...(Interceptors) > 0)
         : links_(std::move(links)...) {}
 
+    /// Configures the links that have `configure`. What one throws reaches the producer's constructor.
     void configure(const config& settings) {
         std::apply([&](auto&... link) { (detail::configure(link, settings), ...); }, links_);
     }
 
+    /// If a link throws, those behind it are not called.
     template <class Record>
         requires(detail::sees_sends<Interceptors, Record> || ...)
     void on_send(Record& item, send_context& context) {
@@ -46,6 +48,7 @@ public:
         std::apply([&](auto&... link) { (pass(link), ...); }, links_);
     }
 
+    /// What a link throws is dropped, and those behind it are still called.
     void on_outcome(error_code error, const delivery& outcome)
         requires(detail::sees_outcomes<Interceptors> || ...)
     {

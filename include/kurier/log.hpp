@@ -20,6 +20,7 @@ constexpr std::string_view to_string(log_level level) noexcept {
     return {};
 }
 
+/// The default `logger::write`. Any thread may call it, and lines do not mix.
 inline void log_to_stderr(log_level level, std::string_view line) noexcept {
     static_cast<void>(
         std::fprintf(stderr, "kurier %s: %.*s\n", to_string(level).data(), static_cast<int>(line.size()), line.data()));

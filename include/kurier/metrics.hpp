@@ -7,6 +7,7 @@
 #include <kurier/detail/metrics/prometheus.hpp>
 #include <kurier/stats.hpp>
 
+// These read only their argument, so any thread may call them. They throw nothing but `std::bad_alloc`.
 namespace kurier {
 
 /// One page in Prometheus's text format, version 0.0.4, for several producers. Each needs its own client id.
@@ -16,6 +17,7 @@ inline std::string to_prometheus(std::span<const producer_stats> producers) {
     return page.text();
 }
 
+/// The same for one producer.
 inline std::string to_prometheus(const producer_stats& stats) { return to_prometheus(std::span{&stats, 1}); }
 
 /// One JSON object on one line, without a line end.

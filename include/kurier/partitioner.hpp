@@ -18,7 +18,7 @@ inline constexpr std::int32_t any_partition = -1;
 /// The answer for a key of a partitioner whose `places_keys()` is false. The producer refuses the record.
 inline constexpr std::int32_t undecided_partition = -2;
 
-/// What a partitioner is told. Key and value are serialized.
+/// What a partitioner is told. Key and value are serialized. All of it is borrowed for the call.
 struct partition_context {
     std::string_view topic{};
     bytes_view key = std::nullopt;
@@ -36,14 +36,6 @@ template <class T>
 concept partitioner = std::move_constructible<T> && requires(T policy, const partition_context& context) {
     { policy.partition(context) } -> std::convertible_to<std::int32_t>;
 };
-
-namespace detail {
-
-constexpr std::int32_t modulo(std::uint32_t hash, std::int32_t count) noexcept {
-    return static_cast<std::int32_t>(hash % static_cast<std::uint32_t>(count));
-}
-
-}  // namespace detail
 
 /// Places keys as Java's producer does. A null key goes anywhere.
 struct murmur2_partitioner {
@@ -94,6 +86,7 @@ public:
         type_ = settings.partitioner.value_or(in_doubt ? undecided : partitioning::murmur2_random);
     }
 
+    /// False if `partition` answers `undecided_partition` for keys.
     bool places_keys() const noexcept { return type_ != undecided; }
 
     std::int32_t partition(const partition_context& given) const noexcept {

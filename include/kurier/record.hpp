@@ -4,47 +4,30 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
+#include <kurier/detail/util/borrowing.hpp>
+
+namespace kurier {
+class header_span;
+}
+
+template <>
+inline constexpr bool std::ranges::enable_borrowed_range<kurier::header_span> = true;
+
+template <>
+inline constexpr bool std::ranges::enable_view<kurier::header_span> = true;
+
 namespace kurier {
 
 /// Milliseconds since 1970, as Kafka stores them.
 using timestamp = std::chrono::sys_time<std::chrono::milliseconds>;
-
-namespace detail {
-
-template <class T>
-concept text_like = std::convertible_to<const T&, std::string_view> && !std::is_null_pointer_v<T>;
-
-template <class T>
-concept byte_range = std::convertible_to<const T&, std::span<const std::byte>> ||
-                     std::convertible_to<const T&, std::span<const unsigned char>> ||
-                     (std::convertible_to<const T&, std::span<const char>> && !text_like<T>);
-
-/// Text in an array ends at its terminator, or else with the array.
-template <text_like Text>
-constexpr std::string_view view_of_text(const Text& text) noexcept {
-    if constexpr (std::is_bounded_array_v<Text>) {
-        const std::string_view all{text, std::extent_v<Text>};
-        return all.substr(0, all.find('\0'));
-    } else {
-        return text;
-    }
-}
-
-// True of an rvalue that takes its bytes with it at the end of the statement.
-template <class T>
-inline constexpr bool owns_bytes =
-    !std::is_lvalue_reference_v<T> && !std::is_trivially_destructible_v<std::remove_cvref_t<T>>;
-
-template <class T>
-concept temporary_owner = owns_bytes<T>;
-
-}  // namespace detail
 
 /// Borrowed bytes, or null. Kafka keeps null and empty apart, and so does this.
 ///
@@ -108,31 +91,55 @@ public:
     name_view& operator=(Temporary&&) = delete;  // The view would dangle: keep the name in a variable.
 };
 
+/// A record may have several headers with the same key. Their order is kept.
 struct header {
     name_view key{};
     bytes_view value = std::nullopt;
 };
 
-namespace detail {
+/// Borrowed headers: a `std::span<const header>` that can also be written as a list.
+///
+/// Like `bytes_view`, it can be initialised from a temporary, which lives long enough in
+/// `send({.topic = "t", .headers = {{"trace", id}}})`, but not in a `record` variable. Assigning a list or a temporary
+/// container would dangle, so neither compiles.
+class header_span : public std::span<const header> {
+public:
+    constexpr header_span() noexcept = default;
 
-template <class T>
-constexpr T absent() {
-    if constexpr (std::constructible_from<T, std::nullopt_t>) {
-        return T{std::nullopt};
-    } else {
-        return T{};
+    constexpr header_span(std::initializer_list<header> list KURIER_DETAIL_LIFETIMEBOUND) noexcept
+        : span(list.begin(), list.size()) {}
+
+    template <class Headers>
+        requires std::convertible_to<const Headers&, span>
+    constexpr header_span(const Headers& headers) : span(headers) {}
+
+    template <std::contiguous_iterator First>
+    constexpr header_span(First first, std::size_t count) : span(first, count) {}
+
+    template <std::contiguous_iterator First, std::sized_sentinel_for<First> Last>
+    constexpr header_span(First first, Last last) : span(first, last) {}
+
+    template <detail::temporary_container<span> Temporary>
+    header_span& operator=(Temporary&&) = delete;  // The span would dangle: keep the headers in a variable.
+
+    template <class = void>
+    header_span& operator=(std::initializer_list<header>) = delete;  // As above.
+
+    /// `= {}` leaves no headers.
+    constexpr header_span& operator=(std::initializer_list<detail::no_element> /*empty*/) noexcept {
+        *this = header_span();
+        return *this;
     }
-}
-
-}  // namespace detail
+};
 
 /// What to send. It borrows its topic, headers and bytes; `Key` and `Value` come from the serializer policies.
+/// A key or value that is left out is null.
 template <class Key, class Value>
 struct basic_record {
     name_view topic{};
     Key key = detail::absent<Key>();
     Value value = detail::absent<Value>();
-    std::span<const header> headers{};
+    header_span headers{};
     std::optional<std::int32_t> partition{};       ///< Unset: the partitioner chooses.
     std::optional<kurier::timestamp> timestamp{};  ///< Unset: the time of the send.
 };

@@ -15,6 +15,11 @@ MISTAKES = {
     "struct p5 : default_policies { using threading = nothing; }; policy_set<p5> s5;": "threading is thread_safe",
     "struct p6 : default_policies { using key_serializer = nothing; }; policy_set<p6> s6;": "a serializer needs",
     "void dangle(record& r) { r.value = std::string{}; }": "deleted function",
+    'void dangle_list(record& r) { r.headers = {{"k", "v"}}; }': "operator=",
+    'void dangle_two(record& r) { r.headers = {{"k", "v"}, {"l", "w"}}; }': "operator=",
+    "void dangle_named(record& r, header h) { r.headers = {h, h}; }": "operator=",
+    "void dangle_vector(record& r) { r.headers = std::vector<header>(1); }": "deleted function",
+    "void dangle_array(record& r) { r.headers = std::array<header, 1>{}; }": "deleted function",
     "void unclear(record& r) { r.value = {}; }": "operator=",
 }
 

@@ -77,6 +77,12 @@ runtime_partitioner configured_by(const config& settings) {
 
 config file_with(const std::string& text) { return detail::settings::loader::load(text, "file"); }
 
+TEST_CASE("a config tells a partitioner whether its settings are librdkafka's") {
+    CHECK_FALSE(config{}.origin.has_librdkafka_names());
+    CHECK_FALSE(file_with("linger.ms=1").origin.has_librdkafka_names());
+    CHECK(file_with("queue.buffering.max.ms=1").origin.has_librdkafka_names());
+}
+
 TEST_CASE("a file of librdkafka's places no key until it names a partitioner") {
     const std::string line = GENERATE("metadata.broker.list=a\n", "sasl.username=u\n", "ssl.ca.location=ca.pem\n",
                                       "batch.num.messages=5\n", "topic.acks=all\n");

@@ -13,6 +13,68 @@ static_assert(std::is_assignable_v<bytes_view&, std::string&> && !std::is_assign
 static_assert(std::is_assignable_v<name_view&, std::string&> && !std::is_assignable_v<name_view&, std::string>);
 static_assert(!std::is_default_constructible_v<bytes_view>);
 
+static_assert(std::is_trivially_copyable_v<record> && sizeof(header_span) == sizeof(std::span<const header>));
+static_assert(std::is_convertible_v<header_span, std::span<const header>> && std::ranges::borrowed_range<header_span>);
+static_assert(std::is_assignable_v<header_span&, std::vector<header>&> &&
+              std::is_assignable_v<header_span&, std::span<header>>);
+static_assert(!std::is_assignable_v<header_span&, std::vector<header>> &&
+              !std::is_assignable_v<header_span&, std::array<header, 2>>);
+
+std::string headers_of(const record& given) {
+    std::string text;
+    for (const header& each : given.headers)
+        text.append(each.key).append("=").append(each.value ? *each.value : "null") += ' ';
+    return text;
+}
+
+TEST_CASE("headers can be written as a list") {
+    const std::string value = "v";
+    CHECK(headers_of({.headers = {}}).empty());
+    CHECK(headers_of({.topic = "t", .value = value, .headers = {{"k", value}}}) == "k=v ");
+    CHECK(headers_of({.headers = {{"k", "v"}}}) == "k=v ");
+    CHECK(headers_of({.headers = {{"a", "1"}, {"b", "2"}}}) == "a=1 b=2 ");
+    CHECK(headers_of({.headers = {{"a", std::nullopt}, {value, ""}, {value + "w", value + "x"}}}) ==
+          "a=null v= vw=vx ");
+}
+
+TEST_CASE("headers are a span of any contiguous container") {
+    const std::array<header, 2> array{{{"a", "1"}, {"b", "2"}}};
+    std::vector<header> vector(array.begin(), array.end());
+    CHECK(headers_of({.headers = array}) == "a=1 b=2 ");
+    CHECK(headers_of({.headers = vector}) == "a=1 b=2 ");
+    CHECK(headers_of({.headers = std::vector<header>{{"c", "3"}}}) == "c=3 ");
+    CHECK(headers_of({.headers = std::span{array}}) == "a=1 b=2 ");
+    CHECK(headers_of({.headers = {vector.begin(), vector.end()}}) == "a=1 b=2 ");
+
+    record changed;
+    changed.headers = vector;
+    changed.headers = changed.headers.subspan(1);
+    CHECK(headers_of(changed) == "b=2 ");
+    changed.headers = {array.data(), 1};
+    const std::span<const header> plain = changed.headers;
+    CHECK(plain.data() == array.data());
+    changed.headers = {};
+    CHECK(changed.headers.empty());
+}
+
+TEST_CASE("a send_context keeps all that it was given, however much") {
+    const std::vector<header> own(GENERATE(0U, 7U, 8U, 30U), header{"own", "x"});
+    record changed{.headers = own};
+    std::string expected = headers_of(changed);
+    send_context context;
+    for (std::size_t i = 0; i < 40; ++i) {
+        const std::string value(i * 20, 'v');
+        context.add_header(changed, std::to_string(i), value);
+        expected += std::to_string(i) + '=' + value + ' ';
+        if (i % 10 == 3) {
+            changed.headers = changed.headers.subspan(1);
+            expected.erase(0, expected.find(' ') + 1);
+        }
+        REQUIRE(headers_of(changed) == expected);
+    }
+    CHECK_THROWS_AS(context.allocate(std::numeric_limits<std::size_t>::max()), std::bad_alloc);
+}
+
 struct by_value_size {
     std::int32_t partition(const partition_context& given) const {
         if (!given.value) throw std::invalid_argument{"no value"};

@@ -55,4 +55,8 @@ constexpr std::uint32_t fnv1a(std::string_view key) noexcept {
     return hash;
 }
 
+constexpr std::int32_t modulo(std::uint32_t hash, std::int32_t count) noexcept {
+    return static_cast<std::int32_t>(hash % static_cast<std::uint32_t>(count));
+}
+
 }  // namespace kurier::detail

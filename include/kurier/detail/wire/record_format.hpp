@@ -100,4 +100,14 @@ inline bytes_view read_field(byte_reader& in) noexcept {
     return size == -1 ? bytes_view{std::nullopt} : bytes_view{in.take(static_cast<std::uint64_t>(size))};
 }
 
+struct header_decoder {
+    using value_type = header;
+
+    header operator()(byte_reader& in) const noexcept {
+        const bytes_view key = read_field(in);
+        if (!key) in.fail();
+        return {*key, read_field(in)};
+    }
+};
+
 }  // namespace kurier::detail

@@ -1,12 +1,23 @@
 #pragma once
 
+#include <kurier/detail/util/compile_mode.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include <kurier/accumulator.hpp>
-#include <kurier/detail/client/sender_core.hpp>
+#include <kurier/detail/client/any_sender.hpp>
 #include <kurier/metadata.hpp>
 #include <kurier/network.hpp>
 #include <kurier/transaction.hpp>
 
-namespace kurier {
+namespace kurier::inline KURIER_MODE {
 
 /// Turns an accumulator's batches into requests and the replies into outcomes: metadata, connections, SASL, retries
 /// and transactions. It has no socket and no clock. It asks a `network` to do things, and is told the results.
@@ -17,14 +28,15 @@ namespace kurier {
 /// the sender ends its calls with `errc::aborted`, and leaves the records in the accumulator.
 template <class Policies = default_policies>
 class sender {
+    using kind = detail::call_request::kind;
+
 public:
     using completion = std::function<void(error_code)>;
 
-    /// `wake` is called from any thread when a `poll` is needed early; it must only arrange for one.
+    /// `wake` is called from any thread when a `poll` is needed early; it must only arrange for one. Throws
+    /// `config_error` if the authenticator cannot do what the settings ask.
     sender(accumulator<Policies>& records, network& net, std::function<void()> wake = {}, std::uint64_t seed = 0)
-        : core_(access::core(records), net,
-                access::policies(records).authenticator.mechanism(access::core(records).store.settings),
-                std::move(wake), seed) {}
+        : sender(detail::accumulator_access::appender(records), net, std::move(wake), seed) {}
 
     /// Lets the sender see how long callbacks take. It then runs slow ones a few at a time, and after it has been held
     /// up, waits 2 ms for what has arrived before it judges a deadline. `clock` must agree with the times it is told.
@@ -33,8 +45,13 @@ public:
     /// Does all that is due. Returns when to call it next, which may have passed already, or `time_point::max()`.
     time_point poll(instant now) { return core_.poll(now); }
 
+    /// Answers `network::connect`.
     void on_connected(connection_id id) { core_.on_connected(id); }
+
+    /// Answers `network::write`: its pieces are needed no more.
     void on_written(connection_id id, time_point now) { core_.on_written(id, now); }
+
+    /// Bytes as they arrive, cut anywhere. They are not needed after the call.
     void on_received(connection_id id, std::span<const std::byte> bytes, time_point now) {
         core_.on_received(id, bytes, now);
     }
@@ -48,42 +65,69 @@ public:
     /// Whether a `close` or `abort` has finished.
     bool closed() const noexcept { return core_.closed(); }
 
-    // From here on, any thread may call, unless the threading policy says otherwise. The calls mean what those of
-    // `basic_producer` mean; each completes once, inside a later `poll`, with `errc::timed_out` at the latest.
+    // From here on, any thread may call, unless the threading policy says otherwise. Each call with a `completion` runs
+    // it once, inside a later `poll`, with `errc::timed_out` at its deadline, and cannot be cancelled.
 
-    kurier::metadata& metadata() noexcept { return core_.known(); }
+    /// It lives as long as the sender, which keeps it up to date.
+    kurier::metadata& metadata() noexcept { return core_.metadata(); }
+
+    /// As `basic_async_producer::last_cause`.
     std::string last_cause() { return core_.last_cause(); }
 
-    void connect(time_point deadline, completion done) { submit({kind::connect, deadline}, std::move(done)); }
+    /// As `basic_producer::connect`.
+    void connect(time_point deadline, completion done) { core_.submit({kind::connect}, deadline, std::move(done)); }
+
+    /// As `basic_producer::partitions_for`. The partitions are then in `metadata()`.
     void wait_for_topic(std::string topic, time_point deadline, completion done) {
-        submit({kind::find_topic, deadline, std::move(topic)}, std::move(done));
+        core_.submit(detail::call_request::find_topic(std::move(topic)), deadline, std::move(done));
     }
-    void wait_capacity(time_point deadline, completion done) { submit({kind::capacity, deadline}, std::move(done)); }
-    void flush(time_point deadline, completion done) { submit({kind::flush, deadline}, std::move(done)); }
-    void close(time_point deadline, completion done) { submit({kind::close, deadline}, std::move(done)); }
+
+    /// As `basic_async_producer::async_wait_capacity`.
+    void wait_capacity(time_point deadline, completion done) {
+        core_.submit({kind::capacity}, deadline, std::move(done));
+    }
+
+    /// As `basic_producer::flush`.
+    void flush(time_point deadline, completion done) { core_.submit({kind::flush}, deadline, std::move(done)); }
+
+    /// As `basic_producer::close`.
+    void close(time_point deadline, completion done) { core_.submit({kind::close}, deadline, std::move(done)); }
 
     /// Closes without waiting: the next `poll` fails all that is left with `errc::aborted`.
-    void abort() noexcept { core_.abort(errc::aborted); }
+    void abort() noexcept { core_.abort(); }
 
-    void init_transactions(time_point deadline, completion done) { submit({kind::init, deadline}, std::move(done)); }
-    [[nodiscard]] error_code begin_transaction() { return core_.calls().begin_transaction(); }
+    // Transactions, as in `basic_producer`.
+
+    void init_transactions(time_point deadline, completion done) {
+        core_.submit({kind::init}, deadline, std::move(done));
+    }
+
+    [[nodiscard]] error_code begin_transaction() { return core_.begin_transaction(); }
+
     void send_offsets_to_transaction(std::vector<partition_offset> offsets, group_metadata group, time_point deadline,
                                      completion done) {
-        submit({kind::send_offsets, deadline, {}, {std::move(group), std::move(offsets)}}, std::move(done));
+        core_.submit(detail::call_request::send_offsets(std::move(offsets), std::move(group)), deadline,
+                     std::move(done));
     }
-    void commit_transaction(time_point deadline, completion done) { submit({kind::commit, deadline}, std::move(done)); }
-    void abort_transaction(time_point deadline, completion done) { submit({kind::abort, deadline}, std::move(done)); }
+
+    void commit_transaction(time_point deadline, completion done) {
+        core_.submit({kind::commit}, deadline, std::move(done));
+    }
+
+    void abort_transaction(time_point deadline, completion done) {
+        core_.submit({kind::abort}, deadline, std::move(done));
+    }
 
 private:
-    using access = detail::accumulator_access;
-    using kind = detail::call_request::kind;
+    sender(detail::appender<Policies>& from, network& net, std::function<void()> wake, std::uint64_t seed)
+        : core_(from.records(), net, from.policies().authenticator.mechanism(from.records().settings()),
+                std::move(wake), seed) {}
 
-    void submit(detail::call_request request, completion done) {
-        auto tell = [done = std::move(done)](const detail::failure& result) { done(result.error); };
-        core_.calls().submit(std::make_shared<detail::owned_call>(std::move(request), std::move(tell)));
-    }
-
-    detail::sender_core core_;
+    detail::any_sender core_;
 };
 
-}  // namespace kurier
+}  // namespace kurier::inline KURIER_MODE
+
+#ifndef KURIER_SEPARATE_COMPILATION
+#include <kurier/detail/client/any_sender.ipp>
+#endif

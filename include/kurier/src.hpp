@@ -7,4 +7,12 @@
 #error "<kurier/src.hpp> needs KURIER_SEPARATE_COMPILATION, defined for every file of the program"
 #endif
 
-#include <kurier/producer.hpp>
+#include <kurier/detail/asio/any_producer.ipp>
+#include <kurier/detail/client/any_sender.ipp>
+#include <kurier/detail/client/configure_policies.ipp>
+#include <kurier/impl/authenticator.ipp>
+#include <kurier/impl/cluster.ipp>
+#include <kurier/impl/config.ipp>
+#include <kurier/impl/metadata.ipp>
+#include <kurier/impl/oauth_token.ipp>
+#include <kurier/impl/transport.ipp>

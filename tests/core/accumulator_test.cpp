@@ -1,6 +1,8 @@
 #include <map>
 #include <memory>
 
+#include <kurier/detail/client/accumulator_core.hpp>
+#include <kurier/detail/client/any_sender.hpp>
 #include <kurier/sender.hpp>
 
 #include "workbench.hpp"
@@ -14,6 +16,10 @@ config with_batches_of(std::size_t size_bytes) {
     config settings = plain_config();
     settings.batch_size_bytes = size_bytes;
     return settings;
+}
+
+detail::shared_state& inside(workbench& bench) {
+    return detail::accumulator_access::appender(bench.records).records().core().shared();
 }
 
 TEST_CASE("a batch is ready when it has lingered, is full, or is flushed") {
@@ -181,7 +187,7 @@ TEST_CASE("a new epoch begins before the sequence would go round") {
         return std::pair<int, int>{seen.reader.producer_epoch(), seen.reader.base_sequence()};
     };
     CHECK(send(1) == std::pair{0, 0});
-    detail::accumulator_access::core(bench.records).store.topics.find("t")->partition(0).next_sequence = INT32_MAX - 2;
+    inside(bench).lock().topics().find("t")->partition(0).next_sequence = INT32_MAX - 2;
     CHECK(send(1) == std::pair{0, INT32_MAX - 2});
     CHECK(send(3) == std::pair{1, 0});
     CHECK(send(1) == std::pair{1, 3});
@@ -192,7 +198,7 @@ TEST_CASE("records wait for at most 20,000 topics without metadata, and a refusa
     std::map<error_code, int> results;
     for (int i = 0; i < 30'000; ++i) ++results[bench.records.append({.topic = std::to_string(i)}, start)];
     CHECK(results == std::map<error_code, int>{{{}, 20'000}, {errc::too_many_topics, 10'000}});
-    CHECK(detail::accumulator_access::core(bench.records).store.topics.size() <= 20'002);
+    CHECK(inside(bench).lock().topics().size() <= 20'002);
     CHECK_FALSE(bench.append({.topic = "t"}));
 }
 

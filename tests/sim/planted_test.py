@@ -21,7 +21,7 @@ BUGS = {
     "no guard on the first batch": [
         ("&& now >= partition.confirmed_until", "&& !BUG && now >= partition.confirmed_until")],
     "a batch is numbered under another partition's new epoch": [
-        ("next.identity = partition.identity;", "next.identity = BUG ? current_ : partition.identity;")],
+        ("next.identity = partition.identity;", "next.identity = BUG ? current() : partition.identity;")],
     "a batch in doubt is sent again under a new epoch": [
         ("partition.gap_possible && !next.in_doubt", "partition.gap_possible && (BUG || !next.in_doubt)")],
     "a buffer is freed while it is being written": [
@@ -29,8 +29,7 @@ BUGS = {
     "a request has no deadline": [
         ("return quiet() ? never : after(", "return BUG || quiet() ? never : after(")],
     "a batch that expires in flight counts as not written": [
-        ("if (any.state == batch::stage::in_flight) any.maybe_written",
-         "if (!BUG && any.state == batch::stage::in_flight) any.maybe_written")],
+        ("if (any.in_flight()) any.maybe_written", "if (!BUG && any.in_flight()) any.maybe_written")],
     "the second half of a split batch keeps the first one's sequence": [
         ("back.sequence += count;", "back.sequence += BUG ? 0 : count;")],
     "a record without a callback takes no offset": [
@@ -42,39 +41,39 @@ BUGS = {
     "a flush forgets earlier failures": [
         ("mark.failed = untold_;", "if (!BUG) mark.failed = untold_;")],
     "a failed record does not spoil its transaction": [
-        ("if (!transaction.active() ||", "if (BUG || !transaction.active() ||")],
+        ("if (!active() || cannot_commit() ||", "if (BUG || !active() || cannot_commit() ||")],
     "no new epoch after an EndTxn of unknown outcome": [
         ("upgrade || unanswered_ ||", "upgrade || (!BUG && unanswered_) ||")],
     "a producer id outlives a wiped cluster": [
-        ("if (!store_.transaction.enabled()) set_identity({});",
-         "if (!BUG && !store_.transaction.enabled()) set_identity({});")],
+        ("if (!state_.transactional()) set_identity({});",
+         "if (!BUG && !state_.transactional()) set_identity({});")],
     "nothing is looked at after a reconnect": [
         ("if (!proven) doubt();", "if (!BUG && !proven) doubt();")],
     "a batch goes before its topic's id is known again": [
         ("if (partition.topic->cluster_doubts != ", "if (!BUG && partition.topic->cluster_doubts != ")],
     "a batch in doubt goes to a wiped cluster": [
-        ("if (cluster_in_doubt) settler_.disown(", "if (!BUG && cluster_in_doubt) settler_.disown(")],
+        ("if (cluster_in_doubt) outcomes_.disown(", "if (!BUG && cluster_in_doubt) outcomes_.disown(")],
     "a topic that is made anew is taken for a loss": [
         ("if (!witness.sent_by_name ||", "if (BUG || !witness.sent_by_name ||")],
     "a commit leaves out a send that found no room": [
-        ("store_.doom_transaction(spoiled);", "if (!BUG) store_.doom_transaction(spoiled);")],
+        ("status_.fail_transaction(failed);", "if (!BUG) status_.fail_transaction(failed);")],
     "a flush does not wait for the sends that wait": [
         ("bool empty() const noexcept { return lines_.empty(); }",
          """bool empty() const noexcept { return lines_.empty(); }
          void postpone() {
-             for (send_waiter& each : by_age_) {
-                 store_.flushes.hold(store_.flushes.generation());
-                 store_.flushes.drop(std::exchange(each.generation, store_.flushes.generation()));
+             for (waiting_send& each : by_age_) {
+                 flushes_.hold(flushes_.generation());
+                 flushes_.drop(std::exchange(each.generation, flushes_.generation()));
              }
          }"""),
-        ("if (request.what == kind::flush) return {};",
-         "if (BUG) core_.arrivals.waiting().postpone(); if (request.what == kind::flush) return {};")],
+        ("if (what == kind::close) state.status()",
+         "if (BUG) state.waiting().postpone(); if (what == kind::close) state.status()")],
     "a flush hides a send that found no room": [
-        ("store_.flushes.on_send_refused(", "if (!BUG) store_.flushes.on_send_refused(")],
+        ("flushes_.on_send_refused(", "if (!BUG) flushes_.on_send_refused(")],
     "a close turns away the sends that wait, and succeeds": [
         ("close_deadline_ = std::min(",
-         "if (BUG) core_.arrivals.waiting().turn_away({errc::closed}); close_deadline_ = std::min("),
-        ("if (!waiter.result) return;", "if (!waiter.result || (BUG && store_.closing)) return;")],
+         "if (BUG) state.waiting().turn_away({errc::closed}); close_deadline_ = std::min("),
+        ("if (!waiter.result) return;", "if (!waiter.result || (BUG && status_.closing())) return;")],
     "a cancelled send counts as not written": [
         ("taken_back ? persistence::not_written", "BUG || taken_back ? persistence::not_written")],
     "many requests in flight turn idempotence off": [
@@ -82,13 +81,13 @@ BUGS = {
     "a refresh creates topics that nothing waits for": [
         ("topic != nullptr ? topic->waited_for()", "topic != nullptr ? BUG || topic->waited_for()")],
     "a consumer's generation is dropped for an old broker": [
-        ("if (!can_fence(broker)) return;", "if (!BUG && !can_fence(broker)) return;")],
+        ("if (!can_fence(broker,", "if (!BUG && !can_fence(broker,")],
     "a refused login is final after good ones": [
         (": !context_.admitted;", ": BUG || !context_.admitted;")],
     "a slow link is taken for a silent broker": [
         ("if (delivered > delivered_bytes_ &&", "if (!BUG && delivered > delivered_bytes_ &&")],
     "a deadline is judged before what has come is read": [
-        ("if (must_read_first(", "if (!BUG && must_read_first(")],
+        ("if (!clock_ || closed())", "if (BUG || !clock_ || closed())")],
     "a request is forgotten when there is no memory for its reply": [
         ("answered.handler->on_failure(failure_, now);",
          "if (had_memory || !BUG) answered.handler->on_failure(failure_, now);")],
@@ -108,7 +107,7 @@ class Planted(unittest.TestCase):
         folder = Path(tempfile.mkdtemp(prefix="kurier-planted-"))
         cls.addClassCleanup(shutil.rmtree, folder)
         shutil.copytree(HERE.parents[1] / "include", folder / "include")
-        headers = list((folder / "include").rglob("*.hpp"))
+        headers = list((folder / "include").rglob("*.[hi]pp"))
         for name, edits in BUGS.items():
             for right, wrong in edits:
                 places = [file for file in headers for _ in range(file.read_text().count(right))]

@@ -50,12 +50,16 @@ public:
                                 const kurier::detail::failure& result, const kurier::delivery& outcome) {
             (*kept)(result.error, outcome);
         };
-        kurier::detail::parking_wait<callback, decltype(shared)> patience{&access::core(*records_), &on_outcome, shared,
-                                                                          &ticket, fails_as_record};
-        clock reading{world_.instant()};
+        auto& appender = kurier::detail::accumulator_access::appender(*records_);
+        kurier::detail::async_wait strategy{appender.records().core(), shared, &ticket, fails_as_record};
+        const auto slow_path = [&](kurier::detail::slow_append send) {
+            return appender.records().core().append(std::move(send), strategy).error;
+        };
+        const kurier::detail::fixed_clock clock{world_.instant()};
         const failing_new inside = producers_code();
-        const kurier::error_code result = access::accept(*records_, record, std::move(on_outcome), reading, patience);
-        return patience.parked ? std::nullopt : std::optional{result};
+        const kurier::error_code result =
+            appender.append(record, kurier::detail::source_of(std::move(on_outcome)), clock, slow_path);
+        return strategy.waits() ? std::nullopt : std::optional{result};
     }
 
     /// A broker has acknowledged a record, so it has let this producer in.
@@ -73,14 +77,6 @@ public:
     }
 
 private:
-    using access = kurier::detail::accumulator_access;
-
-    struct clock {
-        kurier::instant at;
-        std::int64_t wall_ms() const { return at.wall.time_since_epoch().count(); }
-        time_point steady() const { return at.steady; }
-    };
-
     failing_new producers_code() { return {world_, plan_.rates.failed_new}; }
 
     template <class Event>

@@ -88,9 +88,9 @@ private:
     void cancel(std::size_t number, const kurier::detail::send_ticket& ticket) {
         sent_record& record = history_.records[number];
         if (record.callbacks > 0 || (record.decided > 0 && !record.accepted)) return;
-        const bool was_waiting = !ticket.parked.expired();
+        const bool was_waiting = !ticket.waiting.expired();
         record.cancelled_as = ticket.cancel(kurier::errc::aborted, true).value().persistence();
-        record.taken_back = was_waiting && ticket.parked.expired();
+        record.taken_back = was_waiting && ticket.waiting.expired();
         world_.note(record.taken_back ? "send taken back" : "send cancelled", number);
         if (record.taken_back) record.decided = history_.next_tick();
     }

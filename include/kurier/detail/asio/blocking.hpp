@@ -4,68 +4,57 @@
 // thread, and neither takes memory.
 
 #include <chrono>
-#include <condition_variable>
-#include <mutex>
 #include <string_view>
-#include <thread>
 #include <utility>
 
 #include <kurier/detail/asio/handler_queue.hpp>
 #include <kurier/detail/asio/latch.hpp>
+#include <kurier/detail/client/accumulator_core.hpp>
 #include <kurier/detail/client/call_list.hpp>
 
 namespace kurier::detail {
 
-struct blocking_wait {
-    accumulator_core* core;
-    const std::thread::id* io_thread;
-    shared_text* cause = nullptr;  ///< Where to put that of a refusal.
+class blocking_wait final : public wait_strategy, waiting_send {
+public:
+    blocking_wait(shared_state& shared, bool on_io_thread) noexcept : shared_(shared), on_io_thread_(on_io_thread) {}
 
-    class waiting final : public when_full, send_waiter {
-    public:
-        explicit waiting(const blocking_wait& patience) noexcept
-            : when_full(*patience.io_thread == std::this_thread::get_id() ? choice::would_deadlock : choice::wait),
-              core_(*patience.core) {
-            helps_to_compress = true;
-        }
+    error_code refusal() const noexcept override { return on_io_thread_ ? errc::would_deadlock : error_code{}; }
+    bool helps_to_compress() const noexcept override { return true; }
 
-        send_waiter* enlist(std::string_view /*topic*/, const pending_record& pending) noexcept override {
-            record = pending;
-            return this;
-        }
+    waiting_send* make_waiting_send(std::string_view /*topic*/, const pending_record& given) noexcept override {
+        record = given;
+        return this;
+    }
 
-        failure wait() noexcept override {
-            if (!finished_.wait_until(deadline) && !give_up()) finished_.wait_until(never);
-            if (result) core_.store.tell(result);
-            return result;
-        }
+    failure wait() noexcept override {
+        const bool finished = finished_.wait_until(deadline);
+        if (!finished && !shared_.lock().waiting().give_up(*this)) finished_.wait_until(never);
+        if (result) shared_.lock().causes().tell(result);
+        return result;
+    }
 
-    private:
-        void finish() noexcept override { finished_.open(); }
+private:
+    void finish() noexcept override { finished_.open(); }
 
-        bool give_up() noexcept {
-            const record_store::guard lock{core_.store};
-            return core_.arrivals.waiting().give_up(*this);
-        }
-
-        accumulator_core& core_;
-        latch finished_;
-    };
+    shared_state& shared_;
+    const bool on_io_thread_;
+    latch finished_;
 };
 
 /// For a producer whose executor has one thread.
 class blocking_call final : call, finished_operation {
 public:
-    blocking_call(call_request request, call_list& calls, handler_queue& handlers) noexcept
-        : call(std::move(request)), calls_(calls), handlers_(handlers) {}
+    blocking_call(call_request request, time_point deadline, call_list& calls, handler_queue& handlers) noexcept
+        : call(std::move(request), deadline), until_(deadline), calls_(calls), handlers_(handlers) {}
 
-    failure run(time_point until) noexcept {
+    failure run() noexcept {
         constexpr std::chrono::milliseconds grace{200};
         calls_.submit(*this);
-        for (; !told_.wait_until(until == never ? never : until + grace); until = time_point::clock::now()) {
+        while (!told_.wait_until(until_ == never ? never : until_ + grace)) {
             failure held_up = because(errc::timed_out, [] { return "a callback holds up the I/O thread"; });
             if (calls_.cancel(*this, held_up)) return held_up;
             if (handlers_.withdraw(*this)) break;
+            until_ = time_point::clock::now();
         }
         return result_;
     }
@@ -84,6 +73,7 @@ private:
 
     void discard() noexcept override { told_.open(); }
 
+    time_point until_;
     call_list& calls_;
     handler_queue& handlers_;
     failure result_;

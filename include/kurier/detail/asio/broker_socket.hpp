@@ -3,8 +3,13 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-#include <algorithm>
 #include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include <kurier/config.hpp>
@@ -14,36 +19,36 @@
 
 namespace kurier::detail {
 
-/// Hears what happens on links.
-class link_listener {
+/// Hears what happens on sockets.
+class socket_listener {
 public:
     virtual void on_connected(connection_id id) noexcept = 0;
     virtual void on_received(connection_id id, byte_span bytes) noexcept = 0;
     virtual void on_written(connection_id id) noexcept = 0;
     virtual void on_disconnected(connection_id id, error_code error, std::string_view cause) noexcept = 0;
-    /// From any thread: a link has ended with something untold, since there was no memory for its next operation.
+    /// From any thread: a socket has ended with something untold, since there was no memory for its next operation.
     virtual void on_lost() noexcept = 0;
 
 protected:
-    ~link_listener() = default;
+    ~socket_listener() = default;
 };
 
 /// One socket: it tries a host's addresses in turn, shakes hands, and then always has a read pending. Its pending
 /// operations own it, and it owns its listener.
-class link final : public stream_listener, public std::enable_shared_from_this<link> {
+class broker_socket final : public stream_listener, public std::enable_shared_from_this<broker_socket> {
 public:
-    link(connection_id id, std::string host, std::unique_ptr<stream> transport, const config& settings,
-         std::shared_ptr<link_listener> listener)
+    broker_socket(connection_id id, std::string host, std::unique_ptr<stream> transport, const config& settings,
+                  std::shared_ptr<socket_listener> listener)
         : id_(id),
           host_(std::move(host)),
           settings_(settings),
           listener_(std::move(listener)),
           stream_(std::move(transport)) {}
 
-    link(const link&) = delete;
-    link& operator=(const link&) = delete;
+    broker_socket(const broker_socket&) = delete;
+    broker_socket& operator=(const broker_socket&) = delete;
 
-    ~link() {
+    ~broker_socket() {
         if (!closed_ || writing_) listener_->on_lost();
     }
 
@@ -146,7 +151,7 @@ private:
     const connection_id id_;
     const std::string host_;
     const config& settings_;
-    std::shared_ptr<link_listener> listener_;
+    std::shared_ptr<socket_listener> listener_;
     std::unique_ptr<stream> stream_;
     std::vector<asio::ip::tcp::endpoint> addresses_;
     std::size_t tried_ = 0;

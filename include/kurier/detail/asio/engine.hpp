@@ -1,15 +1,15 @@
 #pragma once
 
 #include <atomic>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string_view>
+#include <thread>
 #include <utility>
-
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/steady_timer.hpp>
 
 #include <kurier/detail/asio/context_watch.hpp>
 #include <kurier/detail/asio/handler_queue.hpp>
@@ -20,7 +20,7 @@
 namespace kurier::detail {
 
 /// Runs a sender on an Asio executor: sockets, one timer, and the real clock.
-class engine final : public link_listener, public context_listener, public std::enable_shared_from_this<engine> {
+class engine final : public socket_listener, public context_listener, public std::enable_shared_from_this<engine> {
 public:
     /// `one_thread` says that `executor` runs one handler at a time.
     static std::shared_ptr<engine> start(const asio::any_io_executor& executor, bool one_thread,
@@ -35,13 +35,13 @@ public:
         const asio::any_io_executor serial = direct ? executor : serial_executor::over(executor, on_dropped);
         auto made = std::make_shared<engine>(executor, serial, std::move(records), std::move(streams));
         const std::weak_ptr<engine> weak = *owner = made;
-        made->links_.start(weak);
+        made->sockets_.start(weak);
         made->mailbox_->open([weak, direct] {
             if (const auto self = weak.lock()) self->on_retry(direct);
         });
         // The sender lets go of this before the engine ends.
-        const auto wake = [box = made->mailbox_.get(), weak] { post_turn(*box, weak); };
-        made->sender_.emplace(*made->records_, made->links_, std::move(mechanism), wake, seed);
+        const auto wake = [box = made->mailbox_.get(), weak] { post_poll(*box, weak); };
+        made->sender_.emplace(*made->records_, made->sockets_, std::move(mechanism), wake, seed);
         made->sender_->use_clock([] { return time_point::clock::now(); });
         context_watch::add(executor, weak);
         wake();
@@ -55,10 +55,10 @@ public:
           handlers_(std::make_shared<handler_queue>(
               mailbox_,
               [weak = std::weak_ptr{records_}](const failure& result, std::thread::id to) {
-                  if (const auto core = weak.lock()) core->store.tell(result, to);
+                  if (const auto core = weak.lock()) core->shared().lock().causes().tell(result, to);
               })),
           timer_(serial),
-          links_(serial, mailbox_, std::move(streams), records_->store.settings) {}
+          sockets_(serial, mailbox_, std::move(streams), records_->shared().settings()) {}
 
     engine(const engine&) = delete;
     engine& operator=(const engine&) = delete;
@@ -73,19 +73,19 @@ public:
     bool context_ended() const noexcept { return context_ended_; }
 
     /// The owner's last call: all pending work ends as aborted, on the executor.
-    void abandon() noexcept {
+    void abort() noexcept {
         {
             const std::lock_guard lock{mutex_};
             if (context_ended_) return;
-            until_last_turn_ = shared_from_this();
+            until_last_poll_ = shared_from_this();
         }
         sender_->abort(asio::error::operation_aborted);
-        post_turn(*mailbox_, weak_from_this());
+        post_poll(*mailbox_, weak_from_this());
     }
 
-    /// Does what `abandon` has left to do, for an executor that runs no more.
+    /// Does what `abort` has left to do, for an executor that runs no more.
     void finish() {
-        take_turn();
+        poll();
         handlers_->run_all();
     }
 
@@ -93,18 +93,18 @@ public:
         {
             const std::lock_guard lock{mutex_};
             context_ended_ = true;
-            until_last_turn_.reset();
+            until_last_poll_.reset();
         }
         mailbox_->close();
         sender_->abort(asio::error::operation_aborted);
         sender_->poll(instant::now());
         timer_.reset();
-        links_.let_go_of_executor();
+        sockets_.let_go_of_executor();
         handlers_->discard_all();
     }
 
     void on_fork() noexcept override {
-        links_.each_link(&link::close);
+        sockets_.each_socket(&broker_socket::close);
         invoke_noexcept([this] { timer_->cancel(); });
     }
 
@@ -118,7 +118,7 @@ public:
 
     void on_written(connection_id id) noexcept override {
         on_event([&] {
-            links_.on_written(id);
+            sockets_.on_written(id);
             sender_->on_written(id, time_point::clock::now());
         });
     }
@@ -128,7 +128,7 @@ public:
     }
 
     void on_lost() noexcept override {
-        links_lost_ = true;
+        sockets_lost_ = true;
         mailbox_->retry_soon();
     }
 
@@ -158,22 +158,22 @@ private:
         time_point when_;
     };
 
-    static void post_turn(mailbox& box, const std::weak_ptr<engine>& weak) noexcept {
+    static void post_poll(mailbox& box, const std::weak_ptr<engine>& weak) noexcept {
         box.post_serial([weak] {
             const auto self = weak.lock();
             if (!self) return;
-            self->turn_posted_ = false;
-            self->take_turn();
+            self->poll_posted_ = false;
+            self->poll();
         });
     }
 
-    // Something could not be posted: a turn, or a handler. If this runs on the executor itself, neither needs to be.
+    // Something could not be posted: a poll, or a handler. If this runs on the executor itself, neither needs to be.
     void on_retry(bool direct) {
         if (direct) {
-            turn_posted_ = false;
+            poll_posted_ = false;
             finish();
         } else {
-            post_turn(*mailbox_, weak_from_this());
+            post_poll(*mailbox_, weak_from_this());
             handlers_->post_again();
         }
     }
@@ -189,23 +189,23 @@ private:
     void on_event(Note note) noexcept {
         if (mailbox_->in_child()) return;
         note();
-        take_turn();
+        poll();
     }
 
-    void take_turn() noexcept {
-        if (handler_dropped_ && handler_dropped_.exchange(false)) links_.each_link(&link::break_off);
-        if (links_lost_ && links_lost_.exchange(false)) links_.report_lost(*this);
+    void poll() noexcept {
+        if (handler_dropped_ && handler_dropped_.exchange(false)) sockets_.each_socket(&broker_socket::break_off);
+        if (sockets_lost_ && sockets_lost_.exchange(false)) sockets_.report_lost(*this);
         if (timer_lost_ && timer_lost_.exchange(false)) armed_for_ = never;
         const time_point next = sender_->poll(instant::now());
         if (sender_->closed()) wind_down();
         if (next == at_once) {
-            if (!std::exchange(turn_posted_, true)) post_turn(*mailbox_, weak_from_this());
+            if (!std::exchange(poll_posted_, true)) post_poll(*mailbox_, weak_from_this());
         } else if (next < armed_for_ && !sender_->closed()) {
             set_timer(next);
         }
     }
 
-    // The timer is only ever moved forward, since a turn too many costs less than a system call for each.
+    // The timer is only ever moved forward, since a poll too many costs less than a system call for each.
     void set_timer(time_point when) noexcept {
         invoke_noexcept([&] {
             timer_handler handler{shared_from_this(), when};
@@ -214,30 +214,30 @@ private:
         });
     }
 
-    // Whoever calls a turn owns a share of the engine, so it outlives this. It stays while handlers are queued, in
+    // Whoever calls a poll owns a share of the engine, so it outlives this. It stays while handlers are queued, in
     // case one must be tried again, or discarded with its context.
     void wind_down() noexcept {
         invoke_noexcept([this] { timer_->cancel(); });
         const std::lock_guard lock{mutex_};
-        if (!until_last_turn_) return;
-        if (handlers_->empty()) return until_last_turn_.reset();
-        if (!std::exchange(turn_posted_, true)) post_turn(*mailbox_, weak_from_this());
+        if (!until_last_poll_) return;
+        if (handlers_->empty()) return until_last_poll_.reset();
+        if (!std::exchange(poll_posted_, true)) post_poll(*mailbox_, weak_from_this());
     }
 
     const std::shared_ptr<accumulator_core> records_;
     const std::shared_ptr<mailbox> mailbox_;
     const std::shared_ptr<handler_queue> handlers_;
     std::optional<asio::steady_timer> timer_;
-    link_table links_;
+    socket_network sockets_;
     std::optional<sender_core> sender_;
     time_point armed_for_ = never;
-    bool turn_posted_ = false;
-    std::atomic<bool> links_lost_{false};
+    bool poll_posted_ = false;
+    std::atomic<bool> sockets_lost_{false};
     std::atomic<bool> timer_lost_{false};
     std::atomic<bool> handler_dropped_{false};
 
     std::mutex mutex_;
-    std::shared_ptr<engine> until_last_turn_;
+    std::shared_ptr<engine> until_last_poll_;
     std::atomic<bool> context_ended_{false};
 };
 

@@ -40,7 +40,7 @@ private:
 /// Lets go of an object without destroying it. In a forked child its threads are gone, its locks may be held for
 /// ever, and its sockets are the parent's.
 template <class T>
-void abandon(T& owner) noexcept {
+void leak(T& owner) noexcept {
     union keeper {
         explicit keeper(T&& given) noexcept : kept(std::move(given)) {}
         ~keeper() {}  // NOLINT(*-use-equals-default): a defaulted one would be deleted.

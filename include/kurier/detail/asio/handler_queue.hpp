@@ -7,30 +7,12 @@
 #include <thread>
 #include <utility>
 
+#include <kurier/detail/asio/finished_operation.hpp>
 #include <kurier/detail/asio/mailbox.hpp>
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/util/intrusive.hpp>
 
 namespace kurier::detail {
-
-/// An operation that has its result, and whose caller is still to be told.
-class finished_operation {
-public:
-    /// Runs the handler, or hands it to its own executor. False if there was no memory for that. What the handler
-    /// throws passes through.
-    virtual bool dispatch() = 0;
-    /// Destroys the handler without running it.
-    virtual void discard() noexcept = 0;
-
-protected:
-    ~finished_operation() = default;
-
-private:
-    friend class handler_queue;
-
-    unlinking_hook in_queue_;
-    std::shared_ptr<void> owner_;
-};
 
 /// Tells callers of their results from the producer's executor, in the order in which those came. So whoever hears that
 /// a flush is over knows that the sends before it have been heard of. Any thread may call it.

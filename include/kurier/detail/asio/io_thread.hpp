@@ -37,7 +37,6 @@ public:
     }
 
     auto executor() const noexcept { return shared_->loop.get_executor(); }
-    const std::thread::id& id() const noexcept { return id_; }
     bool is_current() const noexcept { return id_ == std::this_thread::get_id(); }
 
     /// Has the thread call `work` once its loop has ended.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
+#include <exception>
 #include <map>
 #include <memory>
 #include <new>
@@ -20,13 +20,13 @@
 namespace kurier::detail {
 
 /// A sender's network, made of sockets. It belongs to its listener, and is used on that one's executor.
-class link_table final : public network {
+class socket_network final : public network {
 public:
-    link_table(asio::any_io_executor executor, std::shared_ptr<mailbox> box, std::shared_ptr<stream_factory> streams,
-               const config& settings)
+    socket_network(asio::any_io_executor executor, std::shared_ptr<mailbox> box,
+                   std::shared_ptr<stream_factory> streams, const config& settings)
         : executor_(std::move(executor)), mailbox_(std::move(box)), streams_(std::move(streams)), settings_(settings) {}
 
-    void start(std::weak_ptr<link_listener> listener) noexcept { listener_ = std::move(listener); }
+    void start(std::weak_ptr<socket_listener> listener) noexcept { listener_ = std::move(listener); }
     void let_go_of_executor() noexcept { executor_ = nullptr; }
 
     // Names are looked up on a thread of their own, which nobody waits for, since a look-up cannot be cancelled.
@@ -56,14 +56,14 @@ public:
         const auto found = entries_.find(id);
         if (found == entries_.end()) return;
         entry& of = found->second;
-        const std::shared_ptr<link> closing = of.socket.lock();
+        const std::shared_ptr<broker_socket> closing = of.socket.lock();
         if (of.address_count > 1 && !of.ready) pass_over(of, closing ? closing->addresses_tried() : 1);
         if (closing) closing->close();
         of.closed = true;
         if (!of.writing) entries_.erase(found);
     }
 
-    void each_link(void (link::*step)() noexcept) noexcept {
+    void each_socket(void (broker_socket::*step)() noexcept) noexcept {
         for (const auto& [id, of] : entries_) {
             if (const auto open = of.socket.lock()) ((*open).*step)();
         }
@@ -75,7 +75,7 @@ public:
 
     std::size_t undelivered_bytes(connection_id id) noexcept override {
         const auto found = entries_.find(id);
-        const std::shared_ptr<link> open = found != entries_.end() ? found->second.socket.lock() : nullptr;
+        const std::shared_ptr<broker_socket> open = found != entries_.end() ? found->second.socket.lock() : nullptr;
         return open ? open->undelivered_bytes() : 0;
     }
 
@@ -86,8 +86,8 @@ public:
         if (found->second.closed) entries_.erase(found);
     }
 
-    /// Says for the links that were lost what they could not say themselves.
-    void report_lost(link_listener& to) noexcept {
+    /// Says for the sockets that were lost what they could not say themselves.
+    void report_lost(socket_listener& to) noexcept {
         for (auto next = entries_.begin(); next != entries_.end();) {
             const connection_id id = next->first;
             const entry& of = next->second;
@@ -106,13 +106,13 @@ private:
         std::string name;  // With the port.
         std::size_t first_address = 0;
         std::size_t address_count = 0;  // 0 until they are known.
-        std::weak_ptr<link> socket{};
+        std::weak_ptr<broker_socket> socket{};
         bool ready = false;
         bool writing = false;
         bool closed = false;
     };
 
-    void on_resolved(connection_id id, lookup_result found, const std::shared_ptr<link_listener>& listener) noexcept {
+    void on_resolved(connection_id id, lookup_result found, const std::shared_ptr<socket_listener>& listener) noexcept {
         const auto attempt = entries_.find(id);
         if (attempt == entries_.end()) return;
         if (found.addresses.empty()) return listener->on_disconnected(id, errc::connection_failed, found.problem);
@@ -122,7 +122,7 @@ private:
             of.first_address = skips->second % of.address_count;
         std::ranges::rotate(found.addresses, found.addresses.begin() + static_cast<std::ptrdiff_t>(of.first_address));
         try {
-            const auto opened = std::make_shared<link>(id, of.host, open_stream(), settings_, listener);
+            const auto opened = std::make_shared<broker_socket>(id, of.host, open_stream(), settings_, listener);
             of.socket = opened;
             opened->connect(std::move(found.addresses));
         } catch (const std::exception& problem) {
@@ -146,7 +146,7 @@ private:
     const std::shared_ptr<mailbox> mailbox_;
     const std::shared_ptr<stream_factory> streams_;  // Null for plain TCP.
     const config& settings_;
-    std::weak_ptr<link_listener> listener_;
+    std::weak_ptr<socket_listener> listener_;
     std::map<connection_id, entry> entries_;
     std::map<std::string, std::size_t> first_addresses_;
 };

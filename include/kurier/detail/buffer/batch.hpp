@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
-#include <kurier/detail/buffer/callback_list.hpp>
+#include <kurier/detail/buffer/batch_head.hpp>
+#include <kurier/detail/buffer/producer_identity.hpp>
 #include <kurier/detail/util/failure.hpp>
-#include <kurier/detail/util/intrusive.hpp>
-#include <kurier/detail/util/prefetch.hpp>
+#include <kurier/detail/util/fifo.hpp>
 #include <kurier/detail/wire/batch_format.hpp>
 #include <kurier/time.hpp>
 
@@ -28,17 +29,9 @@ struct rejection {
     failure why;
 };
 
-struct producer_identity {
-    std::int64_t id = -1;
-    std::int16_t epoch = -1;
-
-    bool valid() const noexcept { return id >= 0; }
-    friend bool operator==(const producer_identity&, const producer_identity&) = default;
-};
-
 /// Records on their way to one partition. The 61 bytes of header are no part of it: each request writes its own, so
 /// nothing that a write refers to is ever changed.
-struct batch {
+struct batch : batch_head {
     enum class stage : std::uint8_t {
         open,         ///< Takes records.
         sealed,       ///< Waits to be compressed.
@@ -48,17 +41,9 @@ struct batch {
         done,  ///< Has its outcome, and waits for the batches before it.
     };
 
-    // What each record touches comes first.
-    std::byte* end = nullptr;    ///< Of the records.
-    std::byte* limit = nullptr;  ///< Of the room for records.
-    report_list* reports = nullptr;
-    std::int64_t first_timestamp = 0;
-    std::int64_t max_timestamp = 0;
-    std::uint32_t count = 0;
-
-    // These keep it a cache line away from what the I/O side reads of an open batch.
+    // These keep its head a cache line away from what the I/O side reads of an open batch.
     std::vector<rejection> to_remove{};  ///< Bad records still in `data`, by their index there.
-    std::vector<rejection> removed{};    ///< Bad records that are only among the reports, by their place there.
+    std::vector<rejection> removed{};    ///< Bad records that are only among the callbacks, by their place there.
     buffer self;
 
     stage state = stage::open;
@@ -92,32 +77,20 @@ struct batch {
     buffer data;
     std::size_t raw_bytes = 0;  ///< Of the records before compression; set when sealed.
     std::size_t charged_bytes = 0;
-    report_cursor first_report{};
+    callback_cursor first_callback{};
     outcome result{};
     fifo_hook in_compression{};
     fifo_hook in_outbox{};
 
     byte_span bytes() const noexcept { return {data.data(), end}; }
     std::size_t wire_bytes() const noexcept { return batch_header_bytes + bytes().size(); }
-    std::size_t room() const noexcept { return static_cast<std::size_t>(limit - end); }
     bool sequenced() const noexcept { return identity.valid(); }
 
-    [[gnu::always_inline]] record_prefix prefix_for(std::int64_t timestamp, std::size_t payload_bytes) const noexcept {
-        return {timestamp - first_timestamp, count, payload_bytes};
-    }
+    bool done() const noexcept { return state == stage::done; }
+    bool in_flight() const noexcept { return state == stage::in_flight; }
 
-    /// Encodes a record for which there is room, and which `reports` already has.
-    template <class Payload>
-    [[gnu::always_inline]] void write(const record_prefix& prefix, const Payload& payload,
-                                      std::int64_t timestamp) noexcept {
-        max_timestamp = std::max(max_timestamp, timestamp);
-        ++count;
-        end = payload.store(prefix.store(end));
-        // Small batches are many, and more than the processor's own prefetcher can follow.
-        if (room() > (std::size_t{16} << 10)) return;
-        prefetch_to_write(end, 2 * cache_line_bytes);
-        prefetch_to_write(end, 3 * cache_line_bytes);
-    }
+    /// False for an attempt once the batch has expired or was taken back.
+    bool in_flight_as(std::uint32_t attempt) const noexcept { return in_flight() && attempts == attempt; }
 };
 
 inline constexpr std::size_t batch_block_bytes = buffer_pool::block_size(sizeof(batch));

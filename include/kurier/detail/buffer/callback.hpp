@@ -2,13 +2,16 @@
 
 // Users' callbacks, erased. They live in the buffer beside their records, and one indirect call runs a whole row.
 
+#include <algorithm>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
 #include <memory>
 #include <new>
 #include <type_traits>
+#include <utility>
 
 #include <kurier/delivery.hpp>
 #include <kurier/detail/util/invoke_noexcept.hpp>
@@ -16,9 +19,13 @@
 
 namespace kurier::detail {
 
+struct callback_source;
+
+/// What a send takes as its callback: a user's, or one that `producer_ref` has erased.
 template <class T>
-concept delivery_callback = std::constructible_from<std::decay_t<T>, T> && std::move_constructible<std::decay_t<T>> &&
-                            std::invocable<std::decay_t<T>&, error_code, const delivery&>;
+concept delivery_callback = std::same_as<std::decay_t<T>, callback_source> ||
+                            (std::constructible_from<std::decay_t<T>, T> && std::move_constructible<std::decay_t<T>> &&
+                             std::invocable<std::decay_t<T>&, error_code, const delivery&>);
 
 using outcome_handler = std::function<void(error_code, const delivery&)>;
 
@@ -101,7 +108,11 @@ public:
                 Callback callback{};
                 news.tell(callback);
             } else {
-                is_null(object(slot)) ? news.tell_nobody() : news.tell(object(slot));
+                if (is_null(object(slot))) {
+                    news.tell_nobody();
+                } else {
+                    news.tell(object(slot));
+                }
                 destroy(slot);
             }
         }
@@ -130,22 +141,57 @@ private:
 
 /// A callback that is still where its caller keeps it, and is only taken once its record is accepted.
 struct callback_source {
-    const callback_type* type = nullptr;
+    const callback_type* kind = nullptr;
     void* object = nullptr;
-    void (*construct)(std::byte* slot, void* object) = nullptr;
+    void (*take)(std::byte* slot, void* object) = nullptr;
 
-    /// `Callback` as a forwarding reference deduces it.
-    template <class Callback>
-    static callback_source of(std::remove_reference_t<Callback>& callback) noexcept {
-        using slot = callback_slot<std::decay_t<Callback>>;
-        using pointer = std::remove_reference_t<Callback>*;
-        // Through an integer, since the callback may be const or a function.
-        const auto address = reinterpret_cast<std::uintptr_t>(std::addressof(callback));
-        return {&slot::type, reinterpret_cast<void*>(address),
-                [](std::byte* to, void* from) {  // NOLINT(*-no-int-to-ptr)
-                    slot::construct(to, std::forward<Callback>(*reinterpret_cast<pointer>(from)));
-                }};
+    /// For one that is in a slot already, from which it is moved.
+    static callback_source in_slot(const callback_type& kind, std::byte* slot) noexcept {
+        return {&kind, slot, kind.move_from_slot};
     }
+
+    const callback_type& type() const noexcept { return *kind; }
+    std::size_t slot_bytes() const noexcept { return kind->slot_bytes; }
+    void construct(std::byte* slot) const { take(slot, object); }
+    callback_source erased() const noexcept { return *this; }
 };
+
+/// The same with its type, so that the fast path calls nothing. `Callback` is as a forwarding reference deduces it.
+template <class Callback>
+class typed_callback_source {
+public:
+    using stored = std::remove_reference_t<Callback>;
+
+    explicit typed_callback_source(stored& callback) noexcept : callback_(std::addressof(callback)) {}
+
+    static const callback_type& type() noexcept { return slot::type; }
+    static constexpr std::size_t slot_bytes() noexcept { return slot::bytes; }
+    void construct(std::byte* at) const { slot::construct(at, std::forward<Callback>(*callback_)); }
+
+    callback_source erased() const noexcept {
+        // Through an integer, since the callback may be const or a function.
+        const auto address = reinterpret_cast<std::uintptr_t>(callback_);
+        return {&type(), reinterpret_cast<void*>(address), take};  // NOLINT(*-no-int-to-ptr)
+    }
+
+private:
+    using slot = callback_slot<std::decay_t<Callback>>;
+
+    static void take(std::byte* at, void* from) {
+        typed_callback_source{*reinterpret_cast<stored*>(from)}.construct(at);
+    }
+
+    stored* callback_;
+};
+
+/// Refers to the callback, which must outlive what this returns.
+template <class Callback>
+[[gnu::always_inline]] inline auto source_of(Callback&& callback) noexcept {
+    if constexpr (std::same_as<std::decay_t<Callback>, callback_source>) {
+        return callback;
+    } else {
+        return typed_callback_source<Callback>{callback};
+    }
+}
 
 }  // namespace kurier::detail

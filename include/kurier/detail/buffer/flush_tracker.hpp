@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/assert.hpp>
+#include <boost/container/deque.hpp>
 #include <cstddef>
 #include <cstdint>
-
-#include <boost/container/deque.hpp>
 
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/util/intrusive.hpp>
@@ -19,7 +19,7 @@ struct flush_mark {
 };
 
 /// Knows which sends are still to be reported, wherever they wait. Each flush ends a generation of sends, and is over
-/// when nothing of that generation, or of an older one, is held. Under the lock.
+/// when nothing of that generation, or of an older one, is held.
 class flush_tracker {
 public:
     std::uint64_t generation() const noexcept { return generation_; }
@@ -34,7 +34,9 @@ public:
     void hold_again(std::uint64_t generation) noexcept { ++find(generation).count; }
 
     void drop(std::uint64_t generation) noexcept {
-        --find(generation).count;
+        holds& held = find(generation);
+        BOOST_ASSERT(held.count > 0);
+        --held.count;
         while (!held_.empty() && held_.front().count == 0) held_.pop_front();
     }
 
@@ -52,6 +54,7 @@ public:
     }
 
     void end_flush(flush_mark& mark) noexcept {
+        BOOST_ASSERT(flushes_ > 0);
         --flushes_;
         mark.unharmed.unlink();
     }
@@ -77,9 +80,12 @@ private:
     };
 
     holds& find(std::uint64_t generation) noexcept {
+        BOOST_ASSERT(!held_.empty());
         if (held_.front().generation == generation) return held_.front();
-        return *std::partition_point(held_.begin(), held_.end(),
-                                     [&](const holds& each) { return each.generation < generation; });
+        const auto found = std::partition_point(held_.begin(), held_.end(),
+                                                [&](const holds& each) { return each.generation < generation; });
+        BOOST_ASSERT(found != held_.end() && found->generation == generation);
+        return *found;
     }
 
     boost::container::deque<holds> held_;

@@ -5,27 +5,28 @@
 #include <cstdint>
 #include <tuple>
 
-#include <kurier/detail/buffer/waiting_room.hpp>
+#include <kurier/detail/buffer/batch_filler.hpp>
 
 namespace kurier::detail {
 
 /// Chooses for records that may go anywhere. They stay with a partition until its batch is full, or has left with a
-/// fair amount (KIP-794). Under the lock.
-class sticky_choice {
+/// fair amount (KIP-794).
+class sticky_partitioner {
 public:
-    sticky_choice(record_store& store, batch_filler& filler) noexcept : store_(store), filler_(filler) {}
+    explicit sticky_partitioner(locked& state) noexcept : state_(state) {}
 
     std::int32_t choose(topic_state& topic, const pending_record& record) noexcept {
         if (topic.sticky >= 0 && topic.sticky < topic.partition_count) {
             partition_state& current = topic.partition(topic.sticky);
-            const bool fits = filler_.fits_open_batch(current, record);
+            const bool fits = batch_filler::fits_open_batch(current, record);
             const bool had_too_little =
                 current.open() == nullptr && topic.sticky_bytes < std::min(topic.batch_limit, std::size_t{16} << 10);
             if ((fits || had_too_little) && welcoming(current)) return topic.sticky;
-            if (!fits) filler_.close_open_batch(current);
+            if (!fits) state_.batches().seal_and_schedule(current);
         }
         topic.sticky_bytes = 0;
-        return topic.sticky = next(topic);
+        topic.sticky = next(topic);
+        return topic.sticky;
     }
 
 private:
@@ -33,11 +34,11 @@ private:
     static constexpr std::size_t longest_search = 32;
 
     bool welcoming(const partition_state& partition) const noexcept {
-        if (partition.leader == &store_.leaderless) return false;
-        if (!store_.settings.adaptive_partitioning) return true;
+        if (!partition.has_leader()) return false;
+        if (!state_.settings().adaptive_partitioning) return true;
         if (partition.leader->slow || has_waiters(partition)) return false;
-        const placement::obstacle obstacle = filler_.obstacle_to(partition, partition.topic->batch_limit + 1024);
-        return obstacle == placement::obstacle::none || obstacle == placement::obstacle::memory;
+        const obstacle found = state_.memory().obstacle_to(partition, partition.topic->batch_limit + 1024);
+        return found == obstacle::none || found == obstacle::memory;
     }
 
     // The next in turn, which spreads evenly, unless it has a longer queue than one picked by chance.
@@ -51,7 +52,7 @@ private:
         const auto burden = [](const partition_state& each) {
             return std::tuple{each.leader->slow, each.leader->held_bytes};
         };
-        const std::size_t start = topic.sticky < 0 ? store_.random.below(count) : topic.sticky_place + 1;
+        const std::size_t start = topic.sticky < 0 ? state_.random().below(count) : topic.sticky_place + 1;
         const std::size_t end = start + std::min(count, longest_search);
         std::size_t least_bad = start;
         for (std::size_t place = start; place < end; ++place) {
@@ -60,9 +61,9 @@ private:
                 if (burden(in_turn) < burden(candidate(least_bad))) least_bad = place;
                 continue;
             }
-            const std::size_t by_chance = store_.random.below(count);
+            const std::size_t by_chance = state_.random().below(count);
             const partition_state& rival = candidate(by_chance);
-            const bool outdone = store_.settings.adaptive_partitioning &&
+            const bool outdone = state_.settings().adaptive_partitioning &&
                                  rival.queue.size() + 1 < in_turn.queue.size() && welcoming(rival);
             topic.sticky_place = outdone ? by_chance : place % count;
             return candidate(topic.sticky_place).index;
@@ -71,8 +72,7 @@ private:
         return candidate(least_bad).index;
     }
 
-    record_store& store_;
-    batch_filler& filler_;
+    locked& state_;
 };
 
 }  // namespace kurier::detail

@@ -1,25 +1,33 @@
 #pragma once
 
-// What the accumulator keeps for each topic, partition and broker.
+// What the accumulator keeps for each topic, partition and broker. A record is *staged* while its topic has no
+// metadata: it waits in a batch of the topic's own, until it can be given a partition.
 
+#include <boost/assert.hpp>
 #include <boost/container/deque.hpp>
 #include <boost/container/options.hpp>
-#include <cstring>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include <kurier/detail/buffer/batch.hpp>
+#include <kurier/detail/buffer/send_state.hpp>
+#include <kurier/detail/util/cause_tracker.hpp>
 #include <kurier/detail/util/histogram.hpp>
+#include <kurier/detail/util/timetable.hpp>
 #include <kurier/detail/wire/schema.hpp>
 #include <kurier/stats.hpp>
 
 namespace kurier::detail {
 
 struct topic_state;
-struct lane;
+struct broker_queue;
 struct waiting_line;
 
 using batch_queue =
@@ -27,22 +35,22 @@ using batch_queue =
 
 struct partition_state : timed {
     topic_state* topic = nullptr;
-    std::int32_t index = -1;  ///< -1 for the queue of a topic's staged records.
-    lane* leader = nullptr;   ///< Null for staged records.
+    std::int32_t index = -1;         ///< -1 for the queue of a topic's staged records.
+    broker_queue* leader = nullptr;  ///< Null for staged records.
     std::int32_t leader_epoch = -1;
     std::int32_t sent_to = -1;  ///< The id of a broker.
 
     batch_queue queue{};  ///< Every batch without a report yet, in flight or not, oldest first.
-    unlinking_hook in_lane{};
+    unlinking_hook in_broker_queue{};
     std::size_t held_bytes = 0;
     std::size_t size_hint = 0;
     std::uint32_t in_flight = 0;
     time_point retry_at = at_once;
-    trouble last_trouble{};
+    noted_error last_error{};
     waiting_line* line = nullptr;
     bool muted = false;
-    bool failing = false;                       ///< Its leader answers, but with errors.
-    mutable batch* unconfirmed_open = nullptr;  ///< The open batch, while the topic has no place for it.
+    bool failing = false;               ///< Its leader answers, but with errors.
+    batch* unconfirmed_open = nullptr;  ///< The open batch, while the topic has no place for it.
 
     // The sequencer's.
     producer_identity identity{};
@@ -57,50 +65,28 @@ struct partition_state : timed {
     std::uint64_t transaction_joined = 0;
     std::uint64_t transaction_written = 0;  ///< The last with a record here that a new log would not have.
 
-    batch*& open() const noexcept;
-    bool first_is_done() const noexcept { return !queue.empty() && queue.front()->state == batch::stage::done; }
+    /// The batch that takes records, or null.
+    batch* open() const noexcept;
+    void set_open(batch* open) noexcept;
+
+    bool staging() const noexcept { return index < 0; }
+    bool has_leader() const noexcept;
+    bool has_unsent() const noexcept { return queue.size() > in_flight; }
+    bool first_is_done() const noexcept { return !queue.empty() && queue.front()->done(); }
     std::string name() const;
 
-    /// Moves what it holds to another lane's account.
-    void lead_by(lane& to) noexcept;
+    /// Moves what it holds to another broker's account.
+    void lead_by(broker_queue& to) noexcept;
     /// Keeps others from its broker's share of the buffer, unless one came first.
     void claim() const noexcept;
     void drop_claim() const noexcept;
 };
 
-/// Whether two texts of one size agree in their first and their last `Word`.
-template <class Word>
-[[gnu::always_inline]] inline bool same_ends(std::string_view a, std::string_view b) noexcept {
-    const std::size_t last = a.size() - sizeof(Word);
-    return std::memcmp(a.data(), b.data(), sizeof(Word)) == 0 &&
-           std::memcmp(a.data() + last, b.data() + last, sizeof(Word)) == 0;
-}
-
-/// `a == b`. Most topic names are compared in two steps that overlap, since a call to memcmp costs more than they do.
-[[gnu::always_inline]] inline bool same_text(std::string_view a, std::string_view b) noexcept {
-    const std::size_t size = a.size();
-    if (size != b.size()) return false;
-    if (size < 4 || size > 16) return a == b;
-    return size < 8 ? same_ends<std::uint32_t>(a, b) : same_ends<std::uint64_t>(a, b);
-}
-
-struct topic_state {
+struct topic_state : topic_head {
     /// Which of the topic table's lists it is in.
-    enum class listing : std::uint8_t { none, fresh, wanted, abandoned };
+    enum class listing : std::uint8_t { none, fresh, wanted, unused };
 
     static constexpr std::int32_t most_partitions = 200'000;
-
-    std::string_view name{};
-
-    /// The partitions that records may go straight to: none while earlier records are staged or waiting.
-    std::uint32_t direct_count = 0;
-    std::int32_t partition_count = 0;  ///< 0 while the topic is unknown or missing.
-    std::size_t batch_limit = 0;       ///< Of records in a batch, in bytes. Lowered when the broker refuses one.
-    std::int32_t sticky = -1;
-    std::size_t sticky_bytes = 0;
-    std::uint64_t records_partitioned = 0;
-    std::vector<batch*> open{nullptr};  ///< The batch that takes records, by partition + 1.
-    std::vector<std::int32_t> available{};
 
     shared_text shared_name{};
     uuid id{};
@@ -114,8 +100,8 @@ struct topic_state {
     std::size_t held_bytes = 0;
     std::size_t users = 0;                           ///< Lines of sends, and calls, that wait for it.
     error_code error{};                              ///< In its last metadata.
-    std::uint64_t updated = 0;                       ///< The store's `topic_updates` then.
-    std::uint64_t cluster_doubts = 0;                ///< The store's, when that metadata was asked for.
+    std::uint64_t updated = 0;                       ///< `metadata_status::topic_updates` then.
+    std::uint64_t cluster_doubts = 0;                ///< Their count when that metadata was asked for.
     std::optional<std::uint64_t> loss_seen_after{};  ///< The last metadata query before some `loss_evidence`.
     bool has_create_time = false;                    ///< Brokers are known to keep the timestamps of its records.
     std::uint32_t times_missing = 0;                 ///< In the metadata since it was last described.
@@ -125,7 +111,7 @@ struct topic_state {
     unlinking_hook unstaging{};
     time_point batch_limit_until = never;
     time_point last_used{};
-    trouble last_trouble{};
+    noted_error last_error{};
     traffic_stats traffic{};
 
     partition_state& partition(std::int32_t index) noexcept { return *partitions[static_cast<std::size_t>(index)]; }
@@ -169,13 +155,22 @@ struct topic_state {
     }
 };
 
-inline batch*& partition_state::open() const noexcept {
+inline batch* partition_state::open() const noexcept {
     const std::size_t place = static_cast<std::size_t>(index) + 1;
-    return place < topic->open.size() ? topic->open[place] : unconfirmed_open;
+    return place < topic->open.size() ? static_cast<batch*>(topic->open[place]) : unconfirmed_open;
+}
+
+inline void partition_state::set_open(batch* open) noexcept {
+    const std::size_t place = static_cast<std::size_t>(index) + 1;
+    if (place < topic->open.size()) {
+        topic->open[place] = open;
+    } else {
+        unconfirmed_open = open;
+    }
 }
 
 inline std::string partition_state::name() const {
-    return std::string{topic->name} + (index < 0 ? "" : '-' + std::to_string(index));
+    return std::string{topic->name} + (staging() ? "" : '-' + std::to_string(index));
 }
 
 /// An order that does not depend on addresses, which would make runs differ.
@@ -197,18 +192,19 @@ inline void prefetch_queues(std::span<partition_state* const> partitions) noexce
 }
 
 /// The partitions that one broker leads, or those that have no leader.
-struct lane {
-    node broker{};
-    unlinking_list<partition_state, &partition_state::in_lane> waiting{};  ///< With batches to send, in turn.
-    time_point due = never;                                                ///< No batch is ready before this.
+struct broker_queue {
+    kurier::node node{};
+    bool leaderless = false;
+    unlinking_list<partition_state, &partition_state::in_broker_queue> waiting{};  ///< With batches to send, in turn.
+    time_point due = never;                                                        ///< No batch is ready before this.
     std::size_t held_bytes = 0;
     const partition_state* claimant = nullptr;  ///< A send for it waits for this broker's share of the buffer.
     std::size_t users = 0;                      ///< Partitions and requests that refer to it.
     time_point last_listed{};                   ///< When the cluster last had this broker.
-    std::uint64_t rushed_through = 0;           ///< Someone needs memory, so batches up to this number do not linger.
+    std::uint64_t no_linger_through = 0;        ///< Someone needs memory, so batches up to this number do not linger.
     bool slow = false;                          ///< Unreachable or not answering: keyless records avoid it.
     bool busy = false;  ///< Its connection can take no request, so a new batch is no reason to wake anyone.
-    trouble last_trouble{};
+    noted_error last_error{};
 
     traffic_stats traffic{};
     latency_histogram latency{};
@@ -216,10 +212,13 @@ struct lane {
     std::uint64_t connection_failures = 0;
 };
 
-inline void partition_state::lead_by(lane& to) noexcept {
+inline bool partition_state::has_leader() const noexcept { return leader != nullptr && !leader->leaderless; }
+
+inline void partition_state::lead_by(broker_queue& to) noexcept {
     if (leader != nullptr) {
         drop_claim();
-        in_lane.unlink();
+        in_broker_queue.unlink();
+        BOOST_ASSERT(leader->held_bytes >= held_bytes && leader->users > 0);
         leader->held_bytes -= held_bytes;
         --leader->users;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/assert.hpp>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -8,38 +9,49 @@
 #include <utility>
 #include <vector>
 
+#include <kurier/detail/buffer/poll_schedule.hpp>
 #include <kurier/detail/buffer/topic_state.hpp>
 
 namespace kurier::detail {
 
-/// The topics in use, and which of them the cluster must be asked about. Under the lock.
+/// The topics in use, and which of them the cluster must be asked about.
 class topic_table {
 public:
     /// How many topics without metadata may hold records at once.
     static constexpr std::size_t most_staging = 20'000;
     /// How many are remembered once nothing waits for them, so that the next send finds a backoff under way.
-    static constexpr std::size_t most_abandoned = 1'000;
+    static constexpr std::size_t most_unused = 1'000;
 
-    [[gnu::always_inline]] topic_state* find(std::string_view name) noexcept {
-        if (last_ != nullptr && same_text(last_->name, name)) [[likely]]
-            return last_;
-        return look_up(name);
+    /// New topics start with `batch_limit`.
+    topic_table(last_topic& last, poll_schedule& polls, std::size_t batch_limit) noexcept
+        : last_(last), polls_(polls), batch_limit_(batch_limit) {}
+
+    topic_state* find(std::string_view name) noexcept {
+        if (topic_head* const same = last_.named(name)) return static_cast<topic_state*>(same);
+        const auto found = name.size() > longest_topic_name ? all_.end() : all_.find(name);
+        if (found == all_.end()) return nullptr;
+        last_.set(found->second.get());
+        return found->second.get();
     }
 
-    topic_state& add(std::string_view name) {
+    topic_state& add(std::string_view name, time_point now) {
         auto made = std::make_unique<topic_state>();
         topic_state& topic = *made;
         topic.shared_name = share(std::string{name});
         topic.name = *topic.shared_name;
         topic.staging.topic = &topic;
+        topic.batch_limit = batch_limit_;
+        topic.last_used = now;
         all_.emplace(topic.name, std::move(made));
         list(topic, listing::fresh);
+        polls_.request_poll();
         return topic;
     }
 
     void erase(topic_state& topic) noexcept {
+        BOOST_ASSERT(!topic.waited_for());
         list(topic, listing::none);
-        last_ = nullptr;
+        last_.set(nullptr);
         all_.erase(all_.find(topic.name));
     }
 
@@ -60,11 +72,11 @@ public:
         return &topic;
     }
 
-    /// Has the topic asked about again. True if that is news.
-    bool want(topic_state& topic) noexcept {
-        if (topic.listed == listing::fresh || topic.listed == listing::wanted) return false;
+    /// Has the cluster asked about the topic again.
+    void ask_about(topic_state& topic) noexcept {
+        if (topic.listed == listing::fresh || topic.listed == listing::wanted) return;
         list(topic, listing::wanted);
-        return true;
+        polls_.request_poll();
     }
 
     /// The cluster has described it.
@@ -94,44 +106,44 @@ public:
         return names;
     }
 
-    /// The oldest abandoned topic if there are too many, or null.
-    topic_state* surplus() noexcept { return abandoned_count_ > most_abandoned ? &abandoned_.front() : nullptr; }
+    /// The oldest unused topic if there are too many, or null.
+    topic_state* surplus() noexcept { return unused_count_ > most_unused ? &unused_.front() : nullptr; }
 
-    /// For a new sender, which knows none of them.
-    void refresh_all() noexcept {
-        each([this](topic_state& topic) { list(topic, listing::fresh); });
-    }
+    /// For a new sender, which has not been told of it.
+    void make_fresh(topic_state& topic) noexcept { list(topic, listing::fresh); }
+
+    /// The topics that have metadata now, and whose staged records are still to move to their partitions.
+    using unstaging_list = unlinking_list<topic_state, &topic_state::unstaging>;
+    unstaging_list& unstaging() noexcept { return unstaging_; }
 
 private:
     using listing = topic_state::listing;
 
-    [[gnu::noinline]] topic_state* look_up(std::string_view name) noexcept {
-        const auto found = name.size() > longest_topic_name ? all_.end() : all_.find(name);
-        return found == all_.end() ? nullptr : last_ = found->second.get();
-    }
-
     static listing unwanted(const topic_state& topic) noexcept {
-        return topic.ever_described() ? listing::none : listing::abandoned;
+        return topic.ever_described() ? listing::none : listing::unused;
     }
 
     void list(topic_state& topic, listing where) noexcept {
         if (topic.listed == where) return;
-        if (std::exchange(topic.listed, where) == listing::abandoned) --abandoned_count_;
+        if (std::exchange(topic.listed, where) == listing::unused) --unused_count_;
         topic.in_list.unlink();
         if (where == listing::fresh) fresh_.push_back(topic);
         if (where == listing::wanted) wanted_.push_back(topic);
-        if (where == listing::abandoned) {
-            abandoned_.push_back(topic);
-            ++abandoned_count_;
+        if (where == listing::unused) {
+            unused_.push_back(topic);
+            ++unused_count_;
         }
     }
 
-    topic_state* last_ = nullptr;
+    last_topic& last_;
+    poll_schedule& polls_;
+    const std::size_t batch_limit_;
     std::unordered_map<std::string_view, std::unique_ptr<topic_state>> all_;
     unlinking_list<topic_state, &topic_state::in_list> fresh_;
     unlinking_list<topic_state, &topic_state::in_list> wanted_;
-    unlinking_list<topic_state, &topic_state::in_list> abandoned_;
-    std::size_t abandoned_count_ = 0;
+    unlinking_list<topic_state, &topic_state::in_list> unused_;
+    std::size_t unused_count_ = 0;
+    unstaging_list unstaging_;
 };
 
 }  // namespace kurier::detail

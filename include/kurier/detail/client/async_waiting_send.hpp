@@ -3,117 +3,124 @@
 // How an asynchronous send waits for room, and what cancelling it does.
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include <kurier/detail/client/accumulator_core.hpp>
 
 namespace kurier::detail {
 
-/// A send that waits on the heap, with a copy of its record. It owns itself while it is in line.
-class parked_send : public send_waiter {
+/// A send that waits on the heap, with its callback and a copy of its record. It owns itself while it is in line.
+class async_waiting_send final : public waiting_send {
 public:
     /// Hears whether the record was accepted, and its outcome if it was not.
     using completion = std::function<void(const failure&, const delivery&)>;
 
-    parked_send(accumulator_core& core, std::string_view topic, const pending_record& pending)
-        : core_(core), topic_(topic), payload_(pending.payload_bytes) {
-        pending.store(payload_.data());
-        record = pending;
-        record.use_encoded(payload_);
+    /// It takes the callback, but borrows the record's bytes until `copy_bytes`.
+    async_waiting_send(accumulator_core& records, std::string_view topic, const pending_record& given, completion done)
+        : records_(records),
+          topic_(topic),
+          callback_type_(given.callback.type()),
+          storage_(new std::byte[callback_type_.slot_bytes + given.payload_bytes]),
+          done_(std::move(done)) {
+        given.callback.construct(storage_.get());
+        record = given;
+        record.callback = callback_source::in_slot(callback_type_, storage_.get());
     }
 
-    virtual ~parked_send() = default;
+    async_waiting_send(const async_waiting_send&) = delete;
+    async_waiting_send& operator=(const async_waiting_send&) = delete;
+    ~async_waiting_send() { callback_type_.destroy(storage_.get()); }
 
-    void stay(std::shared_ptr<parked_send> self, completion done) noexcept {
-        done_ = std::move(done);
-        self_ = std::move(self);
+    void keep_alive(std::shared_ptr<async_waiting_send> self) noexcept { self_ = std::move(self); }
+
+    /// Outside the lock, however large the record is. The I/O side may append it meanwhile, from the caller's bytes.
+    void copy_bytes(const pending_record& given) noexcept {
+        std::byte* const copy = storage_.get() + callback_type_.slot_bytes;
+        given.store(copy);
+        const locked state = records_.shared().lock();
+        record.use_encoded({copy, given.payload_bytes});
     }
 
     /// True if it was still in line. The caller owns a share of it.
     bool take_back(error_code why) noexcept {
-        {
-            const record_store::guard lock{core_.store};
-            if (!core_.arrivals.waiting().withdraw(*this)) return false;
-        }
-        core_.reports.on_refused({why}, topic_, record.partition);
+        if (!records_.shared().lock().waiting().withdraw(*this)) return false;
+        records_.reports().on_refused({why}, topic_, record.partition);
         self_.reset();
         return true;
     }
 
     void finish() noexcept override {
-        const std::shared_ptr<parked_send> last = std::move(self_);
-        if (result) core_.reports.on_refused(result, topic_, record.partition);
+        const std::shared_ptr<async_waiting_send> last = std::move(self_);
+        if (result) records_.reports().on_refused(result, topic_, record.partition);
         invoke_noexcept([&] { done_(result, result ? lone_delivery(result, topic_, record.partition) : delivery{}); });
     }
 
 private:
-    accumulator_core& core_;
+    accumulator_core& records_;
     std::string topic_;
-    std::vector<std::byte> payload_;
+    const callback_type& callback_type_;
+    std::unique_ptr<std::byte[]> storage_;  // NOLINT(*-c-arrays): a vector would zero it.
     completion done_;
-    std::shared_ptr<parked_send> self_;
+    std::shared_ptr<async_waiting_send> self_;
 };
 
 /// What its caller keeps of an asynchronous send, to cancel it.
 struct send_ticket {
     /// Gives the outcome for a caller who stops waiting, or nothing if that is not allowed. A record that cannot be
     /// taken back goes on, so nobody can say that it is not written.
-    std::optional<delivery> cancel(error_code why, bool may_abandon) const noexcept {
-        const std::shared_ptr<parked_send> waiting = parked.lock();
-        const bool taken_back = waiting && waiting->take_back(why);
-        if (!taken_back && !may_abandon) return std::nullopt;
+    std::optional<delivery> cancel(error_code why, bool may_leave_record) const noexcept {
+        const std::shared_ptr<async_waiting_send> send = waiting.lock();
+        const bool taken_back = send && send->take_back(why);
+        if (!taken_back && !may_leave_record) return std::nullopt;
         return lone_delivery({why}, topic, partition,
                              taken_back ? persistence::not_written : persistence::possibly_written);
     }
 
     std::string topic{};
     std::int32_t partition = -1;
-    std::weak_ptr<parked_send> parked{};
+    std::weak_ptr<async_waiting_send> waiting{};
 };
 
-/// Has a send that finds no room wait as a `parked_send`. `decided` is its completion.
-template <class Callback, class Decided>
-struct parking_wait {
-    accumulator_core* core;
-    Callback* callback;
-    Decided decided;
-    send_ticket* ticket;           ///< Null if it cannot be cancelled.
-    bool fails_as_record;          ///< See `send_waiter`.
-    shared_text* cause = nullptr;  ///< Where to put that of a refusal.
-    bool parked = false;
+/// Has a send that finds no room wait as an `async_waiting_send`, whose completion is `decided`.
+template <class Decided>
+class async_wait final : public wait_strategy {
+public:
+    /// `ticket` is null if it cannot be cancelled. `fails_as_record` is that of `waiting_send`.
+    async_wait(accumulator_core& records, Decided decided, send_ticket* ticket, bool fails_as_record) noexcept
+        : records_(records), decided_(std::move(decided)), ticket_(ticket), fails_as_record_(fails_as_record) {}
 
-    class waiting final : public when_full {
-    public:
-        explicit waiting(parking_wait& patience) noexcept : when_full(choice::wait), patience_(patience) {}
+    /// Whether `decided` will be called.
+    bool waits() const noexcept { return given_ != nullptr; }
 
-        send_waiter* enlist(std::string_view topic, const pending_record& pending) override {
-            const auto send =
-                std::make_shared<with_callback>(*patience_.core, topic, pending, std::move(*patience_.callback));
-            send->fails_as_record = patience_.fails_as_record;
-            send->stay(send, patience_.decided);
-            if (patience_.ticket != nullptr) patience_.ticket->parked = send;
-            patience_.parked = true;
-            return send.get();
-        }
+    error_code refusal() const noexcept override { return {}; }
 
-    private:
-        parking_wait& patience_;
-    };
+    waiting_send* make_waiting_send(std::string_view topic, const pending_record& record) override {
+        send_ = std::make_shared<async_waiting_send>(records_, topic, record, decided_);
+        send_->fails_as_record = fails_as_record_;
+        send_->keep_alive(send_);
+        if (ticket_ != nullptr) ticket_->waiting = send_;
+        given_ = &record;
+        return send_.get();
+    }
 
-    struct with_callback final : parked_send {
-        with_callback(accumulator_core& into, std::string_view topic, const pending_record& pending, Callback&& given)
-            : parked_send(into, topic, pending), kept(std::move(given)) {
-            record.callback = callback_source::of<Callback>(kept);
-        }
+    failure wait() noexcept override {
+        std::exchange(send_, nullptr)->copy_bytes(*given_);
+        return {};
+    }
 
-        Callback kept;
-    };
+private:
+    accumulator_core& records_;
+    Decided decided_;
+    send_ticket* ticket_;
+    bool fails_as_record_;
+    std::shared_ptr<async_waiting_send> send_;
+    const pending_record* given_ = nullptr;
 };
 
 }  // namespace kurier::detail

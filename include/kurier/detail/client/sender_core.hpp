@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -9,9 +10,12 @@
 #include <string_view>
 #include <utility>
 
-#include <kurier/detail/client/call_list.hpp>
+#include <kurier/detail/client/hold_up_guard.hpp>
+#include <kurier/detail/client/shutdown.hpp>
 #include <kurier/detail/requests/produce_dispatcher.hpp>
 #include <kurier/detail/requests/producer_id_fetcher.hpp>
+#include <kurier/detail/txn/transaction_manager.hpp>
+#include <kurier/metadata.hpp>
 
 namespace kurier::detail {
 
@@ -21,27 +25,26 @@ namespace kurier::detail {
 /// callbacks and closing.
 class sender_core {
 public:
-    sender_core(accumulator_core& core, network& net, std::unique_ptr<sasl_mechanism> mechanism,
+    sender_core(accumulator_core& records, network& net, std::unique_ptr<sasl_mechanism> mechanism,
                 std::function<void()> wake, std::uint64_t seed)
-        : core_(core),
-          store_(core.store),
-          known_(store_.settings, seed ^ 1),
-          client_({store_.settings, net, random_source{seed}, std::move(mechanism),
-                   core.compression.type() == compression_type::zstd ? first_produce_with_zstd : produce_api.min},
-                  known_.snapshot()),
-          ring_([bell = store_.bell] { bell->ring(); }) {
+        : records_(records),
+          metadata_(shared_.settings(), seed ^ 1),
+          client_({shared_.settings(), net, random_source{seed}, std::move(mechanism),
+                   shared_.codec() == compression_type::zstd ? first_produce_with_zstd : produce_api.min},
+                  metadata_.snapshot()),
+          wake_([signal = shared_.wake()] { signal->raise(); }) {
         std::string servers;
-        for (const std::string& server : store_.settings.bootstrap_servers)
+        for (const std::string& server : shared_.settings().bootstrap_servers)
             servers += (servers.empty() ? "" : ", ") + server;
         const shared_text unanswered = share("no answer yet from " + servers);
-        for (const auto& note : store_.settings.notes()) core_.reports.log(note.level, note.text, note.text);
+        for (const auto& note : shared_.settings().notes()) records_.reports().log(note.level, note.text, note.text);
 
-        store_.bell->connect(std::move(wake));
-        const record_store::guard lock{store_};
-        store_.has_sender = true;
-        store_.topics.refresh_all();
-        store_.causes.note(store_.cluster_trouble, unanswered);
-        client_.context().proof.count_from(store_.cluster_doubts);
+        shared_.wake()->connect(std::move(wake));
+        locked state = shared_.lock();
+        state.metadata().set_has_sender(true);
+        state.each_topic([&](topic_state& topic) { state.topics().make_fresh(topic); });
+        state.status().note_cluster_error(unanswered);
+        client_.context().proof.count_from(state.metadata().cluster_doubts());
     }
 
     sender_core(const sender_core&) = delete;
@@ -49,15 +52,15 @@ public:
 
     /// The records stay in their accumulator. Those in flight go back to their queues when the connections end.
     ~sender_core() {
-        store_.bell->connect(nullptr);
-        turn at{};
-        calls_.poll(at, shut_down_ ? shut_down_ : failure{errc::aborted});
-        const record_store::guard lock{store_};
-        store_.has_sender = false;
+        shared_.wake()->connect(nullptr);
+        poll_context timing;
+        calls_.poll(timing, shutdown_.result().value_or(failure{errc::aborted}));
+        shared_.lock().metadata().set_has_sender(false);
     }
 
-    kurier::metadata& known() noexcept { return known_; }
+    kurier::metadata& metadata() noexcept { return metadata_; }
     call_list& calls() noexcept { return calls_; }
+    bool closed() const noexcept { return shutdown_.result().has_value(); }
 
     void use_clock(clock_function clock) noexcept { clock_ = std::move(clock); }
 
@@ -66,11 +69,11 @@ public:
     }
 
     void on_written(connection_id id, time_point now) noexcept {
-        if (session* found = on_event(id)) found->link.on_written(now);
+        if (session* found = on_event(id)) found->connection.on_written(now);
     }
 
     void on_received(connection_id id, byte_span bytes, time_point now) noexcept {
-        if (session* found = on_event(id)) found->link.on_received(bytes, now);
+        if (session* found = on_event(id)) found->connection.on_received(bytes, now);
     }
 
     void on_disconnected(connection_id id, error_code error, std::string_view cause, time_point now) noexcept {
@@ -78,215 +81,159 @@ public:
     }
 
     time_point poll(instant now) noexcept {
-        if (must_read_first(now.steady)) return *reading_until_;
-        turn at{now};
-        const bool aborted = begin_turn(at);
-        const bool running = !shut_down_ && !aborted;
-        if (running) with_memory(at, [&] { tend_connections(at); });
-        const bool needed = tend_records(at);
-        if (running) with_memory(at, [&] { talk(at, needed); });
-        at.clock.steady = core_.reports.run(at.now(), clock_);
+        if (const std::optional<time_point> later = must_read_first(now.steady)) return *later;
+
+        poll_context timing{now};
+        const bool running = begin_poll(timing);
+        if (running) with_memory(timing, [&] { poll_connections(timing); });
+        const bool needs_cluster = poll_records(timing);
+        if (running) with_memory(timing, [&] { send_requests(timing, needs_cluster); });
+        timing.advance_to(records_.reports().run(timing.now(), clock_));
         // Again, since a transaction ends only after its last callback.
-        if (running) with_memory(at, [&] { transactions_.poll(at); });
-        if (!shut_down_) {
-            if (std::optional<failure> result = end_of_close(at)) shut_down(std::move(*result), at);
-        }
+        if (running) with_memory(timing, [&] { transactions_.poll(timing); });
+        if (shutdown_.poll(timing)) timing = poll_context{timing.clock()};  // What was planned is off.
         client_.sweep();
-        client_.watch(at);
-        calls_.poll(at, shut_down_);
-
-        if (at.now() - now.steady > moment) last_slow_turn_ = at.now();
-
-        const record_store::guard lock{store_};
-        if (!shut_down_) at.wake_by(store_.timeouts.next());
-        const time_point next = store_.end_turn(at.next);
-        expected_at_ = at.now() - now.steady > hold_up ? now.steady : std::max(next, now.steady);
-        return next;
+        client_.watch(timing);
+        calls_.poll(timing, shutdown_.result());
+        return end_poll(timing, now.steady);
     }
 
-    /// The next turn fails all that is left and closes the connections. Any thread may call it.
+    /// The next poll fails all that is left and closes the connections. Any thread may call it.
     void abort(error_code why) noexcept {
-        const record_store::guard lock{store_};
-        aborted_ = why;
-        store_.closing = true;
-        core_.arrivals.waiting().turn_away({why});
-        store_.update_gate();
-        store_.nudge();
+        locked state = shared_.lock();
+        shutdown_.abort(state, why);
     }
-
-    bool closed() const noexcept { return shut_down_.has_value(); }
 
     /// Any thread may call it.
     std::string last_cause() {
-        shared_text cause;
-        {
-            const record_store::guard lock{store_};
-            const shared_text& stopped = store_.fatal ? store_.fatal.cause : store_.transaction.failed.cause;
-            cause = store_.causes.told().value_or(stopped ? stopped : store_.causes.newest());
-        }
+        const shared_text cause = shared_.lock().status().last_cause();
         return std::string{view_of(cause)};
     }
 
 private:
-    static constexpr std::chrono::milliseconds hold_up{20};
-    static constexpr std::chrono::milliseconds moment{2};
-
-    // A turn follows every event, so nothing that happens meanwhile needs to wake anyone.
+    // A poll follows every event, so nothing that happens meanwhile needs to wake anyone.
     session* on_event(connection_id id) noexcept {
-        const record_store::guard lock{store_};
-        store_.begin_turn();
+        shared_.lock().polls().begin_poll();
         return client_.find(id);
     }
 
-    // Returns whether the producer has been aborted.
-    bool begin_turn(const turn& at) noexcept {
-        const record_store::guard lock{store_};
-        store_.begin_turn();
-        store_.causes.set_time(at.now());
-        return aborted_.failed();
+    // Returns when to poll instead, if the network is to have a moment first.
+    std::optional<time_point> must_read_first(time_point now) noexcept {
+        const std::optional<time_point> until = hold_ups_.reading_until();
+        if (until && now >= *until) {
+            hold_ups_.end_reading();
+            return std::nullopt;
+        }
+        if (!clock_ || closed()) return std::nullopt;
+        const auto of_connections = [this] { return client_.next_deadline(); };
+        if (!until && !hold_ups_.in_doubt(now, shared_.settings().request_timeout, of_connections)) return std::nullopt;
+
+        locked state = shared_.lock();
+        if (shutdown_.aborted(state)) return std::nullopt;
+        const time_point first =
+            std::min({pending_records{state}.next_deadline(), of_connections(), calls_.next_deadline(state)});
+        if (!until && now >= first) hold_ups_.begin_reading(now);
+        return hold_ups_.reading_until();
     }
 
-    // When this thread has been held up, by a callback or with its whole process, replies may lie unread that came in
-    // time. So before a deadline is judged, the network gets a moment to bring them. Short hold-ups add up, so after
-    // one a connection's deadline waits for that too.
-    bool must_read_first(time_point now) noexcept {
-        if (reading_until_ && now >= *reading_until_) {
-            reading_until_.reset();
-            return false;
-        }
-        if (!clock_ || shut_down_) return false;
-        const bool held_up = now - hold_up > expected_at_;
-        const bool dragging = now < after(last_slow_turn_, store_.settings.request_timeout);
-        if (!reading_until_ && !held_up && (!dragging || now < client_.next_deadline())) return false;
-        const record_store::guard lock{store_};
-        if (aborted_) return false;
-        if (reading_until_) return true;
-        if (now < std::min({store_.timeouts.next(), client_.next_deadline(), calls_.next_deadline()})) return false;
-        reading_until_ = now + moment;
-        return true;
+    // Returns whether brokers are still to be talked to.
+    bool begin_poll(const poll_context& timing) noexcept {
+        locked state = shared_.lock();
+        state.polls().begin_poll();
+        state.causes().set_time(timing.now());
+        return !closed() && !shutdown_.aborted(state);
+    }
+
+    time_point end_poll(poll_context& timing, time_point began) noexcept {
+        locked state = shared_.lock();
+        if (!closed()) timing.wake_by(pending_records{state}.next_deadline());
+        const time_point next = state.polls().end_poll(timing.next_poll());
+        hold_ups_.on_polled(began, timing.now(), next);
+        return next;
     }
 
     template <class Step>
-    void with_memory(turn& at, Step step) noexcept {
+    void with_memory(poll_context& timing, Step step) noexcept {
         if (invoke_noexcept(step)) return;
-        at.wake_by(at.now() + std::chrono::milliseconds{10});
-        core_.reports.log(log_level::error, "memory", *out_of_memory_);
-        const record_store::guard lock{store_};
-        store_.causes.note(store_.cluster_trouble, out_of_memory_);
+        timing.wake_by(timing.now() + std::chrono::milliseconds{10});
+        records_.reports().log(log_level::error, "memory", *out_of_memory_);
+        shared_.lock().status().note_cluster_error(out_of_memory_);
     }
 
-    void tend_connections(turn& at) {
+    void poll_connections(poll_context& timing) {
         if (sasl_mechanism* mechanism = client_.context().mechanism.get())
-            invoke_noexcept([&] { at.wake_by(mechanism->poll(at.clock, ring_)); });
-        client_.poll(at, [this](const disconnection& ended) { on_disconnection(ended); });
+            invoke_noexcept([&] { timing.wake_by(mechanism->poll(timing.clock(), wake_)); });
+        client_.poll(timing, [this](const disconnection& ended) { on_disconnection(ended); });
     }
 
     void on_disconnection(const disconnection& ended) noexcept {
         transactions_.on_disconnect(ended.broker);
-        const failure refusal = client_.refusal_by_all();
-        updater_.refused = updater_.refused || refusal;
-        const auto unsent = [](const batch& each) { return each.state != batch::stage::in_flight; };
+        const failure by_all = client_.refusal_by_all();
+        if (by_all) updater_.on_refused();
 
-        const record_store::guard lock{store_};
-        store_.wants_metadata = true;
-        store_.log(
-            ended.level, [&] { return to_string(ended.broker) + ended.why.error.message(); }, ended.why.cause);
+        locked state = shared_.lock();
+        state.metadata().mark_stale();
+        const auto subject = [&] { return to_string(ended.broker) + ended.why.error.message(); };
+        state.outbox().log(ended.level, subject, ended.why.cause);
         if (ended.harmless) return;
-        store_.causes.note(store_.cluster_trouble, ended.why.cause);
-        for (auto& entry : store_.lanes) {
-            lane& route = entry.second;
-            if (!same_address(route.broker, ended.broker)) continue;
-            route.last_trouble = store_.cluster_trouble;
-            ++route.connection_failures;
-        }
-        if (!ended.refused && !refusal) return;
-        store_.each_queue([&](partition_state& partition) {
-            const bool here =
-                ended.refused && partition.leader != nullptr && same_address(partition.leader->broker, ended.broker);
-            if (here || refusal) core_.outcomes.fail_each(partition, here ? ended.why : refusal, unsent);
+
+        state.status().note_cluster_error(ended.why.cause);
+        state.brokers().each([&](broker_queue& broker) {
+            if (!same_address(broker.node, ended.broker)) return;
+            broker.last_error = state.status().cluster_error();
+            ++broker.connection_failures;
         });
-        if (refusal) calls_.on_refusal(refusal);
+        if (ended.refused || by_all) fail_refused(state, ended, by_all);
+        if (by_all) calls_.on_refusal(state, by_all);
+    }
+
+    // The records of a broker that has refused this producer fail, and all others too if every broker has.
+    static void fail_refused(locked& state, const disconnection& ended, const failure& by_all) noexcept {
+        const auto unsent = [](const batch& each) { return !each.in_flight(); };
+        state.each_queue([&](partition_state& partition) {
+            const bool here =
+                ended.refused && partition.leader != nullptr && same_address(partition.leader->node, ended.broker);
+            if (here || by_all) batch_outcomes{state}.fail_each(partition, here ? ended.why : by_all, unsent);
+        });
     }
 
     // Returns whether any record or call waits for the cluster.
-    bool tend_records(turn& at) noexcept {
+    bool poll_records(const poll_context& timing) noexcept {
         const std::uint64_t doubts = client_.context().proof.doubts();
-        const record_store::guard lock{store_};
-        if (doubts != store_.cluster_doubts) core_.routes.on_cluster_in_doubt(doubts);
-        if (store_.fatal && !std::exchange(stopped_, true)) core_.abort(store_.fatal, store_.fatal);
-        core_.outcomes.sweep(at.now());
-        if (store_.someone_waits) core_.arrivals.advance(at.now());
-        return !store_.flushes.idle() || !calls_.empty();
-    }
-
-    void talk(turn& at, bool needed) {
-        updater_.poll(at, needed);
-        identity_.poll(at);
-        transactions_.poll(at);
-        dispatcher_.poll(at);
-        if (core_.compression.take_turn()) dispatcher_.poll(at);
-    }
-
-    // A close waits for the records, and then for the abort of a transaction that is still open.
-    std::optional<failure> end_of_close(turn& at) noexcept {
-        using phase = transaction_state::phase;
-        const record_store::guard lock{store_};
-        if (!store_.closing) return std::nullopt;
-        if (aborted_) return failure{aborted_};
-        transaction_state& transaction = store_.transaction;
-        const bool idle = store_.flushes.idle();
-        const bool unfinished = transaction.active() && !store_.fatal;
-        if (idle && unfinished &&
-            (transaction.at == phase::open || (transaction.at == phase::committing && transaction.failed))) {
-            transaction.at = phase::aborting;
-            store_.log(log_level::warning, "close",
-                       text_of([] { return "the producer is closing with a transaction open, which is aborted"; }));
-            store_.nudge();
+        locked state = shared_.lock();
+        if (doubts != state.metadata().cluster_doubts()) leader_tracker{state}.on_cluster_in_doubt(doubts);
+        pending_records pending{state};
+        if (const failure& fatal = state.status().fatal(); fatal && !stopped_) {
+            stopped_ = true;
+            pending.fail_all(fatal, fatal);
         }
-        if (idle && !unfinished) return awaits_verdict(at) ? std::nullopt : std::optional<failure>{std::in_place};
-        if (!at.reached(calls_.close_deadline())) return std::nullopt;
-        const shared_text cause = core_.outcomes.cause_of_delay();
-        return failure{errc::timed_out, cause ? cause : store_.cluster_trouble.text};
+        pending.poll(timing.now());
+        return !pending.empty() || !calls_.empty(state);
     }
 
-    // One more answer may show that a broker has lost records, which is worth a moment.
-    bool awaits_verdict(turn& at) noexcept {
-        if (!core_.outcomes.suspects_losses()) return false;
-        verdict_due_ = std::min({verdict_due_, at.now() + 2 * session::patience, calls_.close_deadline()});
-        return !at.reached(verdict_due_);
+    void send_requests(poll_context& timing, bool needs_cluster) {
+        updater_.poll(timing, needs_cluster);
+        producer_ids_.poll(timing);
+        transactions_.poll(timing);
+        dispatcher_.poll(timing);
+        if (batch_compressor{shared_}.poll()) dispatcher_.poll(timing);
     }
 
-    void shut_down(failure result, turn& at) noexcept {
-        shut_down_ = std::move(result);
-        {
-            const record_store::guard lock{store_};
-            core_.abort({aborted_ ? aborted_ : errc::aborted}, {aborted_ ? aborted_ : errc::closed});
-        }
-        client_.close_all(errc::aborted, "was left, since the producer closed", at.now());
-        core_.compression.compress_one();  // Nothing in its queue is wanted now, so this only empties it.
-        core_.reports.run(at.now());
-        at.next = never;
-    }
-
-    accumulator_core& core_;
-    record_store& store_;
-    kurier::metadata known_;
+    accumulator_core& records_;
+    shared_state& shared_ = records_.shared();
+    kurier::metadata metadata_;
     network_client client_;
-    metadata_updater updater_{core_, known_, client_};
-    identity_fetcher identity_{core_, client_};
-    transaction_coordinator transactions_{core_, client_};
-    dispatcher dispatcher_{core_, client_, updater_};
-    call_list calls_{core_, known_, client_, updater_, transactions_};
+    metadata_updater updater_{shared_, *metadata_.cache_, client_};
+    producer_id_fetcher producer_ids_{shared_, client_};
+    transaction_manager transactions_{shared_, client_};
+    produce_dispatcher dispatcher_{shared_, records_.selector(), client_, updater_};
+    call_list calls_{shared_, *metadata_.cache_, client_, updater_};
+    shutdown shutdown_{records_, client_, calls_};
+    hold_up_guard hold_ups_;
     const shared_text out_of_memory_ = share("the process is out of memory, so no request can be made");
-    std::function<void()> ring_;
+    std::function<void()> wake_;
     clock_function clock_;
-    time_point expected_at_ = never;  // The next turn, or the last if a callback held that up.
-    time_point last_slow_turn_ = at_once;
-    std::optional<time_point> reading_until_;
-    time_point verdict_due_ = never;
-    std::optional<failure> shut_down_;
-    bool stopped_ = false;
-    error_code aborted_;  // Under the lock.
+    bool stopped_ = false;  // The records have been failed with the fatal error.
 };
 
 }  // namespace kurier::detail

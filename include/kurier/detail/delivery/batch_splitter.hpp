@@ -3,15 +3,22 @@
 // Makes new batches from one that the broker refused: two halves, or one without its bad records. The old bytes stay
 // as they are, since a write may still refer to them.
 
+#include <algorithm>
+#include <boost/assert.hpp>
+#include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <new>
+#include <span>
+#include <utility>
+#include <vector>
 
-#include <kurier/detail/buffer/compression_queue.hpp>
+#include <kurier/detail/buffer/shared_state.hpp>
 
 namespace kurier::detail {
 
-/// The place among a batch's reports of the record with that index in its bytes.
-inline std::uint32_t report_position(const batch& of, std::uint32_t index) noexcept {
+/// The place among a batch's callbacks of the record with that index in its bytes.
+inline std::uint32_t callback_position(const batch& of, std::uint32_t index) noexcept {
     for (const rejection& gone : of.removed) {
         if (gone.position > index) break;
         ++index;
@@ -21,15 +28,21 @@ inline std::uint32_t report_position(const batch& of, std::uint32_t index) noexc
 
 /// The batch's `removed`, once `to_remove` have gone too.
 inline std::vector<rejection> all_rejections(const batch& of, const std::vector<rejection>& to_remove) {
-    std::vector<rejection> all = of.removed;
-    for (const rejection& bad : to_remove) all.push_back({report_position(of, bad.position), bad.why});
-    std::ranges::sort(all, {}, &rejection::position);
+    std::vector<rejection> all;
+    all.reserve(of.removed.size() + to_remove.size());
+    std::size_t earlier = 0;  // Of `removed`. Both lists are in order.
+    for (const rejection& bad : to_remove) {
+        while (earlier < of.removed.size() && of.removed[earlier].position <= bad.position + earlier)
+            all.push_back(of.removed[earlier++]);
+        all.push_back({bad.position + static_cast<std::uint32_t>(earlier), bad.why});
+    }
+    all.insert(all.end(), of.removed.begin() + static_cast<std::ptrdiff_t>(earlier), of.removed.end());
     return all;
 }
 
-class recutter {
+class batch_splitter {
 public:
-    recutter(record_store& store, compression_queue& compression) noexcept : store_(store), compression_(compression) {}
+    explicit batch_splitter(locked& state) noexcept : state_(state) {}
 
     static bool needed(const batch& next) noexcept {
         const bool above_limit =
@@ -38,20 +51,21 @@ public:
     }
 
     /// Replaces the batch at `position` in its queue. With `buffer_full` it is worth another try, and so it is if this
-    /// throws. Under the lock.
-    failure recut(partition_state& partition, std::size_t position) {
+    /// throws.
+    failure split(partition_state& partition, std::size_t position) {
         batch& source = *partition.queue[position];
+        BOOST_ASSERT(source.state == batch::stage::packed);
         unpacked plain;
         if (source.codec != compression_type::none) {
-            plain.storage = store_.pool.acquire_out_of_turn(source.raw_bytes);
+            plain.storage = state_.memory().acquire(source.raw_bytes);
             if (!plain.storage) return {errc::buffer_full};
             if (failure fault = unpack(source, plain)) return fault;
         }
         const byte_span records = plain.storage ? byte_span{plain.storage.data(), plain.size} : source.bytes();
         const bool replaced =
-            source.to_remove.empty() ? halve(source, records, position) : purge(source, records, position);
+            source.to_remove.empty() ? halve(source, records, position) : drop_bad_records(source, records, position);
         if (!replaced) return {errc::buffer_full};
-        store_.discard(source);
+        state_.batches().discard(source);
         return {};
     }
 
@@ -76,7 +90,8 @@ private:
 
     failure unpack(const batch& source, unpacked& plain) {
         try {
-            if (!compression_.model().decompress(source.bytes(), plain) && plain.size == source.raw_bytes) return {};
+            if (!state_.compression().model().decompress(source.bytes(), plain) && plain.size == source.raw_bytes)
+                return {};
         } catch (const std::bad_alloc&) {
             throw;
         } catch (...) {
@@ -86,39 +101,45 @@ private:
     }
 
     blocks acquire(std::size_t size_bytes) noexcept {
-        return {store_.pool.acquire_out_of_turn(batch_block_bytes), store_.pool.acquire_out_of_turn(size_bytes)};
+        return {state_.memory().acquire(batch_block_bytes), state_.memory().acquire(size_bytes)};
     }
 
     // Each record keeps its sequence number, so halving is safe even for a batch in doubt.
     bool halve(batch& source, byte_span records, std::size_t position) {
         byte_reader in{records};
         std::uint32_t count = 0;
-        for (; count + 1 < source.count && in.rest().size() > records.size() / 2; ++count) read_record(in);
+        while (count + 1 < source.count && in.rest().size() > records.size() / 2) {
+            read_record(in);
+            ++count;
+        }
         const std::size_t cut = records.size() - in.rest().size();
         blocks for_front = acquire(cut);
         blocks for_back = acquire(records.size() - cut);
         if (!for_front || !for_back) return false;
 
-        const std::uint32_t boundary = report_position(source, count);
+        const std::uint32_t boundary = callback_position(source, count);
         std::vector<rejection> from_front;
         std::vector<rejection> from_back;
         for (const rejection& gone : source.removed) {
-            const bool behind = gone.position >= boundary;
-            (behind ? from_back : from_front).push_back({gone.position - (behind ? boundary : 0), gone.why});
+            if (gone.position < boundary) {
+                from_front.push_back(gone);
+            } else {
+                from_back.push_back({gone.position - boundary, gone.why});
+            }
         }
         batch_queue& queue = source.partition->queue;
         queue.insert(queue.begin() + static_cast<std::ptrdiff_t>(position), nullptr);
 
         batch& front = piece(source, std::move(for_front), records.first(cut), std::move(from_front));
         batch& back = piece(source, std::move(for_back), records.subspan(cut), std::move(from_back));
-        back.first_report.advance(boundary);
+        back.first_callback.advance(boundary);
         back.sequence += count;
         queue[position] = &front;
         queue[position + 1] = &back;
         return true;
     }
 
-    bool purge(batch& source, byte_span records, std::size_t position) {
+    bool drop_bad_records(batch& source, byte_span records, std::size_t position) {
         blocks room = acquire(records.size());
         if (!room) return false;
         source.partition->queue[position] =
@@ -129,7 +150,7 @@ private:
     // The first timestamp stays, so no record grows.
     batch& piece(const batch& source, blocks room, byte_span records, std::vector<rejection> removed) noexcept {
         batch& made =
-            *store_.make_batch(std::move(room.self), std::move(room.data), source.reports->share(), *source.partition);
+            batch_store::make(std::move(room.self), std::move(room.data), source.callbacks->share(), *source.partition);
         made.removed = std::move(removed);
         made.first_timestamp = source.first_timestamp;
         made.maybe_written = source.maybe_written;
@@ -143,7 +164,7 @@ private:
         made.first_sent = source.first_sent;
         made.identity = source.identity;
         made.sequence = source.sequence;
-        made.first_report = source.first_report;
+        made.first_callback = source.first_callback;
 
         auto bad = source.to_remove.begin();
         byte_reader in{records};
@@ -154,12 +175,12 @@ private:
                 continue;
             }
             const std::int64_t timestamp = source.first_timestamp + record.timestamp_delta;
-            made.write(made.prefix_for(timestamp, record.payload.size()), encoded_payload{record.payload}, timestamp);
+            made.encode(made.prefix_for(timestamp, record.payload.size()), encoded_payload{record.payload}, timestamp);
         }
         made.limit = made.end;
-        store_.flushes.hold_again(made.generation);
-        store_.recharge(made);
-        store_.pack(made);
+        state_.flushes().hold_again(made.generation);
+        state_.memory().charge(made);
+        state_.batches().pack(made);
         return made;
     }
 
@@ -168,8 +189,7 @@ private:
         std::byte* store(std::byte* out) const noexcept { return std::ranges::copy(bytes, out).out; }
     };
 
-    record_store& store_;
-    compression_queue& compression_;
+    locked& state_;
 };
 
 }  // namespace kurier::detail

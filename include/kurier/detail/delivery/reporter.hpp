@@ -1,28 +1,30 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <kurier/detail/buffer/admission.hpp>
+#include <kurier/detail/delivery/pending_records.hpp>
+#include <kurier/detail/delivery/throttled_log.hpp>
 
 namespace kurier::detail {
 
-/// Reads the time while a turn is under way. Only the time that users' code takes is measured with it.
+/// Reads the time while a poll is under way. Only the time that users' code takes is measured with it.
 using clock_function = std::function<time_point()>;
 
 /// Passes on what has happened: runs callbacks, releases waiting sends and writes the log, all outside the lock. One
 /// thread at a time uses it.
 class reporter {
 public:
-    reporter(record_store& store, intake& arrivals, outcome_handler interceptors)
-        : store_(store),
-          intake_(arrivals),
+    reporter(shared_state& shared, outcome_handler interceptors)
+        : shared_(shared),
+          log_(shared.settings().log),
           interceptors_(std::move(interceptors)),
           unheard_([this](error_code error, const delivery& of) { on_unheard(error, of); }) {}
 
@@ -30,41 +32,34 @@ public:
     /// Returns the time at which it ended.
     time_point run(time_point now, const clock_function& clock = {}) noexcept {
         now_ = now;
-        waiter_list waiters;
-        bool unnoted_loss = false;
+        waiting_sends finished;
+        bool bare_loss = false;
         {
-            const record_store::guard lock{store_};
-            due_.splice_after(due_.empty() ? due_.before_begin() : due_.last(), store_.to_report);
-            notices_.swap(store_.notices);
-            unnoted_loss = std::exchange(store_.unnoted_loss, false);
-            intake_.waiting().take_finished(waiters);
+            locked state = shared_.lock();
+            state.outbox().take_batches(due_);
+            state.outbox().take_entries(entries_);
+            bare_loss = state.outbox().take_bare_loss();
+            state.waiting().take_finished(finished);
         }
-        release(waiters);
-        if (unnoted_loss) on_unheard(errc::records_lost, {});
-        for (const notice& each : notices_) {
-            if (each.error) {
-                on_unheard(each.error, each.about);
-            } else {
-                log(each.level, each.subject, each.text);
-            }
-        }
-        notices_.clear();
+        release(finished);
+        if (bare_loss) on_unheard(errc::records_lost, {});
+        pass_on_entries();
         if (due_.empty()) return now_;
 
-        outbox reported;
+        completed_batches reported;
         const failure first = call_back(reported, clock);
         {
-            const record_store::guard lock{store_};
+            locked state = shared_.lock();
             if (first) {
-                store_.flushes.on_record_failed(first);
-                store_.causes.on_record_failed(first.cause);
+                state.flushes().on_record_failed(first);
+                state.causes().on_record_failed(first.cause);
             }
-            reported.clear_and_dispose([this](batch* each) { store_.discard(*each); });
-            if (!due_.empty()) store_.nudge();
-            intake_.advance(now_);
-            intake_.waiting().take_finished(waiters);
+            reported.clear_and_dispose([&](batch* each) { state.batches().discard(*each); });
+            if (!due_.empty()) state.request_poll();
+            pending_records{state}.move_on(now_);
+            state.waiting().take_finished(finished);
         }
-        release(waiters);
+        release(finished);
         return now_;
     }
 
@@ -73,41 +68,28 @@ public:
         if (interceptors_) invoke_noexcept([&] { interceptors_(why.error, lone_delivery(why, topic, partition)); });
     }
 
-    /// Writes a line, unless one on that subject was written in the last ten seconds.
     void log(log_level level, std::string_view subject, std::string_view text) noexcept {
-        constexpr std::size_t most_subjects = 1000;
-        const logger& out = store_.settings.log;
-        if (level < out.level || !out.write) return;
-        invoke_noexcept([&] {
-            if (subjects_.size() >= most_subjects)
-                std::erase_if(subjects_, [&](const auto& entry) { return entry.second.quiet_until <= now_; });
-            if (subjects_.size() >= most_subjects) return;
-            throttle& state = subjects_[std::string{subject}];
-            if (now_ < state.quiet_until) {
-                ++state.dropped;
-                return;
-            }
-            std::string line{text};
-            if (state.dropped > 0) line += " (and " + std::to_string(state.dropped) + " more like it)";
-            state = {after(now_, std::chrono::seconds{10}), 0};
-            out.write(level, line);
-        });
+        log_.write(level, subject, text, now_);
     }
 
 private:
-    using outbox = fifo<batch, &batch::in_outbox>;
+    void pass_on_entries() noexcept {
+        for (const log_entry& each : entries_) {
+            if (each.error) {
+                on_unheard(each.error, each.about);
+            } else {
+                log(each.level, each.subject, each.text);
+            }
+        }
+        entries_.clear();
+    }
 
-    struct throttle {
-        time_point quiet_until = at_once;
-        std::uint64_t dropped = 0;
-    };
-
-    static void release(waiter_list& waiters) noexcept {
-        waiters.clear_and_dispose([](send_waiter* waiter) { waiter->finish(); });
+    static void release(waiting_sends& waiters) noexcept {
+        waiters.clear_and_dispose([](waiting_send* waiter) { waiter->finish(); });
     }
 
     // Returns the first failure that it reported. The clock is read after one callback, and then ever more rarely.
-    failure call_back(outbox& reported, const clock_function& clock) noexcept {
+    failure call_back(completed_batches& reported, const clock_function& clock) noexcept {
         constexpr std::chrono::milliseconds slice{5};
         constexpr std::uint32_t longest_step = 128;
         const time_point until = after(now_, slice);
@@ -150,8 +132,8 @@ private:
         news.outcome =
             delivery_access::make(partition.topic->shared_name, partition.index, result.state, result.failed.cause);
         delivery_access::offset(news.outcome) = result.base_offset;
-        done.first_report.advance(records, [&](report_run& run, std::byte* slots, std::uint32_t count) {
-            if (partition.index < 0) delivery_access::partition(news.outcome) = run.partition;
+        done.first_callback.advance(records, [&](callback_run& run, std::byte* slots, std::uint32_t count) {
+            if (partition.staging()) delivery_access::partition(news.outcome) = run.partition;
             delivery_access::time(news.outcome) =
                 timestamp{std::chrono::milliseconds{result.append_time >= 0 ? result.append_time : run.timestamp}};
             run.type->run_and_destroy(slots, count, news);
@@ -161,7 +143,7 @@ private:
 
     void on_unheard(error_code error, const delivery& of) noexcept {
         invoke_noexcept([&] {
-            if (store_.settings.on_error) return store_.settings.on_error(error, of);
+            if (shared_.settings().on_error) return shared_.settings().on_error(error, of);
             const std::string what = error == errc::records_lost ? ""
                                                                  : "a record for topic " + std::string{of.topic()} +
                                                                        " failed: " + error.message() + "; ";
@@ -169,15 +151,14 @@ private:
         });
     }
 
-    record_store& store_;
-    intake& intake_;
+    shared_state& shared_;
+    throttled_log log_;
     const outcome_handler interceptors_;
     const outcome_handler unheard_;
-    outbox due_;
+    completed_batches due_;
     std::uint32_t told_ = 0;          // Records of the first batch that is due,
     std::uint32_t told_removed_ = 0;  // and how many of them were among its `removed`.
-    std::vector<notice> notices_;
-    std::map<std::string, throttle> subjects_;
+    std::vector<log_entry> entries_;
     time_point now_{};
 };
 

@@ -10,47 +10,48 @@
 // A producer id means something only to the cluster that gave it. One that is wiped gives the same ids to others, and
 // takes our batches for repeats of theirs. So any sign of a new log ends the id.
 
+#include <algorithm>
+#include <boost/assert.hpp>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
 #include <kurier/detail/buffer/shared_state.hpp>
-#include <kurier/topic_partition.hpp>
 
 namespace kurier::detail {
 
-/// Decides whether a partition's next batch may go, and numbers it. Under the lock.
+/// Decides whether a partition's next batch may go, and numbers it.
 class sequencer {
 public:
     enum class verdict : std::uint8_t {
         go,
         hold,
-        overtaken,  ///< The broker took a later batch, so this one could only land out of order.
-        doomed,     ///< Its transaction cannot commit.
+        overtaken,      ///< The broker took a later batch, so this one could only land out of order.
+        cannot_commit,  ///< Its transaction cannot commit.
     };
 
-    explicit sequencer(record_store& store) noexcept : store_(store), enabled_(store.settings.idempotent()) {}
+    explicit sequencer(locked& state) noexcept : state_(state) {}
 
-    bool enabled() const noexcept { return enabled_; }
-    const producer_identity& identity() const noexcept { return current_; }
+    bool enabled() const noexcept { return state_.settings().idempotent(); }
 
     /// An identity that is not valid holds back all new batches.
     void set_identity(producer_identity identity) noexcept {
-        current_ = identity;
-        highest_epoch_ = std::max(highest_epoch_, identity.epoch);
-        wants_new_epoch = must_have_new_epoch = false;
-        store_.schedule_all();
+        state_.identity().set(identity);
+        state_.brokers().schedule_all();
     }
 
     /// New batches wait for a new producer id. A transactional producer's comes from its coordinator alone.
     void give_up_identity() noexcept {
-        if (!store_.transaction.enabled()) set_identity({});
+        if (!state_.transactional()) set_identity({});
     }
-
-    /// Above every epoch that this producer has had.
-    std::int32_t unused_epoch() const noexcept { return highest_epoch_ + 1; }
 
     /// `position` is that of `next` in the partition's queue.
     verdict judge(partition_state& partition, batch& next, std::size_t position, time_point now) {
-        if (!enabled_)
-            return partition.in_flight < static_cast<std::uint32_t>(store_.settings.max_in_flight) ? verdict::go
-                                                                                                   : verdict::hold;
+        if (!enabled()) {
+            const bool has_room = std::cmp_less(partition.in_flight, state_.settings().max_in_flight);
+            return has_room ? verdict::go : verdict::hold;
+        }
         // A broker with no state for us takes any sequence, so one batch goes alone until it is acknowledged.
         if (position >= remembered_batches || (partition.in_flight > 0 && now >= partition.confirmed_until))
             return verdict::hold;
@@ -62,7 +63,8 @@ public:
     }
 
     void number(partition_state& partition, batch& next) const noexcept {
-        if (!enabled_ || next.sequenced()) return;
+        if (!enabled() || next.sequenced()) return;
+        BOOST_ASSERT(partition.identity.valid());
         next.identity = partition.identity;  // Another partition may have raised the epoch since `judge`.
         next.sequence = partition.next_sequence;
         partition.next_sequence += next.count;
@@ -93,51 +95,50 @@ public:
     bool retire(partition_state& partition, const batch& first) noexcept {
         if (!first.sequenced()) return true;
         if (first.result.failed) {
-            (first.in_doubt ? partition.gap_possible : partition.gap_certain) = true;
+            if (first.in_doubt) {
+                partition.gap_possible = true;
+            } else {
+                partition.gap_certain = true;
+            }
             doubt(partition);
-            must_have_new_epoch = true;
+            state_.transaction().request_new_epoch();
             return true;
         }
         partition.gap_possible = false;
         const std::int64_t offset = first.result.base_offset;
-        return offset < 0 || first.offset_proves_nothing ||
-               std::exchange(partition.next_offset, offset + first.count) <= offset;
+        if (offset < 0 || first.offset_proves_nothing) return true;
+        const bool follows_the_last = partition.next_offset <= offset;
+        partition.next_offset = offset + first.count;
+        return follows_the_last;
     }
 
     /// Whether a topic's sequences may be forgotten. If it came back in the same epoch it would start at 0, and the
     /// broker could take new records for duplicates; so the epoch has to change first.
     bool may_forget(const topic_state& topic) noexcept {
-        const auto in_use = [&](const auto& partition) { return current_.valid() && partition->identity == current_; };
+        const auto in_use = [&](const auto& partition) {
+            return current().valid() && partition->identity == current();
+        };
         if (std::ranges::none_of(topic.partitions, in_use)) return true;
-        if (store_.transaction.enabled()) {
-            wants_new_epoch = true;
+        if (state_.transactional()) {
+            state_.transaction().request_new_epoch();
             return false;
         }
-        bump();
+        bump_epoch();
         return true;
     }
-
-    // Shared with the transaction coordinator.
-    std::uint64_t transaction_number = 1;
-    bool joins_implicitly = false;  ///< Transactions v2: a partition's leader adds it to the transaction.
-    bool transaction_started = false;
-    bool wants_new_epoch = false;
-    bool must_have_new_epoch = false;
-    bool cluster_may_be_new = false;  ///< Nothing is numbered until the coordinator has seen to that.
-    std::vector<topic_partition> to_join;
 
 private:
     static constexpr std::size_t remembered_batches = 5;
 
-    static bool written(const batch* any) noexcept { return any->state == batch::stage::done && !any->result.failed; }
+    static bool written(const batch* any) noexcept { return any->done() && !any->result.failed; }
 
     verdict start_over(partition_state& partition) noexcept {
-        if (store_.transaction.enabled()) {
+        if (state_.transactional()) {
             // Only the coordinator can give a new epoch, after the abort.
-            if (partition.identity == current_ || partition.queue.front()->sequenced()) return verdict::doomed;
+            if (partition.identity == current() || partition.queue.front()->sequenced()) return verdict::cannot_commit;
         } else {
             if (std::ranges::any_of(partition.queue, written)) return verdict::overtaken;
-            if (partition.identity == current_ && current_.valid()) bump();
+            if (partition.identity == current() && current().valid()) bump_epoch();
         }
         for (batch* each : partition.queue) {
             each->identity = {};
@@ -148,52 +149,41 @@ private:
     }
 
     verdict judge_new(partition_state& partition, const batch& next, std::size_t position) {
-        const bool transactional = store_.transaction.enabled();
-        if (transactional && store_.transaction.doomed()) return verdict::doomed;
-        if (current_.valid() && partition.identity == current_) avoid_wrap(partition.next_sequence + next.count);
-        if (!current_.valid() || cluster_may_be_new) return verdict::hold;
-        if (partition.identity != current_) {
+        const bool transactional = state_.transactional();
+        if (transactional && state_.transaction().cannot_commit()) return verdict::cannot_commit;
+        if (current().valid() && partition.identity == current()) avoid_wrap(partition.next_sequence + next.count);
+        if (!current().valid() || state_.transaction().suspects_new_cluster()) return verdict::hold;
+        if (partition.identity != current()) {
             if (position > 0) return verdict::hold;  // The old epoch's batches finish first.
-            partition.identity = current_;
+            partition.identity = current();
             partition.next_sequence = partition.disorder_until = 0;
             doubt(partition);
         }
-        if (!transactional || partition.transaction_joined == transaction_number) return verdict::go;
-        if (joins_implicitly) {
-            transaction_started = true;
-            return verdict::go;
-        }
-        if (partition.transaction_asked != transaction_number) {
-            to_join.push_back({std::string{partition.topic->name}, partition.index});
-            partition.transaction_asked = transaction_number;
-            store_.nudge();
-        }
-        return verdict::hold;
+        if (!transactional) return verdict::go;
+        using membership = current_transaction::membership;
+        const membership status = state_.transaction().join(partition);
+        if (status == membership::asked_now) state_.request_poll();
+        return status == membership::joined ? verdict::go : verdict::hold;
     }
 
     // Kafka lets sequences go round, but not every broker does. A transaction gets its new epoch only at its end, so it
     // asks early.
     void avoid_wrap(std::uint64_t sequence) noexcept {
-        if (store_.transaction.enabled()) {
-            wants_new_epoch = wants_new_epoch || sequence > INT32_MAX / 2;
+        if (state_.transactional()) {
+            if (sequence > INT32_MAX / 2) state_.transaction().request_new_epoch();
         } else if (sequence > INT32_MAX) {
-            bump();
+            bump_epoch();
         }
     }
 
-    // Without transactions a new epoch needs no request (KIP-360), until the epochs run out.
-    void bump() noexcept {
-        current_ = current_.epoch < INT16_MAX
-                       ? producer_identity{current_.id, static_cast<std::int16_t>(current_.epoch + 1)}
-                       : producer_identity{};
-        highest_epoch_ = std::max(highest_epoch_, current_.epoch);
-        store_.nudge();
+    void bump_epoch() noexcept {
+        state_.identity().bump_epoch();
+        state_.request_poll();
     }
 
-    record_store& store_;
-    const bool enabled_;
-    producer_identity current_;
-    std::int16_t highest_epoch_ = -1;
+    const producer_identity& current() const noexcept { return state_.identity().get(); }
+
+    locked& state_;
 };
 
 }  // namespace kurier::detail

@@ -1,11 +1,20 @@
 #pragma once
 
+#include <algorithm>
 #include <boost/container/deque.hpp>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
-#include <kurier/config.hpp>
-#include <kurier/detail/buffer/batch.hpp>
+#include <kurier/config_fields.hpp>
+#include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/util/poll_context.hpp>
 #include <kurier/detail/wire/session_messages.hpp>
 #include <kurier/network.hpp>
@@ -142,18 +151,18 @@ public:
         if (!invoke_noexcept([&] { receive(bytes, now); })) close_for_memory(now);
     }
 
-    void poll(turn& at) noexcept {
+    void poll(poll_context& timing) noexcept {
         if (!open()) return;
-        at.reached(throttled_until_);
-        if (at.now() >= next_probe()) probe(at.now());
-        if (at.now() < deadline()) return;
+        timing.reached(throttled_until_);
+        if (timing.now() >= next_probe()) probe(timing.now());
+        if (timing.now() < deadline()) return;
         close(because(errc::request_timeout,
                       [&] {
                           const std::string_view what = pending_.empty() ? "a request" : pending_.front().kind->name;
                           return to_string(broker) + " did not answer " + std::string{what} + " within " +
                                  std::to_string(settings_.request_timeout.count()) + " ms";
                       }),
-              at.now());
+              timing.now());
     }
 
     /// `problem` and `detail` follow the broker's name. With `refused`, the same would happen on another connection.

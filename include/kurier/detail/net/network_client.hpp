@@ -1,6 +1,13 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
 #include <map>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include <kurier/cluster.hpp>
 #include <kurier/detail/net/session.hpp>
@@ -35,7 +42,7 @@ public:
     /// The open connection to that address, ready or not.
     session* session_to(const node& broker) noexcept {
         const auto found = peers_.find(broker);
-        return found != peers_.end() && found->second.current != nullptr && found->second.current->link.open()
+        return found != peers_.end() && found->second.current != nullptr && found->second.current->connection.open()
                    ? found->second.current
                    : nullptr;
     }
@@ -53,16 +60,16 @@ public:
     }
 
     /// Connects, unless there is a connection or the backoff has not passed. True if it did.
-    bool connect(const node& broker, turn& at) {
+    bool connect(const node& broker, poll_context& timing) {
         peer& target = peers_[broker];
-        if (target.current != nullptr || !at.reached(target.retry_at)) return false;
+        if (target.current != nullptr || !timing.reached(target.retry_at)) return false;
         const connection_id id = ++last_id_;
         const backoff limit{context_.settings.connect_timeout, context_.settings.connect_timeout_max};
-        const time_point deadline = limit.after_failures(at.now(), target.failures + 1, context_.random);
+        const time_point deadline = limit.after_failures(timing.now(), target.failures + 1, context_.random);
         // A proxy whose broker is away hangs up too, so the old hello has only every third try.
         const session_hints hints{.probe_sasl = target.hang_ups >= 2,
                                   .oldest_hello = target.unanswered_hellos % 3 == 2};
-        session& opened = sessions_.try_emplace(id, id, broker, context_, at.now(), deadline, hints).first->second;
+        session& opened = sessions_.try_emplace(id, id, broker, context_, timing.now(), deadline, hints).first->second;
         try {
             context_.net.connect(id, broker);
         } catch (...) {
@@ -71,35 +78,36 @@ public:
         }
         target.current = &opened;
         target.last_tried = id;
-        at.wake_by(std::min(deadline, target.current->stalls_at()));
+        timing.wake_by(std::min(deadline, target.current->stalls_at()));
         return true;
     }
 
     /// A connection that can take a request now, or else null, with one on its way. Brokers that answer come first,
     /// then the bootstrap list (KIP-899), and only then those that are stalled or to `avoid`.
-    session* any_broker(turn& at, const node* avoid = nullptr) {
+    session* any_broker(poll_context& timing, const node* avoid = nullptr) {
         session* best = nullptr;
         session* last_resort = nullptr;
         const node* untried = nullptr;
         bool connecting = false;
-        for (const node* each : candidates(at.now())) {
+        for (const node* each : candidates(timing.now())) {
             const bool avoided = avoid != nullptr && same_address(*each, *avoid);
             session* open = session_to(*each);
             if (open == nullptr) {
-                if (at.reached(peers_[*each].retry_at) && (untried == nullptr || turn_of(*each) < turn_of(*untried)))
+                if (timing.reached(peers_[*each].retry_at) &&
+                    (untried == nullptr || place_in_line(*each) < place_in_line(*untried)))
                     untried = each;
-            } else if (at.reached(open->stalls_at()) || (avoided && open->ready())) {
-                if (open->can_send(at.now()) && !open->link.awaits(metadata_api)) last_resort = open;
+            } else if (timing.reached(open->stalls_at()) || (avoided && open->ready())) {
+                if (open->can_send(timing.now()) && !open->connection.awaits(metadata_api)) last_resort = open;
             } else if (!open->ready()) {
                 connecting = true;
-            } else if (best == nullptr || load(*open, at.now()) < load(*best, at.now())) {
+            } else if (best == nullptr || load(*open, timing.now()) < load(*best, timing.now())) {
                 best = open;
             }
         }
-        if (best != nullptr) return best->can_send(at.now()) ? best : nullptr;
+        if (best != nullptr) return best->can_send(timing.now()) ? best : nullptr;
         if (connecting) return nullptr;
         const bool promising = untried != nullptr && !down(*untried);
-        if (untried != nullptr && (promising || last_resort == nullptr)) connect(*untried, at);
+        if (untried != nullptr && (promising || last_resort == nullptr)) connect(*untried, timing);
         return promising ? nullptr : last_resort;
     }
 
@@ -127,7 +135,7 @@ public:
         for (const node& broker : members_) {
             peer& state = peers_[broker];
             state.member = true;
-            if (state.current != nullptr) state.current->link.broker = broker;
+            if (state.current != nullptr) state.current->connection.broker = broker;
         }
         std::erase_if(peers_, [&](const auto& entry) {
             const auto listed = [&](const node& each) { return same_address(each, entry.first); };
@@ -147,12 +155,12 @@ public:
 
     /// Moves handshakes on, keeps deadlines, and calls `on_ended` for each connection that ended.
     template <class OnEnded>
-    void poll(turn& at, OnEnded on_ended) noexcept {
+    void poll(poll_context& timing, OnEnded on_ended) noexcept {
         for (auto& entry : peers_) {
             peer& state = entry.second;
             if (state.current == nullptr) continue;
             session& current = *state.current;
-            if (!invoke_noexcept([&] { current.poll(at); })) current.link.close_for_memory(at.now());
+            if (!invoke_noexcept([&] { current.poll(timing); })) current.connection.close_for_memory(timing.now());
             if (current.ready()) state.last_failure = {};
             if (current.was_ready()) state.unanswered_hellos = 0;
             if (current.served()) {
@@ -160,10 +168,10 @@ public:
                 state.has_served = true;
             }
             context_.admitted = context_.admitted || current.served() || (current.was_ready() && context_.mechanism);
-            if (!current.link.open()) {
-                on_ended(on_closed(state, at.now()));
-            } else if (current.ready() && current.link.quiet() && at.reached(idle_until(state))) {
-                hang_up(state, errc::closed, "was idle", at.now());
+            if (!current.connection.open()) {
+                on_ended(on_closed(state, timing.now()));
+            } else if (current.ready() && current.connection.quiet() && timing.reached(idle_until(state))) {
+                hang_up(state, errc::closed, "was idle", timing.now());
             }
         }
         sweep();
@@ -173,7 +181,7 @@ public:
     time_point next_deadline() const noexcept {
         time_point first = never;
         for (const auto& entry : sessions_) {
-            if (entry.second.link.open()) first = std::min(first, entry.second.deadline());
+            if (entry.second.connection.open()) first = std::min(first, entry.second.deadline());
         }
         return first;
     }
@@ -181,21 +189,21 @@ public:
     /// Lets go of closed connections whose last write has ended.
     void sweep() noexcept {
         context_.proof.connected = std::ranges::any_of(
-            sessions_, [](const auto& entry) { return entry.second.link.open() && entry.second.was_ready(); });
+            sessions_, [](const auto& entry) { return entry.second.connection.open() && entry.second.was_ready(); });
         std::erase_if(sessions_, [&](const auto& entry) {
-            if (entry.second.link.open() || entry.second.link.writing()) return false;
-            const auto owner = peers_.find(entry.second.link.broker);
+            if (entry.second.connection.open() || entry.second.connection.writing()) return false;
+            const auto owner = peers_.find(entry.second.connection.broker);
             return owner == peers_.end() || owner->second.current != &entry.second;
         });
     }
 
-    /// Plans a turn for the deadlines of requests that were sent during this one.
-    void watch(turn& at) noexcept {
+    /// Plans a poll for the deadlines of requests that were sent during this one.
+    void watch(poll_context& timing) noexcept {
         for (auto& entry : peers_) {
             const session* current = entry.second.current;
-            if (current == nullptr || current->link.quiet()) continue;
-            at.wake_by(current->link.next_check());
-            at.reached(current->stalls_at());
+            if (current == nullptr || current->connection.quiet()) continue;
+            timing.wake_by(current->connection.next_check());
+            timing.reached(current->stalls_at());
         }
     }
 
@@ -235,10 +243,12 @@ private:
     }
 
     static std::pair<bool, std::size_t> load(const session& open, time_point now) noexcept {
-        return {!open.can_send(now), open.link.in_flight()};
+        return {!open.can_send(now), open.connection.in_flight()};
     }
 
-    std::pair<bool, connection_id> turn_of(const node& broker) { return {down(broker), peers_[broker].last_tried}; }
+    std::pair<bool, connection_id> place_in_line(const node& broker) {
+        return {down(broker), peers_[broker].last_tried};
+    }
 
     bool unresponsive(const node& broker, time_point now) noexcept {
         const session* open = session_to(broker);
@@ -248,35 +258,35 @@ private:
     time_point idle_until(const peer& state) const noexcept {
         constexpr std::chrono::seconds for_strangers{2};
         const auto limit = context_.settings.connection_max_idle;
-        const time_point since = state.current->link.last_active();
+        const time_point since = state.current->connection.last_active();
         if (!state.member && !members_.empty()) return after(since, for_strangers);
-        return limit.count() > 0 ? after(since, std::max<std::chrono::milliseconds>(limit, session::patience)) : never;
+        return limit.count() > 0 ? after(since, std::max<std::chrono::milliseconds>(limit, stall_timeout)) : never;
     }
 
     static void hang_up(peer& state, error_code error, std::string_view why, time_point now) noexcept {
-        if (state.current != nullptr) std::exchange(state.current, nullptr)->link.close(error, why, now);
+        if (state.current != nullptr) std::exchange(state.current, nullptr)->connection.close(error, why, now);
     }
 
     // Credentials that were good may be so again: a token is renewed, a certificate replaced, a directory comes back.
-    bool is_final(const peer& state, const connection& link) const noexcept {
-        const error_code error = link.why_closed().error;
-        if (!link.refused() || error == errc::unsupported_broker) return link.refused();
+    bool is_final(const peer& state, const connection& ended) const noexcept {
+        const error_code error = ended.why_closed().error;
+        if (!ended.refused() || error == errc::unsupported_broker) return ended.refused();
         return error == errc::protocol_mismatch ? !state.has_served : !context_.admitted;
     }
 
     disconnection on_closed(peer& state, time_point now) noexcept {
         const session& closed = *std::exchange(state.current, nullptr);
-        const connection& link = closed.link;
-        const bool harmless = closed.was_ready() && !link.lost_requests() && !link.refused();
-        if (closed.was_ready() && !closed.served() && link.why_closed().error == errc::connection_failed)
+        const connection& ended = closed.connection;
+        const bool harmless = closed.was_ready() && !ended.lost_requests() && !ended.refused();
+        if (closed.was_ready() && !closed.served() && ended.why_closed().error == errc::connection_failed)
             ++state.hang_ups;
-        if (closed.negotiating() && !link.refused()) ++state.unanswered_hellos;
-        state.last_failure = harmless ? failure{} : link.why_closed();
-        state.refused = is_final(state, link);
+        if (closed.negotiating() && !ended.refused()) ++state.unanswered_hellos;
+        state.last_failure = harmless ? failure{} : ended.why_closed();
+        state.refused = is_final(state, ended);
         const backoff wait{context_.settings.reconnect_backoff, context_.settings.reconnect_backoff_max};
         state.retry_at = wait.after_failures(now, ++state.failures, context_.random);
-        const log_level trouble = link.refused() ? log_level::error : log_level::warning;
-        return {link.broker, link.why_closed(), harmless ? log_level::info : trouble, state.refused, harmless};
+        const log_level level = ended.refused() ? log_level::error : log_level::warning;
+        return {ended.broker, ended.why_closed(), harmless ? log_level::info : level, state.refused, harmless};
     }
 
     session_context context_;

@@ -1,6 +1,15 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <memory>
 #include <new>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include <kurier/detail/net/cluster_proof.hpp>
 #include <kurier/detail/net/connection.hpp>
@@ -11,6 +20,9 @@
 #include <kurier/version.hpp>
 
 namespace kurier::detail {
+
+/// A broker that has not answered for this long counts as stalled, and others are tried.
+inline constexpr std::chrono::seconds stall_timeout{1};
 
 /// What all of a producer's connections have in common.
 struct session_context {
@@ -40,39 +52,41 @@ class session {
 public:
     session(connection_id id, const node& broker, session_context& context, time_point now, time_point deadline,
             session_hints hints)
-        : link(id, broker, context.settings, context.net),
+        : connection(id, broker, context.settings, context.net),
           context_(context),
           began_(now),
           deadline_(deadline),
           probe_sasl_(hints.probe_sasl),
           asking_version_(hints.oldest_hello ? std::int16_t{0} : first_hello) {}
 
-    connection link;
+    detail::connection connection;
 
-    bool ready() const noexcept { return link.open() && next_ == step::ready; }
+    bool ready() const noexcept { return connection.open() && next_ == step::ready; }
     bool was_ready() const noexcept { return replies_when_ready_ > 0; }
 
     /// Whether the broker has answered a real request.
-    bool served() const noexcept { return was_ready() && link.replies() > replies_when_ready_; }
+    bool served() const noexcept { return was_ready() && connection.replies() > replies_when_ready_; }
 
     bool can_send(time_point now) const noexcept {
         // A broker remembers five batches of a producer, so more could not be told from new ones.
         const std::int32_t most = std::min(context_.settings.max_in_flight, idempotent_ ? 5 : INT32_MAX);
-        return ready() && link.can_write(now) && std::cmp_less(link.in_flight(), most);
+        return ready() && connection.can_write(now) && std::cmp_less(connection.in_flight(), most);
     }
 
     /// Whether it has connected, and the broker has not said what it speaks.
     bool negotiating() const noexcept { return next_ != step::connect && offered_.empty(); }
 
-    time_point deadline() const noexcept { return std::min(link.deadline(), next_ == step::ready ? never : deadline_); }
+    time_point deadline() const noexcept {
+        return std::min(connection.deadline(), next_ == step::ready ? never : deadline_);
+    }
 
     /// Whether the broker belongs to a cluster that the metadata does not know yet. It must get no records.
     bool foreign() const noexcept { return other_cluster_ && other_cluster_ != context_.proof.cluster_id; }
 
     /// From when on the broker counts as not answering.
     time_point stalls_at() const noexcept {
-        const time_point since = was_ready() ? link.waiting_since() : began_;
-        return since == never ? never : since + patience;
+        const time_point since = was_ready() ? connection.waiting_since() : began_;
+        return since == never ? never : since + stall_timeout;
     }
 
     /// The newest version that both sides speak, up to `cap`.
@@ -92,33 +106,32 @@ public:
         const char* doing = next_ == step::connect ? "could not be reached: "
                             : was_ready()          ? "was disconnected: "
                                                    : "hung up during the handshake: ";
-        link.close(lasting ? error : errc::connection_failed, lasting ? ": " : doing, now, lasting, cause);
+        connection.close(lasting ? error : errc::connection_failed, lasting ? ": " : doing, now, lasting, cause);
     }
 
     /// If this throws, the connection must be closed.
-    void poll(turn& at) {
-        link.poll(at);
+    void poll(poll_context& timing) {
+        connection.poll(timing);
         if (!foreign()) other_cluster_.reset();
-        if (ready() && foreign() && at.reached(deadline_))
-            link.close(errc::connection_failed, "belongs to another cluster, " + printable(*other_cluster_), at.now());
-        if (ready() && at.reached(authenticate_at_)) {  // KIP-368
+        if (ready() && foreign() && timing.reached(deadline_))
+            connection.close(errc::connection_failed, "belongs to another cluster, " + printable(*other_cluster_),
+                             timing.now());
+        if (ready() && timing.reached(authenticate_at_)) {  // KIP-368
             next_ = step::choose_mechanism;
-            deadline_ = after(at.now(), context_.settings.request_timeout + context_.settings.connect_timeout);
+            deadline_ = after(timing.now(), context_.settings.request_timeout + context_.settings.connect_timeout);
         }
-        if (!link.open() || next_ == step::ready) return;
-        if (at.reached(deadline_)) return link.close(errc::connection_failed, overdue(), at.now());
-        if (next_ == step::authenticate && link.can_write(at.now())) authenticate(at);
-        if (!link.can_write(at.now())) return;
+        if (!connection.open() || next_ == step::ready) return;
+        if (timing.reached(deadline_)) return connection.close(errc::connection_failed, overdue(), timing.now());
+        if (next_ == step::authenticate && connection.can_write(timing.now())) authenticate(timing);
+        if (!connection.can_write(timing.now())) return;
         switch (next_) {
-            case step::negotiate: return negotiate(at.now());
-            case step::choose_mechanism: return choose_mechanism(at.now());
+            case step::negotiate: return negotiate(timing.now());
+            case step::choose_mechanism: return choose_mechanism(timing.now());
 
-            case step::identify: return identify(at.now());
+            case step::identify: return identify(timing.now());
             default: return;
         }
     }
-
-    static constexpr std::chrono::seconds patience{1};
 
 private:
     // Version 4 adds nothing that a producer needs, and some servers hang up on it.
@@ -136,7 +149,7 @@ private:
     void ask(const Request& request, std::int16_t at_version, time_point now,
              void (session::*then)(Reply&, time_point)) {
         next_ = step::await_reply;
-        link.ask<Reply>(request, at_version, now, [this, then](Reply* reply, const failure&, time_point later) {
+        connection.ask<Reply>(request, at_version, now, [this, then](Reply* reply, const failure&, time_point later) {
             if (reply != nullptr) (this->*then)(*reply, later);
         });
     }
@@ -153,14 +166,14 @@ private:
             return;
         }
         if (reply.error != broker_errc::none)
-            return link.close(reply.error, "answered ApiVersions with " + describe(reply.error), now);
+            return connection.close(reply.error, "answered ApiVersions with " + describe(reply.error), now);
         if (!version(metadata_api) || version(produce_api).value_or(-1) < context_.min_produce_version) {
             const std::string needed =
                 "Produce " + std::to_string(context_.min_produce_version) + " to " + std::to_string(produce_api.max);
-            return link.close(errc::unsupported_broker,
-                              "offers no version of " + (version(metadata_api) ? needed + ", as this codec needs"
-                                                                               : "Metadata that kurier speaks"),
-                              now, true);
+            return connection.close(errc::unsupported_broker,
+                                    "offers no version of " + (version(metadata_api) ? needed + ", as this codec needs"
+                                                                                     : "Metadata that kurier speaks"),
+                                    now, true);
         }
         if (reply.features && reply.features_epoch.value_or(-1) >= context_.features_epoch) {
             const auto found = std::ranges::find(*reply.features, "transaction.version", &finalized_feature::name);
@@ -176,7 +189,7 @@ private:
 
     void choose_mechanism(time_point now) {
         if (context_.mechanism && (!version(sasl_handshake_api) || !version(sasl_authenticate_api))) {
-            return link.close(errc::protocol_mismatch, "offers no SASL", now, true);
+            return connection.close(errc::protocol_mismatch, "offers no SASL", now, true);
         }
         ask(sasl_handshake_request{context_.mechanism ? std::string{context_.mechanism->name()} : ""},
             sasl_handshake_api.max, now, &session::on_mechanism);
@@ -187,17 +200,17 @@ private:
         for (const std::string& name : reply.mechanisms) enabled += (enabled.empty() ? "it has " : ", ") + name;
         if (!context_.mechanism) {
             if (reply.error != broker_errc::unsupported_sasl_mechanism) return on_admitted();
-            return link.close(
+            return connection.close(
                 errc::protocol_mismatch,
                 "needs SASL: set security.protocol to SASL_PLAINTEXT or SASL_SSL (" + printable(enabled) + ')', now,
                 true);
         }
         if (reply.error == broker_errc::illegal_sasl_state && !was_ready()) {
-            return link.close(errc::protocol_mismatch, "does not use SASL: set security.protocol to PLAINTEXT or SSL",
-                              now, true);
+            return connection.close(errc::protocol_mismatch,
+                                    "does not use SASL: set security.protocol to PLAINTEXT or SSL", now, true);
         }
         if (reply.error != broker_errc::none) {
-            return link.close(
+            return connection.close(
                 reply.error,
                 "answered " + std::string{context_.mechanism->name()} + " with " + describe(reply.error, enabled), now,
                 true);
@@ -209,11 +222,11 @@ private:
         next_ = step::authenticate;
     }
 
-    void authenticate(turn& at) {
+    void authenticate(poll_context& timing) {
         sasl_step result = sasl_step::fail(errc::sasl_no_credentials, "the SASL mechanism threw an exception");
         try {
-            if (!exchange_) exchange_ = context_.mechanism->start({link.broker.host, link.broker.port});
-            if (exchange_) result = exchange_->step(answer_, at.clock);
+            if (!exchange_) exchange_ = context_.mechanism->start({connection.broker.host, connection.broker.port});
+            if (exchange_) result = exchange_->step(answer_, timing.clock());
         } catch (const std::bad_alloc&) {
             throw;
         } catch (...) {  // Its text may hold a secret, so `result` stays as it is.
@@ -222,26 +235,26 @@ private:
             case sasl_step::kind::wait: return;
             case sasl_step::kind::send:
                 return ask(sasl_authenticate_request{{.head = as_bytes(result.text)}},
-                           version(sasl_authenticate_api).value_or(0), at.now(), &session::on_answer);
+                           version(sasl_authenticate_api).value_or(0), timing.now(), &session::on_answer);
             case sasl_step::kind::failed:
-                return link.close(result.error ? result.error : errc::sasl_no_credentials, ": " + result.text, at.now(),
-                                  true);
+                return connection.close(result.error ? result.error : errc::sasl_no_credentials, ": " + result.text,
+                                        timing.now(), true);
             case sasl_step::kind::done: break;
         }
         exchange_.reset();
         // The broker allows one re-authentication a second, and closes the connection if it comes late.
         const std::chrono::duration<double, std::milli> lifetime{lifetime_ms_};
         const double share_used = 0.75 + static_cast<double>(context_.random.below(100)) / 1000;
-        authenticate_at_ = lifetime_ms_ > 0
-                               ? std::max(after(authenticating_since_, lifetime * share_used), at.now() + patience)
-                               : never;
-        at.wake_by(authenticate_at_);
+        authenticate_at_ = lifetime_ms_ > 0 ? std::max(after(authenticating_since_, lifetime * share_used),
+                                                       timing.now() + stall_timeout)
+                                            : never;
+        timing.wake_by(authenticate_at_);
         on_admitted();
     }
 
     void on_answer(sasl_authenticate_reply& reply, time_point now) {
         if (reply.error != broker_errc::none)
-            return link.close(reply.error, "answered with " + describe(reply.error, reply.message), now, true);
+            return connection.close(reply.error, "answered with " + describe(reply.error, reply.message), now, true);
         answer_ = as_text(reply.token.body);
         lifetime_ms_ = reply.session_lifetime_ms;
         next_ = step::authenticate;
@@ -270,8 +283,8 @@ private:
     void become_ready() noexcept {
         next_ = step::ready;
         if (was_ready()) return;
-        replies_when_ready_ = link.replies();
-        context_.net.on_ready(link.id());
+        replies_when_ready_ = connection.replies();
+        context_.net.on_ready(connection.id());
     }
 
     session_context& context_;

@@ -1,20 +1,20 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
+#include <cstddef>
 #include <cstdint>
-#include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <kurier/detail/client/accumulator_core.hpp>
+#include <kurier/detail/delivery/leader_tracker.hpp>
 #include <kurier/detail/net/network_client.hpp>
 #include <kurier/detail/requests/described_cluster.hpp>
+#include <kurier/detail/requests/metadata_cache.hpp>
 #include <kurier/detail/wire/produce_messages.hpp>
-#include <kurier/metadata.hpp>
 
 namespace kurier::detail {
 
@@ -30,12 +30,9 @@ public:
         leader_hint to;
     };
 
-    metadata_updater(accumulator_core& core, metadata& known, network_client& client)
-        : core_(core), store_(core.store), known_(known), client_(client) {
-        known_.wake_ = [this] {
-            const record_store::guard lock{store_};
-            store_.nudge();
-        };
+    metadata_updater(shared_state& shared, metadata_cache& known, network_client& client)
+        : shared_(shared), known_(known), client_(client) {
+        known_.set_wake([this] { shared_.lock().request_poll(); });
     }
 
     /// Unless an answer is on its way, which may do.
@@ -44,37 +41,37 @@ public:
     }
 
     /// `needed` says whether anyone waits for the cluster. After a refusal, nothing is tried until someone does.
-    void poll(turn& at, bool needed) {
-        const bool topics_wanted = follow_store(at);
-        if (refused && !needed) return;
+    void poll(poll_context& timing, bool needed) {
+        const bool topics_wanted = follow_topics(timing);
+        if (refused_ && !needed) return;
         if (asked_at_ != never) {
-            if (!at.reached(asked_at_ + session::patience)) return;
-            give_up(at.now());  // Another broker may be quicker. This answer still counts if it comes first.
+            if (!timing.reached(asked_at_ + stall_timeout)) return;
+            give_up(timing.now());  // Another broker may be quicker. This answer still counts if it comes first.
         }
         if (!topics_wanted) retries_ = 0;
-        const bool update_due = at.reached(known_.next_update());
-        if (!update_due && !(topics_wanted && at.reached(retry_at_))) return;
+        const bool update_due = timing.reached(known_.next_update());
+        if (!update_due && !(topics_wanted && timing.reached(retry_at_))) return;
 
-        wanted_since_ = std::min(wanted_since_, at.now());
-        const config& settings = store_.settings;
+        wanted_since_ = std::min(wanted_since_, timing.now());
+        const config& settings = shared_.settings();
         if (settings.rebootstrap &&
-            at.reached(after(wanted_since_,
-                             std::max<std::chrono::milliseconds>(settings.rebootstrap_trigger, session::patience)))) {
-            start_over(at.now());
+            timing.reached(after(wanted_since_,
+                                 std::max<std::chrono::milliseconds>(settings.rebootstrap_trigger, stall_timeout)))) {
+            start_over(timing.now());
         }
-        session* const broker = client_.any_broker(at, roaming_ ? &last_asked_ : nullptr);
+        session* const broker = client_.any_broker(timing, roaming_ ? &last_asked_ : nullptr);
         if (broker == nullptr) return;
         // Wanted topics go first, or updates that are always due could keep one from being created.
-        std::vector<std::string> wanted = at.now() >= retry_at_ && !retried_last_ ? wanted_topics() : names{};
+        std::vector<std::string> wanted = timing.now() >= retry_at_ && !retried_last_ ? wanted_topics() : names{};
         retried_last_ = !wanted.empty() && update_due;
         if (!wanted.empty()) {
-            back_off(at.now());
-            ask(*broker, {std::move(wanted), true}, at.now());
+            back_off(timing.now());
+            ask(*broker, {std::move(wanted), true}, timing.now());
         } else if (update_due) {
-            ask(*broker, known_.begin_update(at.now()), at.now());
+            ask(*broker, known_.begin_update(timing.now()), timing.now());
         } else {
             wanted_since_ = never;
-            at.wake_by(at_once);
+            timing.wake_by(at_once);
         }
     }
 
@@ -97,46 +94,47 @@ public:
 
         const cluster snapshot = known_.snapshot();
         client_.update_nodes(snapshot);
-        const record_store::guard lock{store_};
-        core_.routes.update_nodes(snapshot, now);
+        locked state = shared_.lock();
+        state.brokers().update(snapshot, now);
         for (const moved_leader& hint : hints) {
             const partition_info* told = snapshot.find_partition(hint.topic, hint.partition);
-            topic_state* const topic = store_.topics.find(hint.topic);
-            if (told != nullptr && topic != nullptr) core_.routes.on_hint(*topic, *told);
+            topic_state* const topic = state.topics().find(hint.topic);
+            if (told != nullptr && topic != nullptr) leader_tracker{state}.on_hint(*topic, *told);
         }
     }
 
-    bool refused = false;
+    /// Every broker has refused this producer.
+    void on_refused() noexcept { refused_ = true; }
 
 private:
     using names = std::vector<std::string>;
 
     // Returns whether some topics are wanted.
-    bool follow_store(turn& at) {
-        while (follow_fresh_topic(at.now())) at.wake_by(at_once);
+    bool follow_topics(poll_context& timing) {
+        while (follow_fresh_topic(timing.now())) timing.wake_by(at_once);
         std::vector<shared_text> dropped;
         bool stale = false;
         bool topics_wanted = false;
         {
-            const record_store::guard lock{store_};
-            while (topic_state* const surplus = store_.topics.surplus()) {
+            locked state = shared_.lock();
+            while (topic_state* const surplus = state.topics().surplus()) {
                 dropped.push_back(surplus->shared_name);
-                core_.routes.forget(*surplus);
+                leader_tracker{state}.forget(*surplus);
             }
-            stale = std::exchange(store_.wants_metadata, false);
-            topics_wanted = store_.topics.any_wanted();
+            stale = state.metadata().take_stale();
+            topics_wanted = state.topics().any_wanted();
         }
         if (stale) known_.request_update();
         if (!dropped.empty()) known_.forget_topics(dropped);
-        if (at.reached(next_expiry_)) expire_topics(at);
+        if (timing.reached(next_expiry_)) expire_topics(timing);
         return topics_wanted;
     }
 
     bool follow_fresh_topic(time_point now) {
         shared_text name;
         {
-            const record_store::guard lock{store_};
-            const topic_state* const topic = store_.topics.take_fresh();
+            locked state = shared_.lock();
+            const topic_state* const topic = state.topics().take_fresh();
             if (topic == nullptr) return false;
             name = topic->shared_name;
         }
@@ -144,56 +142,53 @@ private:
         const cluster snapshot = known_.snapshot();
         const topic_info* const info = snapshot.find_topic(*name);
         if (info == nullptr || info->error) return true;
-        const record_store::guard lock{store_};
-        core_.routes.update_topic(*store_.topics.find(*name), *info, {.cluster_doubts = store_.cluster_doubts}, now);
+        locked state = shared_.lock();
+        leader_tracker{state}.update_topic(*state.topics().find(*name), *info,
+                                           {.cluster_doubts = state.metadata().cluster_doubts()}, now);
         return true;
     }
 
-    void expire_topics(turn& at) {
-        const auto max_idle = known_.max_idle_;
+    void expire_topics(poll_context& timing) {
+        const auto max_idle = known_.max_idle();
         std::vector<std::pair<shared_text, time_point>> in_use;
         {
-            const record_store::guard lock{store_};
-            core_.routes.forget_idle(at.now() - max_idle);
-            store_.topics.each([&](const topic_state& topic) {
+            locked state = shared_.lock();
+            leader_tracker{state}.forget_idle(timing.now() - max_idle);
+            state.each_topic([&](const topic_state& topic) {
                 in_use.emplace_back(topic.shared_name,
-                                    topic.last_used > at.now() - max_idle ? topic.last_used : at.now());
+                                    topic.last_used > timing.now() - max_idle ? topic.last_used : timing.now());
             });
         }
         for (const auto& [name, used] : in_use) known_.use_topic(*name, used);
-        known_.expire_idle_topics(at.now());
-        next_expiry_ = after(at.now(), std::max(max_idle / 4, std::chrono::milliseconds{50}));
-        at.wake_by(next_expiry_);
+        known_.expire_idle_topics(timing.now());
+        next_expiry_ = after(timing.now(), std::max(max_idle / 4, std::chrono::milliseconds{50}));
+        timing.wake_by(next_expiry_);
     }
 
     names wanted_topics() {
-        std::vector<shared_text> shared;
-        {
-            const record_store::guard lock{store_};
-            shared = store_.topics.wanted();
-        }
+        const std::vector<shared_text> wanted = shared_.lock().topics().wanted();
         names all;
-        all.reserve(shared.size());
-        for (const shared_text& name : shared) all.push_back(*name);
+        all.reserve(wanted.size());
+        for (const shared_text& name : wanted) all.push_back(*name);
         return all;
     }
 
     void back_off(time_point now) noexcept {
-        const backoff wait{store_.settings.retry_backoff, store_.settings.retry_backoff_max};
+        const backoff wait{shared_.settings().retry_backoff, shared_.settings().retry_backoff_max};
         retry_at_ = wait.after_failures(now, ++retries_, client_.context().random);
     }
 
     // A request creates all of its topics or none, and one that somebody has deleted must stay away until it is used.
-    bool may_create(const metadata::query& query) {
-        if (!store_.settings.auto_create_topics || !query.topics) return false;
+    bool may_create(const metadata_query& query) {
+        if (!shared_.settings().auto_create_topics || !query.topics) return false;
         return std::ranges::all_of(*query.topics, [&](const std::string& name) {
-            const record_store::guard lock{store_};
-            const topic_state* const topic = store_.topics.find(name);
+            locked state = shared_.lock();
+            const topic_state* const topic = state.topics().find(name);
             return topic != nullptr ? topic->waited_for() : query.partial;  // Else `use_topic` has just named it.
         });
     }
 
-    void ask(session& broker, metadata::query query, time_point now) {
+    void ask(session& broker, metadata_query query, time_point now) {
         asked_at_ = now;  // If anything below throws, this is given up in time.
         if (query.partial) known_.take_over(*query.topics, now);
         const std::int16_t version = broker.version(metadata_api).value_or(metadata_api.min);
@@ -204,23 +199,24 @@ private:
             request.topics.emplace();
             for (const std::string& name : *query.topics) request.topics->push_back({.name = name});
         }
-        last_asked_ = broker.link.broker;
+        last_asked_ = broker.connection.broker;
         metadata_source source{to_string(last_asked_), now};
         {
-            const record_store::guard lock{store_};
-            source.query = last_query_ = ++store_.metadata_queries;
-            source.cluster_doubts = store_.cluster_doubts;
+            locked state = shared_.lock();
+            source.query = last_query_ = state.metadata().count_query();
+            source.cluster_doubts = state.metadata().cluster_doubts();
         }
-        broker.link.ask<metadata_reply>(request, version, now,
-                                        [this, query = std::move(query), version, source = std::move(source)](
-                                            metadata_reply* reply, const failure&, time_point later) {
-                                            if (source.query < answered_query_) return;
-                                            if (reply != nullptr && on_reply(*reply, query, version, source, later)) {
-                                                if (source.query == last_query_) asked_at_ = never;
-                                            } else if (source.query == last_query_) {
-                                                give_up(later);
-                                            }
-                                        });
+        broker.connection.ask<metadata_reply>(
+            request, version, now,
+            [this, query = std::move(query), version, source = std::move(source)](metadata_reply* reply, const failure&,
+                                                                                  time_point later) {
+                if (source.query < answered_query_) return;
+                if (reply != nullptr && on_reply(*reply, query, version, source, later)) {
+                    if (source.query == last_query_) asked_at_ = never;
+                } else if (source.query == last_query_) {
+                    give_up(later);
+                }
+            });
     }
 
     void give_up(time_point now) noexcept {
@@ -235,14 +231,14 @@ private:
         client_.rebootstrap(now);
     }
 
-    bool on_reply(metadata_reply& reply, const metadata::query& query, std::int16_t version,
+    bool on_reply(metadata_reply& reply, const metadata_query& query, std::int16_t version,
                   const metadata_source& source, time_point now) {
         std::vector<node> nodes = nodes_from(reply.brokers);
         if (reply.error != broker_errc::none || nodes.empty()) {
             const std::string problem = reply.error != broker_errc::none ? describe(reply.error) : "no brokers";
-            if (reply.error == broker_errc::rebootstrap_required && store_.settings.rebootstrap) start_over(now);
-            const record_store::guard lock{store_};
-            store_.causes.note(store_.cluster_trouble, share(source.name + " answered Metadata with " + problem));
+            if (reply.error == broker_errc::rebootstrap_required && shared_.settings().rebootstrap) start_over(now);
+            locked state = shared_.lock();
+            state.status().note_cluster_error(share(source.name + " answered Metadata with " + problem));
             return false;
         }
         std::vector<topic_info> topics = topics_from(reply.topics, query.topics, version, nodes);
@@ -253,9 +249,9 @@ private:
         known_.update(query, std::move(nodes), std::move(topics), std::move(reply.cluster_id), now);
         apply(described, source, now);
         wanted_since_ = never;
-        refused = false;
+        refused_ = false;
         // This broker may be the one that is behind.
-        roaming_ = query.partial ? retries_ > 2 : known_.read(known_.fruitless_) > 2;
+        roaming_ = query.partial ? retries_ > 2 : known_.fruitless_attempts() > 2;
         return true;
     }
 
@@ -267,17 +263,17 @@ private:
         proof.cluster_id = snapshot.id();
         client_.update_nodes(snapshot);
         {
-            const record_store::guard lock{store_};
-            store_.causes.resolve(store_.cluster_trouble);
-            core_.routes.update_nodes(snapshot, now);
+            locked state = shared_.lock();
+            state.status().resolve_cluster_error();
+            state.brokers().update(snapshot, now);
         }
         for (const std::string& name : described) {
             const topic_info* const info = snapshot.find_topic(name);
             if (info == nullptr) continue;
             proof.learn(*info);
-            const record_store::guard lock{store_};
-            if (topic_state* const topic = store_.topics.find(name))
-                core_.routes.update_topic(*topic, *info, source, now);
+            locked state = shared_.lock();
+            if (topic_state* const topic = state.topics().find(name))
+                leader_tracker{state}.update_topic(*topic, *info, source, now);
         }
     }
 
@@ -288,18 +284,18 @@ private:
         known_.request_update();
         client_.context().features_epoch = -1;
         client_.context().proof.doubt();
-        const record_store::guard lock{store_};
-        store_.log(log_level::warning, "cluster id", why.cause);
-        if (store_.transaction.enabled()) {
-            store_.stop(why);
+        locked state = shared_.lock();
+        state.outbox().log(log_level::warning, "cluster id", why.cause);
+        if (state.transactional()) {
+            state.status().stop(why);
         } else {
-            core_.routes.on_new_cluster(why.cause);
+            leader_tracker{state}.on_new_cluster(why.cause);
         }
     }
 
-    accumulator_core& core_;
-    record_store& store_;
-    metadata& known_;
+    shared_state& shared_;
+
+    metadata_cache& known_;
     network_client& client_;
     node last_asked_;
     time_point asked_at_ = never;
@@ -310,7 +306,8 @@ private:
     std::uint64_t last_query_ = 0;
     std::uint64_t answered_query_ = 0;
     bool retried_last_ = false;  // Though an update was due.
-    bool roaming_ = false;
+    bool roaming_ = false;       // The next request goes to another broker than the last.
+    bool refused_ = false;
 };
 
 }  // namespace kurier::detail

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
 
 #include <kurier/stats.hpp>
 
@@ -26,9 +29,8 @@ public:
 
 private:
     std::chrono::microseconds percentile(std::uint64_t per_mille) const noexcept {
-        std::uint64_t seen = 0;
         std::size_t bucket = 0;
-        while ((seen += buckets_[bucket]) * 1000 < count_ * per_mille) ++bucket;
+        for (std::uint64_t seen = buckets_[0]; seen * 1000 < count_ * per_mille; seen += buckets_[bucket]) ++bucket;
         const std::size_t shift = bucket < 16 ? 0 : bucket / 8 - 1;
         return std::min(max_,
                         std::chrono::microseconds{static_cast<std::int64_t>(((bucket - shift * 8 + 1) << shift) - 1)});

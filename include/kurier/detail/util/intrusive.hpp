@@ -1,12 +1,8 @@
 #pragma once
 
-// Containers that take no memory of their own, so that what must happen when memory has run out cannot fail.
+// Lists that take no memory of their own, so that what must happen when memory has run out cannot fail.
 
 #include <boost/intrusive/list.hpp>
-#include <boost/intrusive/set.hpp>
-#include <boost/intrusive/slist.hpp>
-
-#include <kurier/time.hpp>
 
 namespace kurier::detail {
 
@@ -17,53 +13,5 @@ using unlinking_hook = boost::intrusive::list_member_hook<unlinks_itself>;
 
 template <class T, unlinking_hook T::*Hook>
 using unlinking_list = boost::intrusive::list<T, boost::intrusive::member_hook<T, unlinking_hook, Hook>, keeps_no_size>;
-
-using fifo_hook = boost::intrusive::slist_member_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
-
-template <class T, fifo_hook T::*Hook>
-using fifo =
-    boost::intrusive::slist<T, boost::intrusive::member_hook<T, fifo_hook, Hook>, boost::intrusive::cache_last<true>>;
-
-/// A base for what has a time at which it must be looked at.
-class timed : public boost::intrusive::set_base_hook<unlinks_itself, boost::intrusive::optimize_size<true>> {
-public:
-    friend bool operator<(const timed& a, const timed& b) noexcept { return a.due_ < b.due_; }
-
-private:
-    friend class timetable;
-
-    time_point due_ = never;
-};
-
-/// Gives out what is due, at a cost that does not grow with what is not. Ties come in the order of their entry.
-class timetable {
-public:
-    /// Has `entry` come up at `when` at the latest.
-    void add(timed& entry, time_point when) noexcept {
-        if (when == never || (entry.is_linked() && entry.due_ <= when)) return;
-        entry.unlink();
-        entry.due_ = when;
-        entries_.insert(entry);
-    }
-
-    time_point next() const noexcept { return entries_.empty() ? never : entries_.begin()->due_; }
-
-    template <class Entry, class Visit>
-    void each(Visit visit) const noexcept {
-        for (const timed& entry : entries_) visit(static_cast<const Entry&>(entry));
-    }
-
-    /// Null if nothing is due.
-    template <class Entry>
-    Entry* take_due(time_point now) noexcept {
-        if (next() > now) return nullptr;
-        timed& first = *entries_.begin();
-        first.unlink();
-        return static_cast<Entry*>(&first);
-    }
-
-private:
-    boost::intrusive::multiset<timed, keeps_no_size> entries_;
-};
 
 }  // namespace kurier::detail

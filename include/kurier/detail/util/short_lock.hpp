@@ -45,7 +45,10 @@ private:
     // wants the lock may not be running.
     [[gnu::noinline]] void give_way() noexcept {
         for (int spin = 0; wanted(); ++spin) {
-            if (spin == spins) return wanted_.store(false, std::memory_order_relaxed);
+            if (spin == spins) {
+                wanted_.store(false, std::memory_order_relaxed);
+                return;
+            }
             relax();
         }
     }
@@ -65,7 +68,11 @@ private:
             const bool taken = spin_for_lock();
             if (urgent) wanted_.store(false, std::memory_order_relaxed);
             if (taken) return;
-            round < yields ? std::this_thread::yield() : std::this_thread::sleep_for(nap);
+            if (round < yields) {
+                std::this_thread::yield();
+            } else {
+                std::this_thread::sleep_for(nap);
+            }
         }
     }
 

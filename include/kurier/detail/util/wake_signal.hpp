@@ -2,14 +2,13 @@
 
 #include <functional>
 #include <mutex>
-#include <utility>
 
 #include <kurier/detail/util/invoke_noexcept.hpp>
 
 namespace kurier::detail {
 
 /// Wakes the I/O side from any thread, for as long as there is one.
-class doorbell {
+class wake_signal {
 public:
     /// Once this has returned, the function that it replaces is not running and never will be.
     void connect(std::function<void()> wake) noexcept {
@@ -17,7 +16,7 @@ public:
         wake_.swap(wake);
     }
 
-    void ring() noexcept {
+    void raise() noexcept {
         const std::lock_guard lock{mutex_};
         if (wake_) invoke_noexcept(wake_);
     }

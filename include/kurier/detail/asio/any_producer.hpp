@@ -1,0 +1,130 @@
+#pragma once
+
+#include <boost/asio/any_io_executor.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kurier/detail/asio/cheap_clock.hpp>
+#include <kurier/detail/asio/fork_detector.hpp>
+#include <kurier/detail/asio/pending_operation.hpp>
+#include <kurier/detail/client/any_accumulator.hpp>
+#include <kurier/detail/client/call_request.hpp>
+#include <kurier/metadata.hpp>
+#include <kurier/sasl.hpp>
+
+namespace kurier::detail {
+
+class engine;
+class io_thread;
+class stream_factory;
+struct send_ticket;
+
+/// What a producer is made of, with the types of its policies erased.
+struct producer_parts {
+    std::shared_ptr<any_accumulator> records;  ///< It keeps the policies alive too.
+    std::unique_ptr<sasl_mechanism> mechanism;
+    std::shared_ptr<stream_factory> streams;
+    bool thread_safe;
+};
+
+/// All of a producer that depends on no policy, callback or handler. The public classes have the contracts.
+class any_producer {
+public:
+    /// Without a `loop` it has a thread of its own.
+    any_producer(producer_parts parts, std::optional<asio::any_io_executor> loop);
+    any_producer(any_producer&& other) noexcept;
+    any_producer& operator=(any_producer&&) = delete;
+    ~any_producer();
+
+    /// The destructor's work, which may be done earlier. None of it takes memory.
+    void end() noexcept;
+
+    /// Different for each producer.
+    static std::uint64_t fresh_seed() noexcept;
+
+    const asio::any_io_executor& executor() const noexcept { return executor_; }
+    bool has_thread() const noexcept { return thread_ != nullptr; }
+    bool forked() const noexcept { return fork_.in_child(); }
+    bool context_ended() const noexcept;
+    std::weak_ptr<handler_queue> handlers() const noexcept;
+
+    timeout max_block() const noexcept;
+    timeout longest_close() const noexcept;
+
+    kurier::cluster cluster() const;
+    kurier::metadata& metadata() const noexcept;
+    producer_stats stats() const;
+    std::string last_cause() const;
+    void compress_on(asio::any_io_executor helpers, std::size_t parallelism);
+    error_code begin_transaction() noexcept;
+    std::uint64_t transactions_begun() const noexcept;
+
+    // These block, and are for a producer with a thread.
+
+    error_code call(call_request request, timeout limit) noexcept;
+    std::vector<partition_info> partitions_for(std::string_view topic, timeout limit, error_code& error);
+    failure append_or_wait(slow_append send) noexcept;
+
+    /// `send` appends a record for that topic and partition, with the callback that it is given.
+    delivery send_and_wait(const std::function<failure(callback_source)>& send, std::string_view topic,
+                           std::int32_t partition, error_code& error);
+
+    // These start `async_` calls.
+
+    void start_call(const std::shared_ptr<pending_operation<>>& operation, call_request request, timeout limit);
+    void start_partitions_for(const std::shared_ptr<pending_operation<std::vector<partition_info>>>& operation,
+                              std::string topic, timeout limit);
+
+    /// An `async_send` or `async_enqueue`, while its record is being appended. It is the slow path of that append.
+    class async_append {
+    public:
+        async_append(any_producer& producer, std::shared_ptr<pending_operation<delivery>> send, std::string_view topic,
+                     std::int32_t partition);
+        async_append(any_producer& producer, std::shared_ptr<pending_operation<>> enqueue, std::string_view topic,
+                     std::int32_t partition);
+
+        error_code operator()(slow_append send) noexcept;
+
+        /// After the append. It completes the operation, unless that has more to wait for.
+        void finish() noexcept;
+
+    private:
+        // Has one operation or the other.
+        struct completion {
+            void operator()(const failure& result, const delivery& outcome) const noexcept;
+
+            std::shared_ptr<pending_operation<delivery>> send;
+            std::shared_ptr<pending_operation<>> enqueue;
+        };
+
+        any_producer& producer_;
+        completion complete_;
+        std::string_view topic_;
+        std::int32_t partition_;
+        send_ticket* ticket_;  // Null if it cannot be cancelled.
+        failure refused_;
+        bool waits_ = false;
+    };
+
+protected:
+    cheap_clock& clock() noexcept { return clock_; }
+
+private:
+    void end_with_thread() noexcept;
+    error_code tell(const failure& result) const noexcept;
+
+    std::unique_ptr<io_thread> thread_;  // Null on the caller's loop.
+    asio::any_io_executor executor_;
+    std::shared_ptr<any_accumulator> records_;
+    std::shared_ptr<engine> engine_;
+    fork_detector fork_;
+    cheap_clock clock_;  // Under the accumulator's lock.
+};
+
+}  // namespace kurier::detail

@@ -1,0 +1,227 @@
+#pragma once
+
+#include <kurier/detail/util/compile_mode.hpp>
+
+#include <algorithm>
+#include <boost/asio/post.hpp>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <kurier/detail/asio/any_producer.hpp>
+#include <kurier/detail/asio/blocking.hpp>
+#include <kurier/detail/asio/cancellation.hpp>
+#include <kurier/detail/asio/io_thread.hpp>
+#include <kurier/detail/asio/pending_operation.ipp>
+#include <kurier/detail/client/any_accumulator.ipp>
+
+namespace kurier::detail {
+
+KURIER_INLINE any_producer::any_producer(producer_parts parts, std::optional<asio::any_io_executor> loop)
+    : thread_(loop ? nullptr : std::make_unique<io_thread>(parts.records->settings().linger.count() == 0)),
+      executor_(loop ? std::move(*loop) : asio::any_io_executor{thread_->executor()}),
+      records_(std::move(parts.records)),
+      engine_(engine::start(executor_, has_thread() || !parts.thread_safe, {records_, &records_->core()},
+                            std::move(parts.mechanism), std::move(parts.streams), fresh_seed())) {}
+
+KURIER_INLINE any_producer::any_producer(any_producer&& other) noexcept = default;
+
+KURIER_INLINE any_producer::~any_producer() = default;
+
+KURIER_INLINE void any_producer::end() noexcept {
+    if (!engine_) return;
+    if (forked()) {
+        leak(engine_);
+        leak(thread_);
+    } else if (!has_thread() || thread_->is_current()) {
+        engine_->abort();
+    } else {
+        end_with_thread();
+    }
+}
+
+KURIER_INLINE void any_producer::end_with_thread() noexcept {
+    const timeout limit = records_->settings().close_timeout;
+    const time_point deadline = limit.from(time_point::clock::now());
+    static_cast<void>(call({call_request::kind::close}, limit));
+    thread_->at_end([last = engine_.get()] { last->finish(); });
+    engine_->abort();
+    thread_->join_by(deadline);
+    thread_->destroy_loop();  // What its handlers own may still use the producer.
+
+    // A thread that compresses may hold the policies a moment longer, and they may refer to what the caller
+    // destroys next.
+    const std::weak_ptr<any_accumulator> policies = std::exchange(records_, nullptr);
+    engine_.reset();
+    thread_.reset();
+    while (!policies.expired()) std::this_thread::yield();
+}
+
+KURIER_INLINE std::uint64_t any_producer::fresh_seed() noexcept {
+    const auto now = static_cast<std::uint64_t>(std::chrono::system_clock::now().time_since_epoch().count());
+    return now ^ reinterpret_cast<std::uintptr_t>(&now);  // Another thread has another stack.
+}
+
+KURIER_INLINE bool any_producer::context_ended() const noexcept { return engine_->context_ended(); }
+
+KURIER_INLINE std::weak_ptr<handler_queue> any_producer::handlers() const noexcept { return engine_->handlers(); }
+
+KURIER_INLINE timeout any_producer::max_block() const noexcept { return records_->settings().max_block; }
+
+KURIER_INLINE timeout any_producer::longest_close() const noexcept {
+    const config& settings = records_->settings();
+    using span = std::chrono::duration<double>;
+    return span{settings.max_block} + span{settings.delivery_timeout} + span{settings.close_timeout};
+}
+
+KURIER_INLINE kurier::cluster any_producer::cluster() const {
+    return forked() ? kurier::cluster{} : metadata().snapshot();
+}
+
+KURIER_INLINE kurier::metadata& any_producer::metadata() const noexcept { return engine_->sender().metadata(); }
+
+KURIER_INLINE producer_stats any_producer::stats() const { return forked() ? producer_stats{} : records_->stats(); }
+
+KURIER_INLINE std::string any_producer::last_cause() const {
+    return forked() ? std::string{} : engine_->sender().last_cause();
+}
+
+KURIER_INLINE void any_producer::compress_on(asio::any_io_executor helpers, std::size_t parallelism) {
+    if (forked()) return;
+    std::function<void()> start = [helpers = std::move(helpers), weak = std::weak_ptr{records_}] {
+        asio::post(helpers, [weak] {
+            if (const auto alive = weak.lock()) batch_compressor{alive->core().shared()}.help();
+        });
+    };
+    records_->core().shared().lock().compression().use_helpers(std::move(start), std::max<std::size_t>(parallelism, 1));
+}
+
+KURIER_INLINE error_code any_producer::begin_transaction() noexcept {
+    return forked() ? errc::forked : engine_->sender().calls().begin_transaction();
+}
+
+KURIER_INLINE std::uint64_t any_producer::transactions_begun() const noexcept {
+    return forked() ? 0 : engine_->sender().calls().transactions_begun();
+}
+
+// For this thread's `last_cause`.
+KURIER_INLINE error_code any_producer::tell(const failure& result) const noexcept {
+    if (result) records_->core().shared().lock().causes().tell(result);
+    return result.error;
+}
+
+KURIER_INLINE error_code any_producer::call(call_request request, timeout limit) noexcept {
+    if (forked()) return errc::forked;
+    if (thread_->is_current()) return tell({errc::would_deadlock});
+    blocking_call made{std::move(request), limit.from(time_point::clock::now()), engine_->sender().calls(),
+                       *engine_->handlers()};
+    return tell(made.run());
+}
+
+inline std::vector<partition_info> partitions_in(const cluster& snapshot, std::string_view topic) {
+    const std::span<const partition_info> found = snapshot.partitions(topic);
+    return {found.begin(), found.end()};
+}
+
+KURIER_INLINE std::vector<partition_info> any_producer::partitions_for(std::string_view topic, timeout limit,
+                                                                       error_code& error) {
+    error = call(call_request::find_topic(std::string{topic}), limit);
+    return error ? std::vector<partition_info>{} : partitions_in(cluster(), topic);
+}
+
+KURIER_INLINE failure any_producer::append_or_wait(slow_append send) noexcept {
+    accumulator_core& core = records_->core();
+    blocking_wait strategy{core.shared(), thread_->is_current()};
+    return core.append(std::move(send), strategy);
+}
+
+KURIER_INLINE delivery any_producer::send_and_wait(const std::function<failure(callback_source)>& send,
+                                                   std::string_view topic, std::int32_t partition, error_code& error) {
+    latch finished;
+    delivery outcome;
+    failure result;
+    const auto callback = [&](error_code told, const delivery& of) {
+        result = {told, delivery_access::cause(of)};
+        outcome = of;
+        finished.open();
+    };
+    const bool deadlocks = !forked() && thread_->is_current();
+    const failure refused = deadlocks ? failure{tell({errc::would_deadlock})} : send(source_of(callback).erased());
+    error = refused.error;
+    if (refused) return lone_delivery(refused, topic, partition);
+
+    records_->flush();
+    finished.wait_until(never);
+    error = result.error;
+    locked state = records_->core().shared().lock();
+    state.causes().on_call_ended(result);
+    state.causes().tell(result);
+    return outcome;
+}
+
+KURIER_INLINE void any_producer::start_call(const std::shared_ptr<pending_operation<>>& operation, call_request request,
+                                            timeout limit) {
+    submit(engine_, std::move(request), limit, *operation,
+           [operation](const failure& result) { operation->complete(result); });
+}
+
+KURIER_INLINE void any_producer::start_partitions_for(
+    const std::shared_ptr<pending_operation<std::vector<partition_info>>>& operation, std::string topic,
+    timeout limit) {
+    const auto done = [operation, topic, &known = metadata()](failure result) {
+        std::vector<partition_info> found;
+        if (!result && !invoke_noexcept([&] { found = partitions_in(known.snapshot(), topic); }))
+            result = {errc::out_of_memory};
+        operation->complete(result, std::move(found));
+    };
+    submit(engine_, call_request::find_topic(std::move(topic)), limit, *operation, done);
+}
+
+KURIER_INLINE any_producer::async_append::async_append(any_producer& producer,
+                                                       std::shared_ptr<pending_operation<delivery>> send,
+                                                       std::string_view topic, std::int32_t partition)
+    : producer_(producer),
+      complete_{std::move(send), nullptr},
+      topic_(topic),
+      partition_(partition),
+      ticket_(allow_cancelling(producer.engine_, topic, partition, *complete_.send)) {}
+
+KURIER_INLINE any_producer::async_append::async_append(any_producer& producer,
+                                                       std::shared_ptr<pending_operation<>> enqueue,
+                                                       std::string_view topic, std::int32_t partition)
+    : producer_(producer),
+      complete_{nullptr, std::move(enqueue)},
+      topic_(topic),
+      partition_(partition),
+      ticket_(allow_cancelling(producer.engine_, topic, partition, *complete_.enqueue)) {}
+
+KURIER_INLINE error_code any_producer::async_append::operator()(slow_append send) noexcept {
+    accumulator_core& core = producer_.records_->core();
+    async_wait strategy{core, complete_, ticket_, complete_.send != nullptr};
+    refused_ = core.append(std::move(send), strategy);
+    waits_ = strategy.waits();
+    return refused_.error;
+}
+
+KURIER_INLINE void any_producer::async_append::finish() noexcept {
+    if (!waits_)
+        complete_(refused_, refused_ && complete_.send ? lone_delivery(refused_, topic_, partition_) : delivery{});
+}
+
+// A send that is accepted goes on to wait for its record's callback.
+KURIER_INLINE void any_producer::async_append::completion::operator()(const failure& result,
+                                                                      const delivery& outcome) const noexcept {
+    if (enqueue) enqueue->complete(result);
+    if (send && result) send->complete(result, outcome);
+}
+
+}  // namespace kurier::detail

@@ -1,0 +1,66 @@
+#pragma once
+
+// The policies as the core sees them: it calls them for each batch, or off the fast path, and so is no template.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+
+#include <kurier/buffer_pool.hpp>
+#include <kurier/compressor.hpp>
+#include <kurier/detail/buffer/callback.hpp>
+#include <kurier/partitioner.hpp>
+
+namespace kurier::detail {
+
+/// The compressor policy, erased. It runs once per batch, so the indirection costs nothing.
+class any_compressor {
+public:
+    virtual ~any_compressor() = default;
+    virtual std::unique_ptr<any_compressor> clone() const = 0;
+    virtual compression_type type() const = 0;
+    virtual std::size_t bound(std::size_t size_bytes) const = 0;
+    virtual std::size_t compress(std::span<const std::byte> in, std::span<std::byte> out) = 0;
+    virtual error_code decompress(std::span<const std::byte> in, decompression_buffer& out) = 0;
+};
+
+template <compressor Compressor>
+class compressor_of final : public any_compressor {
+public:
+    explicit compressor_of(Compressor policy) : policy_(std::move(policy)) {}
+
+    std::unique_ptr<any_compressor> clone() const override { return std::make_unique<compressor_of>(policy_); }
+    compression_type type() const override { return policy_.type(); }
+    std::size_t bound(std::size_t size_bytes) const override { return policy_.bound(size_bytes); }
+    std::size_t compress(std::span<const std::byte> in, std::span<std::byte> out) override {
+        return policy_.compress(in, out);
+    }
+    error_code decompress(std::span<const std::byte> in, decompression_buffer& out) override {
+        return policy_.decompress(in, out);
+    }
+
+private:
+    Compressor policy_;
+};
+
+/// The partitioner policy, erased.
+struct any_partitioner {
+    void* policy = nullptr;
+    std::int32_t (*call)(void* policy, const partition_context& context) = nullptr;
+    bool places_keys = true;  ///< False if the settings leave open where keys go.
+
+    std::int32_t partition(const partition_context& context) const { return call(policy, context); }
+};
+
+/// All that the core knows of the policies.
+struct erased_policies {
+    std::unique_ptr<buffer_pool> pool{};  ///< Over the allocator.
+    std::unique_ptr<any_compressor> compressor{};
+    any_partitioner partitioner{};
+    outcome_handler interceptors{};  ///< Empty if none sees outcomes.
+    bool thread_safe = true;
+};
+
+}  // namespace kurier::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <boost/assert.hpp>
+#include <concepts>
+#include <cstddef>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <kurier/detail/buffer/batch.hpp>
+#include <kurier/detail/buffer/poll_schedule.hpp>
+#include <kurier/log.hpp>
+
+namespace kurier::detail {
+
+/// A line for the log, or with an `error`, news for the error handler.
+struct log_entry {
+    log_level level;
+    std::string subject;  ///< Lines on one subject are not repeated for a while.
+    std::string text;
+    error_code error{};
+    delivery about{};
+};
+
+using completed_batches = fifo<batch, &batch::in_outbox>;
+
+/// What users' code is still to hear, which it never does under the lock.
+class outbox {
+public:
+    outbox(log_level least_level, poll_schedule& polls) noexcept : least_level_(least_level), polls_(polls) {}
+
+    void add(batch& completed) noexcept {
+        batches_.push_back(completed);
+        polls_.request_poll();
+    }
+
+    /// Queues a line, unless it would be dropped or there is no memory for it.
+    template <std::invocable Subject>
+    void log(log_level level, Subject subject, const shared_text& text) noexcept {
+        constexpr std::size_t most_in_a_poll = 1000;
+        if (!text || level < least_level_ || entries_.size() >= most_in_a_poll) return;
+        invoke_noexcept([&] { entries_.push_back({level, subject(), *text}); });
+        polls_.request_poll();
+    }
+
+    void log(log_level level, const char* subject, const shared_text& text) noexcept {
+        const auto fixed = [subject] { return subject; };
+        log(level, fixed, text);
+    }
+
+    /// Queues `errc::records_lost`, which is told even if there is no memory for its details.
+    void add_loss(const delivery& about) noexcept {
+        if (!invoke_noexcept([&] { entries_.push_back({log_level::error, {}, {}, errc::records_lost, about}); }))
+            bare_loss_ = true;
+        polls_.request_poll();
+    }
+
+    void take_batches(completed_batches& into) noexcept {
+        into.splice_after(into.empty() ? into.before_begin() : into.last(), batches_);
+    }
+
+    void take_entries(std::vector<log_entry>& into) noexcept {
+        BOOST_ASSERT(into.empty());
+        entries_.swap(into);
+    }
+
+    /// Whether there was a loss that has no entry.
+    bool take_bare_loss() noexcept { return std::exchange(bare_loss_, false); }
+
+private:
+    const log_level least_level_;
+    poll_schedule& polls_;
+    completed_batches batches_;
+    std::vector<log_entry> entries_;
+    bool bare_loss_ = false;
+};
+
+}  // namespace kurier::detail

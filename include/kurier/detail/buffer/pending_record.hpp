@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <exception>
+#include <optional>
+#include <string_view>
+
+#include <kurier/detail/buffer/callback.hpp>
+#include <kurier/detail/buffer/send_state.hpp>
+#include <kurier/detail/wire/record_format.hpp>
+#include <kurier/partitioner.hpp>
+#include <kurier/time.hpp>
+
+namespace kurier::detail {
+
+/// A record off the fast path: serialized, and with its callback erased.
+struct pending_record {
+    record_payload fields{std::nullopt, std::nullopt, {}};
+    byte_span encoded{};  ///< If not empty, the payload, of which `fields` has only key and value.
+    std::size_t payload_bytes = 0;
+    std::int64_t timestamp = 0;
+    std::int32_t partition = any_partition;
+    bool named = false;           ///< The record has given `partition` itself.
+    bool partitioned = false;     ///< The record or the partitioner has had its say on `partition`.
+    std::exception_ptr thrown{};  ///< By the partitioner.
+    callback_source callback{};
+
+    void use_encoded(byte_span payload) noexcept {
+        byte_reader in{payload};
+        fields = {read_field(in), read_field(in), {}};
+        encoded = payload;
+        payload_bytes = payload.size();
+    }
+
+    std::byte* store(std::byte* out) const noexcept {
+        if (encoded.empty()) return fields.store(out);
+        std::memcpy(out, encoded.data(), encoded.size());
+        return out + encoded.size();
+    }
+
+    /// As the first record of a batch.
+    std::size_t lone_bytes() const noexcept { return record_prefix{0, 0, payload_bytes}.record_bytes(); }
+};
+
+/// A send that the fast path could not finish. Whoever is given it has the lock.
+struct slow_append {
+    sender_lock lock;
+    std::string_view topic;
+    pending_record& record;
+    time_point now;
+};
+
+}  // namespace kurier::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include <kurier/time.hpp>
+
+namespace kurier::detail {
+
+/// When the I/O side polls next, and whether someone must wake it for that.
+class poll_schedule {
+public:
+    /// Makes sure that there is a poll by then.
+    void request_poll(time_point when = at_once) noexcept {
+        requested_ = std::min(requested_, when);
+        if (when >= next_poll_) return;
+        next_poll_ = at_once;
+        must_wake_ = true;
+    }
+
+    /// A poll is under way or about to be, so nothing needs to wake anyone.
+    void begin_poll() noexcept {
+        next_poll_ = at_once;
+        requested_ = never;
+    }
+
+    /// Returns when the next is due.
+    time_point end_poll(time_point planned) noexcept {
+        next_poll_ = std::min(planned, requested_);
+        return next_poll_;
+    }
+
+    /// True once for each wake-up, which is made outside the lock.
+    bool take_wake() noexcept { return std::exchange(must_wake_, false); }
+
+private:
+    bool must_wake_ = false;
+    time_point next_poll_ = at_once;
+    time_point requested_ = never;
+};
+
+}  // namespace kurier::detail

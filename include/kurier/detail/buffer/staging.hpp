@@ -1,0 +1,110 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include <kurier/detail/buffer/choose_partition.hpp>
+
+namespace kurier::detail {
+
+/// Moves the records that waited for their topic's metadata on to their partitions, in order.
+class staging {
+public:
+    explicit staging(locked& state) noexcept : state_(state) {}
+
+    /// The topic's partitions have become known, changed, or gone.
+    void on_metadata(topic_state& topic) noexcept {
+        if (topic.partition_count == 0) {
+            topic.unstaging.unlink();
+            topic.unstaged_to = -1;
+        } else if (!topic.staging.queue.empty() && !topic.unstaging.is_linked()) {
+            state_.topics().unstaging().push_back(topic);
+            state_.memory().set_wanted(true);
+        }
+        topic.update_direct();
+    }
+
+    /// `move_on` for each topic that has both metadata and staged records. True when none is left.
+    bool move_on_all() noexcept {
+        topic_table::unstaging_list& topics = state_.topics().unstaging();
+        for (auto next = topics.begin(); next != topics.end();) {
+            topic_state& topic = *next++;
+            if (move_on(topic)) topic.unstaging.unlink();
+        }
+        return topics.empty();
+    }
+
+    /// Moves records while there is room. True when none are left.
+    bool move_on(topic_state& topic) noexcept {
+        state_.batches().seal(topic.staging);
+        while (!topic.staging.queue.empty()) {
+            if (topic.staging.first_is_done() || !move_first(topic, *topic.staging.queue.front())) {
+                state_.brokers().skip_linger();
+                return false;
+            }
+        }
+        topic.update_direct();
+        return true;
+    }
+
+private:
+    bool move_first(topic_state& topic, batch& staged) noexcept {
+        byte_reader in{staged.bytes().subspan(topic.unstaged_bytes)};
+        const callback_run& run = staged.first_callback.run();
+        std::byte* const slot = staged.first_callback.slot();
+        pending_record record;
+        record.use_encoded(read_record(in).payload);
+        record.timestamp = run.timestamp;
+        record.named = run.partition >= 0;
+        record.partitioned = topic.unstaged_to >= 0 || record.named;
+        record.partition = std::max(topic.unstaged_to, run.partition);
+        record.callback = callback_source::in_slot(*run.type, slot);
+
+        partition_state* target = nullptr;
+        const failure fault = choose_partition(state_, topic, record, target);
+        topic.unstaged_to = -1;
+        // To fail the record for lack of memory would report it ahead of older ones.
+        if (fault) {
+            if (fault.error == errc::out_of_memory || !fail_first(staged, fault)) return false;
+        } else if (copy(record, staged, *target)) {
+            run.type->destroy(slot);
+        } else {
+            const bool alone = topic.unstaged_bytes == 0 && staged.count == 1;
+            if (alone && invoke_noexcept([&] { batch_filler{state_}.adopt(*target, staged); })) return true;
+            topic.unstaged_to = target->index;
+            return false;
+        }
+
+        staged.first_callback.advance(1);
+        topic.unstaged_bytes = staged.bytes().size() - in.rest().size();
+        --staged.count;
+        if (staged.count == 0) state_.batches().discard(batch_store::pop(topic.staging));
+        return true;
+    }
+
+    // A record that fills a batch is alone in its staged one, which the partition then adopts.
+    bool copy(const pending_record& record, const batch& staged, partition_state& target) noexcept {
+        return record.lone_bytes() <= state_.memory().batch_limit() &&
+               batch_filler{state_}.add(target, record, {staged.created, staged.generation, true}).placed();
+    }
+
+    // Reports a staged batch's first record by itself. False if there is no memory for that yet.
+    bool fail_first(batch& staged, const failure& why) noexcept {
+        buffer self = state_.memory().acquire(batch_block_bytes);
+        if (!self) return false;
+        batch& one = batch_store::make(std::move(self), {}, staged.callbacks->share(), *staged.partition);
+        one.count = 1;
+        one.first_callback = staged.first_callback;
+        one.generation = staged.generation;
+        one.result = {why};
+        state_.flushes().hold_again(one.generation);
+        state_.memory().charge(one, batch_block_bytes);
+        complete_batch(state_, one);
+        return true;
+    }
+
+    locked& state_;
+};
+
+}  // namespace kurier::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+
+#include <kurier/detail/buffer/topic_state.hpp>
+#include <kurier/stats.hpp>
+
+namespace kurier::detail {
+
+/// The statistics of the whole producer. What it counts, it also counts for the topic and the broker.
+class traffic_totals {
+public:
+    /// `add` changes a `traffic_stats`.
+    template <class Add>
+    void count(partition_state& partition, Add add) noexcept {
+        add(traffic_);
+        add(partition.topic->traffic);
+        if (partition.leader != nullptr) add(partition.leader->traffic);
+    }
+
+    void count_reply(broker_queue& broker, std::chrono::microseconds latency,
+                     std::chrono::milliseconds throttle) noexcept {
+        broker.latency.add(latency);
+        broker.throttle_time += throttle;
+        latency_.add(latency);
+        throttle_time_ += throttle;
+    }
+
+    void copy_to(producer_stats& stats) const noexcept {
+        stats.traffic = traffic_;
+        stats.request_latency = latency_.summary();
+        stats.throttle_time = throttle_time_;
+    }
+
+private:
+    traffic_stats traffic_;
+    std::chrono::milliseconds throttle_time_{};
+    latency_histogram latency_;
+};
+
+}  // namespace kurier::detail

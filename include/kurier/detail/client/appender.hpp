@@ -1,0 +1,220 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include <kurier/detail/client/any_accumulator.hpp>
+#include <kurier/detail/client/configure_policies.hpp>
+#include <kurier/policies.hpp>
+#include <kurier/send_result.hpp>
+
+namespace kurier::detail {
+
+/// A clock that was read once.
+struct fixed_clock {
+    instant at;
+
+    std::int64_t wall_ms() const noexcept { return at.wall.time_since_epoch().count(); }
+    time_point steady() const noexcept { return at.steady; }
+};
+
+/// An accumulator with its policies, and all that runs for each record: interceptors, serializers, the partitioner
+/// and the fast path. Every way to send comes through `append` or `append_many`.
+///
+/// A `Clock` is like `fixed_clock`. It is read under the lock, which also guards whatever it caches. A `SlowPath` takes
+/// a `slow_append` and returns the send's error, so it decides what happens when the buffer is full.
+template <class Policies>
+class appender {
+public:
+    using record_type = record_of<Policies>;
+
+    static constexpr bool thread_safe = std::same_as<typename Policies::threading, kurier::thread_safe>;
+
+    appender(const config& settings, policy_set<Policies> policies, std::uint64_t seed)
+        : policies_(configured(std::move(policies), settings)),
+          ignore_keys_(settings.partitioner_ignores_keys),
+          records_(settings, erase_policies(settings), seed) {}
+
+    any_accumulator& records() noexcept { return records_; }
+    policy_set<Policies>& policies() noexcept { return policies_; }
+
+    /// The slow path of a send that never waits.
+    auto never_wait() noexcept {
+        return [this](slow_append send) { return records_.append_or_refuse(std::move(send)); };
+    }
+
+    /// `callback` is from `source_of`.
+    template <class Source, class Clock, class SlowPath>
+    [[gnu::always_inline]] error_code append(const record_type& given, const Source& callback, Clock& clock,
+                                             SlowPath&& slow_path) {
+        if constexpr (takes_plain_bytes) {
+            return append_bytes(given, callback, clock, slow_path);
+        } else {
+            send_context context;
+            std::conditional_t<intercepts_sends, record_type, const record_type&> typed = given;
+            if constexpr (intercepts_sends) policies_.interceptors.on_send(typed, context);
+            const record bytes{typed.topic,
+                               policies_.key_serializer.serialize(typed.key, context),
+                               policies_.value_serializer.serialize(typed.value, context),
+                               typed.headers,
+                               typed.partition,
+                               typed.timestamp};
+            return append_bytes(bytes, callback, clock, slow_path);
+        }
+    }
+
+    /// Appends records in order, and stops at the first that is refused.
+    template <class Source, class Clock, class SlowPath>
+    send_result append_many(std::span<const record_type> records, const Source& callback, Clock& clock,
+                            SlowPath slow_path) {
+        send_result result;
+        while (result.accepted < records.size() && !result.error) {
+            const send_result some = append_some(records.subspan(result.accepted), callback, clock, slow_path);
+            result = {result.accepted + some.accepted, some.error};
+        }
+        return result;
+    }
+
+private:
+    static constexpr bool intercepts_sends = sees_sends<typename Policies::interceptors, record_type>;
+    static constexpr bool takes_plain_bytes = !intercepts_sends &&
+                                              std::same_as<typename Policies::key_serializer, bytes_serializer> &&
+                                              std::same_as<typename Policies::value_serializer, bytes_serializer>;
+
+    // What the fast path has learnt from the partitioner, which is asked only once for a record.
+    struct partitioner_answer {
+        std::int32_t partition = any_partition;
+        bool asked = false;
+    };
+
+    erased_policies erase_policies(const config& settings) {
+        using partitioner_type = typename Policies::partitioner;
+        erased_policies erased{
+            .pool = std::make_unique<buffer_pool>(settings.buffer_memory_bytes, policies_.allocator),
+            .compressor = std::make_unique<compressor_of<typename Policies::compressor>>(policies_.compressor),
+            .thread_safe = thread_safe};
+        erased.partitioner.policy = std::addressof(policies_.partitioner);
+        erased.partitioner.call = [](void* policy, const partition_context& context) -> std::int32_t {
+            return static_cast<partitioner_type*>(policy)->partition(context);
+        };
+        if constexpr (requires { policies_.partitioner.places_keys(); })
+            erased.partitioner.places_keys = policies_.partitioner.places_keys();
+        if constexpr (sees_outcomes<typename Policies::interceptors>) {
+            erased.interceptors = [this](error_code error, const delivery& outcome) {
+                policies_.interceptors.on_outcome(error, outcome);
+            };
+        }
+        return erased;
+    }
+
+    template <class Source, class Clock, class SlowPath>
+    [[gnu::always_inline]] error_code append_bytes(const record& given, const Source& callback, Clock& clock,
+                                                   SlowPath& slow_path) {
+        partitioner_answer answer;
+        sender_lock lock{records_.sending(), thread_safe};
+        if (try_fast_path(lock, given, callback, clock, answer)) [[likely]]
+            return {};
+        return take_slow_path(std::move(lock), given, callback.erased(), clock, answer, slow_path);
+    }
+
+    // Appends from the front under one lock and one reading of the clock, while records take the fast path and the I/O
+    // thread does not want the lock.
+    template <class Source, class Clock, class SlowPath>
+    send_result append_some(std::span<const record_type> records, const Source& callback, Clock& clock,
+                            SlowPath& slow_path) {
+        if constexpr (takes_plain_bytes) {
+            constexpr std::size_t most_per_lock = 64;
+            const std::size_t count = std::min(records.size(), most_per_lock);
+            sender_lock lock{records_.sending(), thread_safe};
+            const fixed_clock once{{{}, timestamp{std::chrono::milliseconds{clock.wall_ms()}}}};
+            for (std::size_t done = 0; done < count; ++done) {
+                if (done > 0 && lock.wanted()) return {done};
+                partitioner_answer answer;
+                if (try_fast_path(lock, records[done], callback, once, answer)) [[likely]]
+                    continue;
+                const error_code error =
+                    take_slow_path(std::move(lock), records[done], callback.erased(), clock, answer, slow_path);
+                return {error ? done : done + 1, error};
+            }
+            return {count};
+        } else {
+            const error_code error = append(records.front(), callback, clock, slow_path);
+            return {error ? 0U : 1U, error};
+        }
+    }
+
+    template <class Clock>
+    [[gnu::always_inline]] static std::int64_t timestamp_of(const record& given, Clock& clock) noexcept {
+        return given.timestamp ? given.timestamp->time_since_epoch().count() : clock.wall_ms();
+    }
+
+    // The topic is known, and the record fits its partition's open batch.
+    template <class Source, class Clock>
+    [[gnu::always_inline]] bool try_fast_path(const sender_lock& lock, const record& given, const Source& callback,
+                                              Clock& clock, partitioner_answer& answer) {
+        topic_head* const topic = lock.find_topic(given.topic);
+        if (!lock.accepting() || topic == nullptr || topic->direct_count == 0) [[unlikely]]
+            return false;
+        const std::int64_t time = timestamp_of(given, clock);
+        const record_payload payload{given.key, given.value, given.headers};
+        const std::size_t payload_bytes = payload.size();
+        if (payload_bytes > topic->batch_limit) [[unlikely]]  // It fits no open batch, and may be too large to hash.
+            return false;
+
+        std::int32_t index = given.partition.value_or(any_partition);
+        if (index == any_partition) {
+            answer.asked = true;
+            try {
+                index = answer.partition = policies_.partitioner.partition(topic->next_context(payload, ignore_keys_));
+            } catch (...) {
+                thrown_ = std::current_exception();
+                return false;
+            }
+            if (index == any_partition) {
+                index = topic->sticky;
+                topic->sticky_bytes += payload_bytes;
+            }
+        }
+        if (static_cast<std::uint32_t>(index) >= topic->direct_count || time < 0) [[unlikely]]
+            return false;
+
+        batch_head* const open = topic->open[static_cast<std::size_t>(index) + 1];
+        if (open == nullptr) [[unlikely]]
+            return false;
+        try {
+            return open->try_append(payload, payload_bytes, time, callback);
+        } catch (...) {  // Copying the callback threw. The slow path tries again, and makes an error of it.
+            return false;
+        }
+    }
+
+    template <class Clock, class SlowPath>
+    [[gnu::noinline]] error_code take_slow_path(sender_lock lock, const record& given, callback_source callback,
+                                                Clock& clock, partitioner_answer answer, SlowPath& slow_path) {
+        const std::int32_t named = given.partition.value_or(any_partition);
+        pending_record pending{.fields = {given.key, given.value, given.headers},
+                               .timestamp = timestamp_of(given, clock),
+                               .partition = named != any_partition ? named : answer.partition,
+                               .named = named != any_partition,
+                               .partitioned = named != any_partition || answer.asked,
+                               .thrown = std::exchange(thrown_, nullptr),
+                               .callback = callback};
+        pending.payload_bytes = pending.fields.size();
+        return slow_path(slow_append{std::move(lock), given.topic, pending, clock.steady()});
+    }
+
+    policy_set<Policies> policies_;
+    const bool ignore_keys_;
+    std::exception_ptr thrown_;  // By the partitioner, on its way from the fast path to the slow one. Under the lock.
+    any_accumulator records_;    // Last, since its destructor runs callbacks, which may still send.
+};
+
+}  // namespace kurier::detail

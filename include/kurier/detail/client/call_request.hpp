@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <kurier/time.hpp>
+#include <kurier/transaction.hpp>
+
+namespace kurier::detail {
+
+/// What a caller wants of the I/O side.
+struct call_request {
+    enum class kind : std::uint8_t { flush, close, connect, find_topic, capacity, init, send_offsets, commit, abort };
+
+    kind what = kind::flush;
+    std::string topic{};                      ///< For `find_topic`.
+    group_metadata group{};                   ///< For `send_offsets`,
+    std::vector<partition_offset> offsets{};  ///< as are these.
+
+    static call_request find_topic(std::string name) noexcept {
+        return {.what = kind::find_topic, .topic = std::move(name)};
+    }
+
+    static call_request send_offsets(std::vector<partition_offset> of_group, group_metadata consumer) noexcept {
+        return {.what = kind::send_offsets, .group = std::move(consumer), .offsets = std::move(of_group)};
+    }
+
+    bool flushes() const noexcept { return what == kind::flush || what == kind::close || what == kind::commit; }
+};
+
+}  // namespace kurier::detail

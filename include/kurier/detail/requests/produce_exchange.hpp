@@ -1,0 +1,174 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <kurier/detail/delivery/batch_selector.hpp>
+#include <kurier/detail/delivery/pending_records.hpp>
+#include <kurier/detail/delivery/reply_handler.hpp>
+#include <kurier/detail/requests/metadata_updater.hpp>
+
+namespace kurier::detail {
+
+/// The batches that one request has taken from a broker's queue. It owns a share of each, and of the queue. Whichever
+/// it leaves in flight go back to their queues.
+class drained_batches {
+public:
+    drained_batches(shared_state& shared, broker_queue& broker) noexcept : shared_(shared), broker_(broker) {}
+    drained_batches(drained_batches&&) noexcept = default;
+    drained_batches& operator=(drained_batches&&) = delete;
+
+    ~drained_batches() {
+        if (empty()) return;
+        locked state = shared_.lock();
+        for (const attempt& each : attempts_) {
+            if (each.current()) batch_outcomes{state}.take_back(*each.source, handed_over_);
+            state.batches().release(*each.source);
+        }
+        --broker_.users;
+        if (state.memory().wanted()) state.request_poll();
+    }
+
+    void drain(locked& state, batch_selector& selector, time_point now) {
+        selector.drain(state, broker_, request_fill_bytes(state.settings().max_request_bytes), now, attempts_);
+        if (!empty()) ++broker_.users;
+    }
+
+    bool empty() const noexcept { return attempts_.empty(); }
+    std::span<attempt> attempts() noexcept { return attempts_; }
+
+    /// The network has them, so from now on they may be written.
+    void on_handed_over() noexcept { handed_over_ = true; }
+
+private:
+    shared_state& shared_;
+    broker_queue& broker_;
+    std::vector<attempt> attempts_;
+    bool handed_over_ = false;
+};
+
+/// A Produce request under way. It keeps its batches until the reply has come and the write has ended.
+class produce_exchange final : public exchange {
+public:
+    /// One topic's attempts. Its id is kept here, as the metadata may change before the reply.
+    struct group {
+        std::string_view name;
+        uuid id;
+        std::span<attempt> attempts;
+    };
+
+    produce_exchange(shared_state& shared, metadata_updater& updater, broker_queue& broker, produce_reply& scratch,
+                     drained_batches taken, time_point now)
+        : shared_(shared), updater_(updater), broker_(broker), reply_(scratch), taken_(std::move(taken)), sent_(now) {
+        std::ranges::sort(attempts_, [](const attempt& a, const attempt& b) {
+            return in_name_order(*a.source->partition, *b.source->partition);
+        });
+        partitions_.reserve(attempts_.size());
+        for (attempt& each : attempts_) {
+            partitions_.push_back(each.source->partition);
+            const topic_state& topic = *each.source->partition->topic;
+            if (groups_.empty() || groups_.back().name.data() != topic.name.data())
+                groups_.push_back({topic.name, topic.id, {&each, 0}});
+            groups_.back().attempts = {groups_.back().attempts.data(), &each + 1};
+        }
+    }
+
+    produce_exchange(const produce_exchange&) = delete;
+    produce_exchange& operator=(const produce_exchange&) = delete;
+
+    void on_handed_over() noexcept { taken_.on_handed_over(); }
+
+    std::span<const group> groups() const noexcept { return groups_; }
+    std::size_t size() const noexcept { return attempts_.size(); }
+
+    std::optional<std::int32_t> on_reply(byte_span body, std::int16_t version, time_point now) override {
+        if (shared_.settings().acks == acks::none) {
+            settle_rest([&](batch_outcomes& outcomes, batch& sent) {
+                outcomes.succeed(sent, {{}, persistence::possibly_written}, now);
+            });
+            return 0;
+        }
+        if (!read_reply(body, version, reply_, &problem)) return std::nullopt;
+        std::vector<metadata_updater::moved_leader> hints;
+        std::size_t answered = 0;
+        for (const attempt& each : attempts_)
+            prefetch_all_to_write(each.source->callbacks, callback_list::first_block_bytes);
+        {
+            locked state = shared_.lock();
+            prefetch_queues(partitions_);
+            for (std::size_t i = 0; i < reply_.topics.size(); ++i)
+                answered += settle_topic(state, i, version, hints, now);
+            const auto latency = std::chrono::duration_cast<std::chrono::microseconds>(now - sent_);
+            state.traffic().count_reply(broker_, latency, std::chrono::milliseconds{std::max(reply_.throttle_ms, 0)});
+            state.causes().resolve(broker_.last_error);
+        }
+        if (answered < attempts_.size())
+            on_failure(because(errc::malformed_reply, to_string(broker_.node) + " left a partition out of its reply"),
+                       now);
+        if (!hints.empty())
+            updater_.on_hints(hints, reply_.brokers ? *reply_.brokers : std::span<const broker_address>{}, now);
+        return reply_.throttle_ms;
+    }
+
+    void on_failure(const failure& why, time_point now) noexcept override {
+        settle_rest([&](batch_outcomes& outcomes, batch& sent) { outcomes.retry(sent, why, true, now); });
+    }
+
+private:
+    template <class Settle>
+    void settle_rest(Settle settle) noexcept {
+        locked state = shared_.lock();
+        batch_outcomes outcomes{state};
+        for (const attempt& each : attempts_) {
+            if (each.current()) settle(outcomes, *each.source);
+        }
+    }
+
+    std::size_t settle_topic(locked& state, std::size_t position, std::int16_t version,
+                             std::vector<metadata_updater::moved_leader>& hints, time_point now) {
+        const produce_reply_topic& told = reply_.topics[position];
+        const auto matches = [&](const group& each) {
+            return version >= first_produce_by_id ? each.id == told.id : each.name == told.name;
+        };
+        const bool in_place = position < groups_.size() && matches(groups_[position]);
+        const auto topic =
+            in_place ? groups_.begin() + static_cast<std::ptrdiff_t>(position) : std::ranges::find_if(groups_, matches);
+        if (topic == groups_.end()) return 0;
+
+        std::size_t settled = 0;
+        const auto index_of = [](const attempt& each) { return each.source->partition->index; };
+        for (const produce_reply_partition& result : told.partitions) {
+            const auto sent = std::ranges::lower_bound(topic->attempts, result.index, {}, index_of);
+            if (sent == topic->attempts.end() || index_of(*sent) != result.index) continue;
+            // News of a topic that has been created anew since would be about the old one.
+            const bool same_topic = sent->source->partition->topic->id == topic->id;
+            if (same_topic && acknowledges(result) && sent->superseded())
+                reply_handler{state}.on_late_success(*sent->source, result, now);
+            if (!sent->current()) continue;
+            if (result.current_leader && same_topic)
+                hints.push_back({topic->name, result.index, *result.current_leader});
+            reply_handler{state}.on_reply(*sent->source, result, broker_.node, now);
+            ++settled;
+        }
+        return settled;
+    }
+
+    shared_state& shared_;
+    metadata_updater& updater_;
+    broker_queue& broker_;
+    produce_reply& reply_;
+    drained_batches taken_;
+    const std::span<attempt> attempts_ = taken_.attempts();
+    std::vector<partition_state*> partitions_;
+    std::vector<group> groups_;
+    time_point sent_;
+};
+
+}  // namespace kurier::detail

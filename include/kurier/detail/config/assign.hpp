@@ -22,7 +22,10 @@
 namespace kurier::detail::settings {
 
 inline void warn_once(history& seen, std::string text) {
-    if (std::ranges::find(seen.warnings, text) == seen.warnings.end()) seen.warnings.push_back(std::move(text));
+    for (const std::string& earlier : seen.warnings) {
+        if (earlier == text) return;
+    }
+    seen.warnings.push_back(std::move(text));
 }
 
 /// Sets one of the table's fields, or leaves it as it was and throws. Returns the new value as it prints.
@@ -43,7 +46,7 @@ inline void make_room_for_largest_record(config& target) {
     constexpr std::size_t librdkafka_buffer_bytes = std::size_t{1} << 30;
     constexpr std::size_t copies = 3;  // The record, its compressed form, and what is in flight beside it.
     const history& seen = origin_access::history_of(target.origin);
-    const bool chosen = seen.gave_buffer_memory || target.buffer_memory_bytes != config{}.buffer_memory_bytes;
+    const bool chosen = seen.gave_buffer_memory || target.buffer_memory_bytes != defaults().buffer_memory_bytes;
     if (chosen) return;
     const std::size_t wanted = std::min(target.max_request_bytes, librdkafka_buffer_bytes / copies) * copies;
     target.buffer_memory_bytes = std::max(target.buffer_memory_bytes, wanted);
@@ -52,7 +55,7 @@ inline void make_room_for_largest_record(config& target) {
 /// Unless it was chosen, the delivery timeout leaves time for one whole request, as Java's does.
 inline void make_time_for_one_request(config& target) {
     history& seen = origin_access::history_of(target.origin);
-    const bool untouched = seen.raised_delivery_timeout || target.delivery_timeout == config{}.delivery_timeout;
+    const bool untouched = seen.raised_delivery_timeout || target.delivery_timeout == defaults().delivery_timeout;
     const auto wanted = std::chrono::ceil<std::chrono::milliseconds>(target.linger) + target.request_timeout;
     if (!untouched || seen.gave_delivery_timeout || wanted <= target.delivery_timeout) return;
     target.delivery_timeout = std::min(wanted, std::chrono::milliseconds{INT32_MAX});

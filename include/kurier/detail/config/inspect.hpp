@@ -72,7 +72,7 @@ inline bool outgrows_buffer(const config& given) {
     const std::size_t reserve = std::min(given.buffer_memory_bytes / 4, 4 * given.batch_size_bytes);
     const bool compresses = given.compression.value_or(compression_type::none) != compression_type::none;
     const std::size_t room = (given.buffer_memory_bytes - reserve) / (compresses ? 2 : 1);
-    return given.max_request_bytes > std::max(room, config{}.max_request_bytes);
+    return given.max_request_bytes > std::max(room, defaults().max_request_bytes);
 }
 
 inline std::vector<config_note> notes(const config& given) {

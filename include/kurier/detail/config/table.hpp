@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <chrono>
+#include <cstddef>
 #include <cstdint>
 
 #include <kurier/config_fields.hpp>
@@ -42,6 +44,19 @@ inline constexpr tls_versions_format tls_versions{};
 inline constexpr mechanism_format mechanism{};
 
 }  // namespace format
+
+/// What the defaults are, for the few settings whose meaning depends on having been changed.
+struct default_values {
+    std::size_t buffer_memory_bytes;
+    std::size_t max_request_bytes;
+    std::chrono::milliseconds delivery_timeout;
+};
+
+/// Out of line, since the code that makes and destroys a `config` is long.
+[[gnu::noinline]] inline default_values defaults() {
+    const config fresh;
+    return {fresh.buffer_memory_bytes, fresh.max_request_bytes, fresh.delivery_timeout};
+}
 
 /// An array of a `field` for each setting. Setting, checking and printing all come from this one list.
 inline auto fields_of(const config& from) noexcept {

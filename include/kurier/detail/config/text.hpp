@@ -79,13 +79,16 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
     return pieces;
 }
 
-inline std::string join(std::initializer_list<std::string_view> pieces) {
+/// Out of line: inlining it into every message takes long to compile, and gains nothing.
+[[gnu::noinline]] inline std::string join(std::initializer_list<std::string_view> pieces) {
     std::string joined;
     for (const std::string_view piece : pieces) joined += piece;
     return joined;
 }
 
-[[noreturn]] inline void refuse(std::initializer_list<std::string_view> message) { throw config_error{join(message)}; }
+[[noreturn, gnu::noinline]] inline void refuse(std::initializer_list<std::string_view> message) {
+    throw config_error{join(message)};
+}
 
 inline std::optional<std::int64_t> parse_integer(std::string_view text) noexcept {
     if (text.size() > 1 && text[0] == '+' && is_digit(text[1])) text.remove_prefix(1);

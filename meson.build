@@ -3,10 +3,10 @@ project(
   'cpp',
   version: '1.1.0',
   meson_version: '>=0.61',
+  # No build type is set here: Meson 1.8 and later would apply it to the separate targets in a user's build.
   default_options: [
     'warning_level=3',
-    # Each program picks its own optimization (tests/support), and is compiled as one unit to save time.
-    'buildtype=plain',
+    # Each test program is compiled as one unit, to save time.
     'unity=on',
     'unity_size=1000',
   ],
@@ -40,12 +40,13 @@ part_libraries = {
   'runtime': ['snappy', 'liblz4', 'libzstd', 'libdeflate', 'openssl'],
 }
 tests = get_option('tests').disable_auto_if(meson.is_subproject())
+tests_required = tests.enabled() or get_option('sanitize')
 parts = {}
 foreach part, names : part_libraries
   libraries = []
   complete = true
   foreach name : names
-    libraries += dependency(name, required: tests.enabled(), include_type: 'system')
+    libraries += dependency(name, required: tests_required, include_type: 'system')
     complete = complete and libraries[-1].found()
   endforeach
   if complete
@@ -54,16 +55,40 @@ foreach part, names : part_libraries
   endif
 endforeach
 
+# Separate compilation. These libraries are built only if something links them, and may go into a shared library.
+separate_macro = '-DKURIER_SEPARATE_COMPILATION'
+separate_sources = {'separate': 'kurier/src/kurier.cpp', 'separate-tls': 'kurier/src/kurier_tls.cpp'}
+separate_needs = {'separate': kurier_dep}
+if 'tls' in parts
+  separate_needs += {'separate-tls': parts['tls']}
+endif
+separate_dep = declare_dependency(compile_args: separate_macro)
+foreach name, needs : separate_needs
+  library = static_library(
+    'kurier-' + name,
+    'include' / separate_sources[name],
+    dependencies: [needs, separate_dep],
+    pic: true,
+    build_by_default: false,
+    override_options: ['unity=off', 'werror=false'],
+  )
+  separate_dep = declare_dependency(link_with: library, dependencies: [needs, separate_dep])
+  meson.override_dependency('kurier-' + name, separate_dep)
+endforeach
+
 if not meson.is_subproject()
   subdir('include')
 endif
 
-catch2 = dependency('catch2', version: '>=2.13', required: tests, include_type: 'system')
+if not (tests_required or tests.auto())
+  subdir_done()
+endif
+catch2 = dependency('catch2', version: '>=2.13', required: tests_required, include_type: 'system')
 if catch2.found() and parts.keys().length() == part_libraries.keys().length()
   subdir('tests/support')
   subdir('docs/examples')
   subdir('tests')
   subdir('bench')
-elif tests.allowed()
+else
   warning('No tests are built, as Catch2, a codec library or OpenSSL is missing. tests/run installs them.')
 endif

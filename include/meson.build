@@ -1,4 +1,5 @@
-# What `meson install` installs: the headers, and the files by which pkg-config and CMake find them.
+# What `meson install` installs: the headers, the sources for separate compilation, and the files by which pkg-config
+# and CMake find them.
 install_subdir('kurier', install_dir: get_option('includedir'))
 
 pkgconfig = import('pkgconfig')
@@ -14,6 +15,18 @@ foreach part, names : part_libraries
     name: 'kurier-' + part,
     description: 'kurier with ' + ', '.join(names),
     requires: ['kurier', names],
+    install_dir: get_option('datadir') / 'pkgconfig',
+  )
+endforeach
+
+# pkg-config cannot have a file compiled, so these name it in the variable `source`.
+foreach name, needs : {'separate': ['kurier'], 'separate-tls': ['kurier-separate', 'kurier-tls']}
+  pkgconfig.generate(
+    name: 'kurier-' + name,
+    description: 'kurier, for a program that compiles ' + separate_sources[name],
+    requires: needs,
+    extra_cflags: separate_macro,
+    variables: {'source': '${includedir}' / separate_sources[name]},
     install_dir: get_option('datadir') / 'pkgconfig',
   )
 endforeach

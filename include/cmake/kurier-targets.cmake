@@ -1,5 +1,5 @@
-# Defines kurier::kurier for the headers in kurier_INCLUDE_DIR if Boost is there, and a target for each opt-in part
-# whose libraries are there. Both find_package and add_subdirectory come here.
+# Defines kurier::kurier for the headers in kurier_INCLUDE_DIR if Boost is there, a target for each opt-in part whose
+# libraries are there, and the targets for separate compilation. Both find_package and add_subdirectory come here.
 
 function(kurier_add_target name)
   add_library(kurier::${name} INTERFACE IMPORTED ${kurier_TARGET_SCOPE})
@@ -17,6 +17,19 @@ function(kurier_add_codec part header library)
   else()
     message(STATUS "kurier::${part} is not available: ${header} or lib${library} was not found")
   endif()
+endfunction()
+
+# find_package makes imported targets anew in each directory, but they all share one library. Users link the imported
+# target, so that install(EXPORT) of their own does not ask for the library.
+function(kurier_add_separate name source)
+  if(NOT TARGET kurier-${name})
+    add_library(kurier-${name} STATIC EXCLUDE_FROM_ALL "${kurier_INCLUDE_DIR}/kurier/src/${source}")
+    set_target_properties(kurier-${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_compile_definitions(kurier-${name} PRIVATE KURIER_SEPARATE_COMPILATION)
+    target_link_libraries(kurier-${name} PRIVATE ${ARGN})
+  endif()
+  kurier_add_target(${name} kurier-${name} ${ARGN})
+  target_compile_definitions(kurier::${name} INTERFACE KURIER_SEPARATE_COMPILATION)
 endfunction()
 
 function(kurier_add_core)
@@ -66,4 +79,12 @@ endif()
 if(TARGET kurier::snappy AND TARGET kurier::lz4 AND TARGET kurier::zstd AND TARGET kurier::libdeflate
    AND TARGET kurier::tls)
   kurier_add_target(runtime kurier::snappy kurier::lz4 kurier::zstd kurier::libdeflate kurier::tls)
+endif()
+
+# Where C++ is not enabled, a library of C++ sources is an error even if nothing links it.
+if(CMAKE_CXX_COMPILER_LOADED)
+  kurier_add_separate(separate kurier.cpp kurier::kurier)
+  if(TARGET kurier::tls)
+    kurier_add_separate(separate-tls kurier_tls.cpp kurier::separate kurier::tls)
+  endif()
 endif()

@@ -61,7 +61,7 @@ class Build:
 
     def configure(self) -> None:
         command = ["meson", "setup", str(self.folder), str(ROOT), "-Dtests=enabled", "-Dwerror=true",
-                   f"-Dsanitize={str(self.sanitize).lower()}"]
+                   "-Dbuildtype=plain", f"-Dsanitize={str(self.sanitize).lower()}"]
         if (self.folder / "build.ninja").exists():
             command.append("--reconfigure")
         compiler = f"ccache {self.compiler}" if shutil.which("ccache") else self.compiler

@@ -12,7 +12,7 @@ producer_tests = executable(
   'sending_test.cpp',
   'transactions_test.cpp',
   'waiting_test.cpp',
-  link_whole: static_library('stand_ins', 'counting_new.cpp', 'two_addresses.cpp', dependencies: checked),
+  link_whole: static_library('stand_ins', 'counting_new.cpp', 'two_addresses.cpp', dependencies: checked_header_only),
   dependencies: [checked, catch_dep, parts['lz4']],
 )
 test('producer', producer_tests, suite: 'sanitized', timeout: 600)

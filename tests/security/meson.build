@@ -13,19 +13,22 @@ test(
   timeout: 300,
 )
 
-at_exit = executable('at_exit', 'at_exit.cpp', dependencies: [unoptimized, tls_dep])
-test(
-  'security-exit',
-  python,
-  args: ['-B', '-m', 'unittest', '-v', 'exit_test'],
-  env: {
-    'KURIER_AT_EXIT': at_exit.full_path(),
-    'PYTHONPATH': '@0@/../peers:@0@/../kafka'.format(meson.current_source_dir()),
-  },
-  depends: at_exit,
-  workdir: meson.current_source_dir(),
-  timeout: 1200,
-)
+# The order in which statics are made and destroyed differs between the compile modes.
+foreach mode, kind : {'header-only': unoptimized_header_only, 'separate': unoptimized}
+  at_exit = executable('at_exit_' + mode.underscorify(), 'at_exit.cpp', dependencies: [kind, tls_dep])
+  test(
+    'security-exit-' + mode,
+    python,
+    args: ['-B', '-m', 'unittest', '-v', 'exit_test'],
+    env: {
+      'KURIER_AT_EXIT': at_exit.full_path(),
+      'PYTHONPATH': '@0@/../peers:@0@/../kafka'.format(meson.current_source_dir()),
+    },
+    depends: at_exit,
+    workdir: meson.current_source_dir(),
+    timeout: 1200,
+  )
+endforeach
 
 if can_fuzz
   test(

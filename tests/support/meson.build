@@ -6,8 +6,9 @@ codecs_dep = declare_dependency(
 )
 tls_dep = parts['tls']
 
-# Every program depends on one of `checked`, `raced`, `fuzzed`, `optimized` and `unoptimized`. Tests that use the first
-# three belong to the suite "sanitized", which tests/run builds with clang; it builds all others with g++.
+# Every program depends on one kind of build: `checked`, `checked_header_only`, `raced`, `fuzzed`, `optimized`,
+# `unoptimized` or `unoptimized_header_only`. Tests that use the first four belong to the suite "sanitized", which
+# tests/run builds with clang; it builds all others with g++.
 sanitize = get_option('sanitize')
 address = sanitize ? ['-fsanitize=address,undefined', '-fno-sanitize-recover=all', '-g1'] : []
 thread = sanitize ? ['-fsanitize=thread', '-g1'] : []
@@ -17,15 +18,35 @@ can_fuzz = sanitize and cpp.get_id() == 'clang'
 # g++ takes the files of a unit for headers, and would warn of each member whose type is in an unnamed namespace.
 warnings = ['-Wconversion', '-Wshadow'] + (cpp.get_id() == 'gcc' ? ['-Wno-subobject-linkage'] : [])
 
-unoptimized = declare_dependency(dependencies: kurier_dep, include_directories: '..', compile_args: warnings)
-optimized = declare_dependency(dependencies: unoptimized, compile_args: '-O2')
-checked = declare_dependency(
-  dependencies: unoptimized,
+# Assertions stay on, as they do for a user who passes only -O2.
+plain = declare_dependency(dependencies: kurier_dep, include_directories: '..', compile_args: warnings + '-UNDEBUG')
+
+# These kinds are header-only. They run the default mode, or need too little of the core to wait for all of it.
+unoptimized_header_only = plain
+checked_header_only = declare_dependency(
+  dependencies: plain,
   compile_args: address + ['-D_GLIBCXX_ASSERTIONS'],
   link_args: address,
 )
-raced = declare_dependency(dependencies: unoptimized, compile_args: thread, link_args: thread)
-fuzzed = declare_dependency(dependencies: unoptimized, compile_args: fuzzer + ['-O1'], link_args: fuzzer)
+optimized = declare_dependency(dependencies: plain, compile_args: '-O2')
+raced = declare_dependency(dependencies: plain, compile_args: thread, link_args: thread)
+fuzzed = declare_dependency(dependencies: plain, compile_args: fuzzer + ['-O1'], link_args: fuzzer)
+
+# The programs of each of these kinds share one compiled kurier, with TLS.
+compiled = {}
+foreach kind, flags : {'unoptimized': unoptimized_header_only, 'checked': checked_header_only}
+  separate_flags = declare_dependency(dependencies: flags, compile_args: separate_macro)
+  library = static_library(
+    'kurier_' + kind,
+    '../../include' / separate_sources['separate'],
+    '../../include' / separate_sources['separate-tls'],
+    dependencies: [separate_flags, tls_dep],
+    override_options: 'unity=off',
+  )
+  compiled += {kind: declare_dependency(dependencies: separate_flags, link_with: library)}
+endforeach
+unoptimized = compiled['unoptimized']
+checked = compiled['checked']
 
 catch_dep = declare_dependency(
   dependencies: catch2,

@@ -10,7 +10,7 @@ wire_tests = executable(
   'limits.cpp',
   'messages.cpp',
   'primitives.cpp',
-  dependencies: [checked, catch_dep, golden_dep, codecs_dep],
+  dependencies: [checked_header_only, catch_dep, golden_dep, codecs_dep],
 )
 test('wire', wire_tests, suite: 'sanitized', timeout: 120)
 test('wire-golden', python, args: [files('golden/generate'), '--check'], timeout: 300)

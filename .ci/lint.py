@@ -12,6 +12,11 @@ from pathlib import Path
 from builds import BUILD_ROOT, CLANG, GCC, JOBS, LLVM_VERSION, ROOT, Build, Count, stage
 from units import Unit, merged_flags, merged_text, units_of
 
+INCLUDE = ROOT / "include"
+SEPARATE = "-DKURIER_SEPARATE_COMPILATION"
+FLAGS = ("-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror", f"-I{INCLUDE}",
+         f"-I{ROOT / 'tests'}")
+
 
 @dataclass(frozen=True)
 class Check:
@@ -39,7 +44,7 @@ def language(file: Path) -> str:
         first_line = stream.readline()
     if first_line.startswith(b"#!"):
         return ".py" if b"python" in first_line else ".sh"
-    return ".cpp" if file.suffix == ".hpp" else file.suffix
+    return ".cpp" if file.suffix in (".hpp", ".ipp") else file.suffix
 
 
 def text_checks(files: list[Path]) -> list[Check]:
@@ -62,21 +67,30 @@ def scratch_file(text: str) -> str:
     return str(file)
 
 
+def library_units(files: list[Path]) -> list[Unit]:
+    """One unit for those files that are the library's. An `.ipp` file is reached through the public headers."""
+    own = [file for file in files if file.is_relative_to(INCLUDE) and language(file) == ".cpp"]
+    sources = {file for file in own if file.suffix != ".ipp"}
+    if any(file.suffix == ".ipp" for file in own):
+        sources |= {file for file in INCLUDE.rglob("*.hpp")
+                    if {"detail", "impl"}.isdisjoint(file.relative_to(INCLUDE).parts)}
+    return [Unit("library", tuple(sorted(sources)), (*FLAGS, SEPARATE), "library")] if sources else []
+
+
 def units_with(files: list[Path], build: Build) -> list[Unit]:
-    """Meson's programs that have any of the files, then the library's headers, then each source that is left."""
-    units = [unit for unit in units_of(build) if set(unit.files()).intersection(files)]
-    flags = ("-std=c++20", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror",
-             f"-I{ROOT / 'include'}", f"-I{ROOT / 'tests'}")
-    if headers := tuple(file for file in files if file.suffix == ".hpp" and file.is_relative_to(ROOT / "include")):
-        units.append(Unit("headers", headers, flags))
-    covered = {file for unit in units for file in unit.files()}
-    return units + [Unit(file.stem, (file,), flags) for file in files if file.suffix == ".cpp" and file not in covered]
+    """The library, then Meson's programs that have any of the files, then each source that is left."""
+    others = [file for file in files if not file.is_relative_to(INCLUDE)]
+    programs = {unit.sources: unit for unit in units_of(build) if set(unit.files()).intersection(others)}.values()
+    covered = {file for unit in programs for file in unit.files()}
+    left = [Unit(file.stem, (file,), FLAGS) for file in others if file.suffix == ".cpp" and file not in covered]
+    return [*library_units(files), *programs, *left]
 
 
 def tidy_checks(files: list[Path]) -> list[Check]:
     def check(name: str, text: str, flags: Sequence[str]) -> Check:
+        """With separate compilation only the library's own unit has the `.ipp` files, so they are read once."""
         tidy = [f"clang-tidy-{LLVM_VERSION}", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-        return Check(f"clang-tidy {name}", [*tidy, scratch_file(text), "--", *flags], CLANG.folder)
+        return Check(f"clang-tidy {name}", [*tidy, scratch_file(text), "--", *flags, SEPARATE], CLANG.folder)
 
     def alone(unit: Unit) -> Check:
         return check(unit.name, unit.text(), unit.flags)
@@ -93,7 +107,7 @@ def tidy_checks(files: list[Path]) -> list[Check]:
 
 
 def gcc_checks(files: list[Path]) -> list[Check]:
-    """The tests have built most programs with g++ and warnings as errors. These are the others."""
+    """The tests have built most programs with g++ and warnings as errors. These are the others, and the library."""
     built = {target for test in GCC.tests() for target in test["depends"]}
     return [Check(f"g++ {unit.name}", ["g++", "-fsyntax-only", *unit.flags, scratch_file(unit.text())], GCC.folder)
             for unit in units_with(files, GCC) if unit.target and unit.target not in built]

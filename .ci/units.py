@@ -38,6 +38,8 @@ class Unit:
         return found
 
     def can_merge(self) -> bool:
+        if any(source.is_relative_to(ROOT / "include") for source in self.sources):
+            return False
         own = [file for file in self.files() if file in self.sources or file.parent.name != "support"]
         return not any(GLOBAL_ONLY.search(file.read_text()) for file in own)
 

@@ -1,0 +1,4 @@
+foreach mode, kurier : modes
+  executable('service-' + mode, '../main.cpp', '../service.cpp', link_with: [greetings, orders[mode]],
+             dependencies: kurier)
+endforeach

@@ -1,0 +1,5 @@
+#pragma once
+
+#include <kurier/producer.hpp>
+
+kurier::error_code send_order(kurier::producer& producer);

@@ -42,11 +42,15 @@ class Session(ExitStack):
         return comparison
 
 
-def build_drivers(work: Workload, wanted: list[str] | None) -> dict[str, list[str]]:
+def build_drivers(work: Workload, wanted: list[str] | None, mode: str) -> dict[str, list[str]]:
     commands = {}
     for client in filter(work.suits, wanted or work.clients):
         try:
-            commands[client] = programs.driver(client, work)
+            is_kurier = client.startswith("kurier")
+            if not is_kurier or mode != "separate":
+                commands[client] = programs.driver(client, work)
+            if is_kurier and mode != "header-only":
+                commands[f"{client}+separate"] = programs.kurier(client, work, separate=True)
         except programs.UnavailableError as error:
             print(f"{client} is left out: {error}", file=sys.stderr)
     return commands
@@ -64,6 +68,8 @@ def parse_arguments() -> argparse.Namespace:
                                      epilog=f"groups and their workloads:\n{listing}\n  {CRC}")
     parser.add_argument("names", nargs="*", metavar="NAME", help="workloads or groups; default: all")
     parser.add_argument("--clients", type=lambda text: text.split(","), help=f"some of {','.join(CLIENTS)}")
+    parser.add_argument("--mode", choices=["header-only", "separate", "both"], default="header-only",
+                        help="how kurier is compiled; default: header-only")
     parser.add_argument("--runs", type=int, default=5, help="default: 5")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of records")
     parser.add_argument("--kafka", dest="broker", action="store_const", const="kafka", help="send to a real broker")
@@ -85,7 +91,7 @@ def main() -> None:
     chosen = {name: WORKLOADS[name].scaled(args.scale) for name in args.names if name != CRC}
     if args.broker:
         chosen = {f"{name}@{args.broker}": replace(work, broker=args.broker) for name, work in chosen.items()}
-    drivers = {name: build_drivers(work, args.clients) for name, work in chosen.items()}
+    drivers = {name: build_drivers(work, args.clients, args.mode) for name, work in chosen.items()}
     crc_program = programs.compiled("crc", "-lisal") if CRC in args.names else None
     programs.compiled("sink")
     if args.build_only:

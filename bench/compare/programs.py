@@ -18,7 +18,9 @@ BENCH = Path(__file__).resolve().parents[1]
 DRIVERS = BENCH / "drivers"
 INCLUDE = BENCH.parent / "include"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "kurier" / "bench"
-CXX = [os.environ.get("CXX", "g++"), "-std=c++20", "-O2", "-DNDEBUG", "-pthread"]
+# Without NDEBUG, so that kurier's assertions are measured too, as a user who passes only -O2 gets them.
+CXX = [os.environ.get("CXX", "g++"), "-std=c++20", "-O2", "-pthread"]
+SEPARATE = "-DKURIER_SEPARATE_COMPILATION"
 LIBRDKAFKA = "2.14.1"
 FRANZ_GO = "v1.22.3"
 
@@ -48,9 +50,10 @@ def built(name: str, sources: Iterable[Path], build: Callable[[Path], object], r
 
 
 @cache
-def compiled(name: str, *flags: str) -> Path:
-    command = [*CXX, f"-I{INCLUDE}", str(DRIVERS / f"{name}.cpp"), *flags]
+def compiled(name: str, *flags: str, folder: Path = DRIVERS, objects: tuple[Path, ...] = ()) -> Path:
+    command = [*CXX, f"-I{INCLUDE}", str(folder / f"{name}.cpp"), *flags]
     sources = output(*(word for word in command if not word.startswith(("-l", "-L", "-Wl"))), "-MM").split()[1:]
+    command[len(CXX):len(CXX)] = map(str, objects)  # Before the libraries that they need.
     return built(name, [Path(word) for word in sources if word != "\\"], lambda out: call(*command, "-o", out), command)
 
 
@@ -102,7 +105,7 @@ def java() -> list[str]:
             "-cp", f"{classes}:{kafka.classpath()}", "Driver"]
 
 
-def kurier(client: str, work: Workload) -> list[str]:
+def kurier(client: str, work: Workload, separate: bool) -> list[str]:
     """Built with just the policies that the workload needs, as a user's program would be."""
     flags = []
     if work.codec != "none":
@@ -111,9 +114,15 @@ def kurier(client: str, work: Workload) -> list[str]:
                   f"-l{library}"]
     if work.broker == "tls":
         flags += ["-DBENCH_TLS", "-lssl", "-lcrypto"]
+    objects: tuple[Path, ...] = ()
+    if separate:
+        flags.append(SEPARATE)
+        sources = ["kurier", "kurier_tls"] if work.broker == "tls" else ["kurier"]
+        objects = tuple(compiled(source, "-c", SEPARATE, folder=INCLUDE / "kurier/src") for source in sources)
     if client in ("kurier-loop", "kurier-single"):
-        return [str(compiled("kurier_loop", *flags)), f"single_threaded={int(client == 'kurier-single')}"]
-    return [str(compiled("kurier", *flags)), f"bulk={int(client == 'kurier-bulk')}"]
+        program = compiled("kurier_loop", *flags, objects=objects)
+        return [str(program), f"single_threaded={int(client == 'kurier-single')}"]
+    return [str(compiled("kurier", *flags, objects=objects)), f"bulk={int(client == 'kurier-bulk')}"]
 
 
 def driver(client: str, work: Workload) -> list[str]:
@@ -126,7 +135,7 @@ def driver(client: str, work: Workload) -> list[str]:
             return [str(built(client, [DRIVERS / "franz.go"], build_franz, FRANZ_GO))]
         case "java":
             return java()
-    return kurier(client, work)
+    return kurier(client, work, separate=False)
 
 
 def versions(clients: set[str]) -> dict[str, str]:

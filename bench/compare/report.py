@@ -31,13 +31,14 @@ LATENCY = [
 
 
 def print_row(name: str, cells: list[str]) -> None:
-    print(f"{name:<18}" + "".join(f"{cell:>14}" for cell in cells), flush=True)
+    print(f"{name:<24}" + "".join(f"{cell:>14}" for cell in cells), flush=True)
 
 
 def print_comparison(name: str, comparison: Comparison) -> None:
     """Medians. The last two columns are about the first: its range over the runs, and its ratio to kurier's."""
     columns = LATENCY if any("p50_us" in runs for runs in comparison.values()) else THROUGHPUT
     lead = columns[0].figure
+    base = comparison.get("kurier") or comparison.get("kurier+separate")
     print()
     print_row(name, [column.title for column in columns] + ["spread", "/ kurier"])
     for client, runs in comparison.items():
@@ -45,7 +46,7 @@ def print_comparison(name: str, comparison: Comparison) -> None:
                  for figure, _, digits, unit in columns]
         middle = statistics.median(runs[lead])
         spread = f"{(max(runs[lead]) - min(runs[lead])) / middle:.0%}" if middle else "-"
-        ratio = f"{middle / statistics.median(comparison['kurier'][lead]):.2f}" if "kurier" in comparison else "-"
+        ratio = f"{middle / statistics.median(base[lead]):.2f}" if base else "-"
         print_row(client, [*cells, spread, ratio])
 
 

@@ -8,6 +8,7 @@ foreach name, needs : {
   'own_policies': parts['lz4'],
   'print_cluster': [],
   'quick_start': [],
+  'sending': [],
   'testing_with_mock_cluster': [],
   'transactions': [],
 }

@@ -23,6 +23,7 @@ class Record:
     value: bytes | None
     headers: list[tuple[bytes, bytes | None]] = field(default_factory=list)
     codec: str = "none"
+    topic: str = field(default="", compare=False)
 
 
 def to_bytes(shown):
@@ -30,14 +31,14 @@ def to_bytes(shown):
 
 
 def parse_records(listing):
-    records, partition = [], -1
+    records, topic, partition = [], "", -1
     for line in listing.splitlines():
-        if heading := re.fullmatch(r"\S+, partition (\d+), on broker \d+", line):
-            partition = int(heading[1])
+        if heading := re.fullmatch(r"(\S+), partition (\d+), on broker \d+", line):
+            topic, partition = heading[1], int(heading[2])
         elif found := RECORD.fullmatch(line):
             headers = [(to_bytes(name), to_bytes(value)) for name, value in re.findall(f"{BYTES}={BYTES}", found[4])]
             records.append(Record(partition, int(found[1]), to_bytes(found[2]), to_bytes(found[3]), headers,
-                                  found[7] or "none"))
+                                  found[7] or "none", topic))
         else:
             raise AssertionError(f"not a record: {line}")
     return records

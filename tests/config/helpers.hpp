@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <kurier/config.hpp>
+#include <kurier/detail/config/load.hpp>
 
 #include "support/catch.hpp"
 

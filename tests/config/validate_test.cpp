@@ -1,5 +1,7 @@
 #include <string>
 
+#include <kurier/detail/config/address.hpp>
+
 #include "helpers.hpp"
 
 namespace config_tests {

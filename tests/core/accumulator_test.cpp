@@ -81,7 +81,7 @@ TEST_CASE("a bad record is refused by name, keeps its callback, and disturbs no 
         {{.topic = "a b"}, errc::invalid_topic},
         {{.topic = long_name}, errc::invalid_topic},
         {{.topic = "t", .partition = 3}, errc::unknown_partition},
-        {{.topic = "t", .partition = -1}, errc::unknown_partition},
+        {{.topic = "t", .partition = -2}, errc::unknown_partition},
         {{.topic = "t", .partition = 0, .timestamp = timestamp{-1ms}}, errc::invalid_timestamp},
         {{.topic = "t", .value = huge, .partition = 0}, errc::record_too_large},
     };

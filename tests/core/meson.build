@@ -2,6 +2,7 @@ core_tests = executable(
   'core_tests',
   'accumulator_test.cpp',
   'buffer_pool_test.cpp',
+  'lock_test.cpp',
   'metadata_test.cpp',
   'partitioner_test.cpp',
   'policies_test.cpp',

@@ -9,6 +9,7 @@ producer_tests = executable(
   'lifetime_test.cpp',
   'new_log_test.cpp',
   'other_brokers_test.cpp',
+  'producer_ref_test.cpp',
   'sending_test.cpp',
   'transactions_test.cpp',
   'waiting_test.cpp',

@@ -189,4 +189,19 @@ TEST_CASE_METHOD(fixture, "batches that other threads compress keep their order"
                               [](auto& each) { return each.compression == compression_type::lz4; }));
 }
 
+TEST_CASE_METHOD(fixture, "any_partition in a record leaves the choice to the partitioner") {
+    producer sender{settings};
+    for (const std::string& key : numbers(0, 20)) {
+        REQUIRE_FALSE(sender.send({.topic = "t", .key = key, .partition = any_partition}, note()));
+        REQUIRE_FALSE(sender.send({.topic = "t", .key = key, .partition = any_partition}, note()));
+        const std::int32_t place = murmur2_partitioner::partition({.key = key, .partition_count = 3});
+        REQUIRE(sender.send_and_wait({.topic = "t", .key = key}).partition() == place);
+        const std::vector<told> all = outcomes.all();
+        REQUIRE(all.size() >= 2);
+        for (const told& each : std::span{all}.last(2)) CHECK(each.outcome.partition() == place);
+    }
+    CHECK(sender.send_and_wait({.topic = "t", .partition = any_partition}).partition() >= 0);
+    CHECK(sender.send({.topic = "t", .partition = -2}) == errc::unknown_partition);
+}
+
 }  // namespace producer_tests::sending

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include <kurier/sasl/scram.hpp>
+#include <kurier/detail/sasl/scram_mechanism.hpp>
 
 #include "security/support.hpp"
 

@@ -15,6 +15,8 @@
 #include <utility>
 #include <vector>
 
+#include <kurier/detail/asio/stream_factory.hpp>
+#include <kurier/detail/asio/tcp_stream.hpp>
 #include <kurier/tls.hpp>
 
 #include "security/pki.hpp"
@@ -159,6 +161,13 @@ private:
     conversation result_;
 };
 
+/// As a producer does: a transport with no factory is plain TCP.
+std::unique_ptr<kurier::detail::stream> open_stream(const auto& transport, boost::asio::io_context& loop) {
+    if (const auto streams = kurier::detail::transport_access::streams(transport))
+        return streams->open(loop.get_executor());
+    return std::make_unique<kurier::detail::tcp_stream>(loop.get_executor());
+}
+
 /// One connection over loopback. `host` is only the name to verify: it is never looked up.
 template <class Transport>
 conversation converse(Transport& transport, const server& far, const std::string& host = "broker.test",
@@ -168,8 +177,7 @@ conversation converse(Transport& transport, const server& far, const std::string
     std::future<server_view> view;
 
     boost::asio::io_context loop;
-    const auto client = std::make_shared<echo_client>(
-        kurier::detail::transport_access::streams(transport)->open(loop.get_executor()), pieces);
+    const auto client = std::make_shared<echo_client>(open_stream(transport, loop), pieces);
     client->start(acceptor.local_endpoint(), host);
     view = std::async(std::launch::async, [&] {
         sigset_t all;  // OpenSSL's socket code would raise SIGPIPE.

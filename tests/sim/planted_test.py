@@ -33,7 +33,7 @@ BUGS = {
     "the second half of a split batch keeps the first one's sequence": [
         ("back.sequence += count;", "back.sequence += BUG ? 0 : count;")],
     "a record without a callback takes no offset": [
-        ("return news.pass(count);", "return news.pass(BUG ? 0 : count);")],
+        ("news.pass(count);", "news.pass(BUG ? 0 : count);")],
     "a new batch does not wake the sender": [
         ("must_wake_ = true;", "must_wake_ = !BUG;")],
     "a send overtakes those that wait": [

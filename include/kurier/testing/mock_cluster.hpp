@@ -255,7 +255,10 @@ public:
     /// Offers only these versions of an API, on one broker or on all, and closes a connection that uses another.
     void limit_versions(api_key api, std::int16_t min, std::int16_t max, std::optional<std::int32_t> broker = {}) {
         const auto held = lock();
-        if (broker) return state().limit_versions(*broker, api, min, max);
+        if (broker) {
+            state().limit_versions(*broker, api, min, max);
+            return;
+        }
         for (std::int32_t id = 0; id < state().options.brokers; ++id) state().limit_versions(id, api, min, max);
     }
 

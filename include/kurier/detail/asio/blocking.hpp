@@ -62,7 +62,10 @@ public:
 private:
     void finish(const failure& result) noexcept override {
         result_ = result;
-        if (handlers_.empty()) return told_.open();
+        if (handlers_.empty()) {
+            told_.open();
+            return;
+        }
         handlers_.push(*this, nullptr);
     }
 

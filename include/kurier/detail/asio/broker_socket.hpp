@@ -130,8 +130,14 @@ private:
 
     void on_dialled(error_code error) {
         if (closed_) return;
-        if (!error) return go_on([&] { stream_->handshake(host_, shared_from_this()); });
-        if (tried_ < addresses_.size()) return go_on([&] { try_next_address(); });
+        if (!error) {
+            go_on([&] { stream_->handshake(host_, shared_from_this()); });
+            return;
+        }
+        if (tried_ < addresses_.size()) {
+            go_on([&] { try_next_address(); });
+            return;
+        }
         std::array<char, 128> words{};
         listener_->on_disconnected(id_, errc::connection_failed, error.message(words.data(), words.size()));
     }

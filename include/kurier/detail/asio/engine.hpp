@@ -220,7 +220,10 @@ private:
         invoke_noexcept([this] { timer_->cancel(); });
         const std::lock_guard lock{mutex_};
         if (!until_last_poll_) return;
-        if (handlers_->empty()) return until_last_poll_.reset();
+        if (handlers_->empty()) {
+            until_last_poll_.reset();
+            return;
+        }
         if (!std::exchange(poll_posted_, true)) post_poll(*mailbox_, weak_from_this());
     }
 

@@ -18,12 +18,21 @@ void complete_in_child(const asio::any_io_executor& producers, bool had_thread, 
     auto invoke = [handler = std::move(handler), ... results = std::move(results)]() mutable {
         std::move(handler)(error_code{errc::forked}, std::move(results)...);
     };
-    if (!had_thread) return asio::post(producers, asio::bind_executor(own, std::move(invoke)));
-    if constexpr (std::same_as<decltype(own), const asio::any_io_executor>) {
-        if (own == producers) return invoke();
+    if (!had_thread) {
+        asio::post(producers, asio::bind_executor(own, std::move(invoke)));
+        return;
     }
-    if (runs_in_place<decltype(own)>) return asio::dispatch(own, std::move(invoke));
-    asio::post(own, std::move(invoke));
+    if constexpr (std::same_as<decltype(own), const asio::any_io_executor>) {
+        if (own == producers) {
+            invoke();
+            return;
+        }
+    }
+    if (runs_in_place<decltype(own)>) {
+        asio::dispatch(own, std::move(invoke));
+    } else {
+        asio::post(own, std::move(invoke));
+    }
 }
 
 /// What a call gives beside `errc::forked`. A send's first argument is its record.

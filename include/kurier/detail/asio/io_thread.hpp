@@ -65,7 +65,10 @@ private:
     // It goes round again if a user's completion handler threw.
     static void run(shared_state& state, bool eager) {
         const auto run_loop = [&] {
-            if (eager) return run_eagerly(state.loop);
+            if (eager) {
+                run_eagerly(state.loop);
+                return;
+            }
             state.loop.run();
         };
         for (bool finished = false; !finished;) finished = invoke_noexcept(run_loop);

@@ -112,7 +112,10 @@ private:
             timer_->expires_after(std::chrono::milliseconds{5});
             auto handler = asio::bind_allocator(room_allocator<std::byte>{&room_},
                                                 [self = shared_from_this()](error_code) { self->on_timer(); });
-            if (serial_ == executor_) return timer_->async_wait(std::move(handler));
+            if (serial_ == executor_) {
+                timer_->async_wait(std::move(handler));
+                return;
+            }
             timer_->async_wait(asio::bind_executor(asio::system_executor{}, std::move(handler)));  // Runs it in place.
         });
     }

@@ -89,7 +89,10 @@ private:
         void run(std::unique_ptr<task> next) noexcept {
             {
                 const std::lock_guard lock{mutex_};
-                if (std::exchange(running_, true)) return waiting_.push_back(*next.release());
+                if (std::exchange(running_, true)) {
+                    waiting_.push_back(*next.release());
+                    return;
+                }
             }
             for (; next; next = take()) {
                 next->run();

@@ -115,7 +115,10 @@ private:
     void on_resolved(connection_id id, lookup_result found, const std::shared_ptr<socket_listener>& listener) noexcept {
         const auto attempt = entries_.find(id);
         if (attempt == entries_.end()) return;
-        if (found.addresses.empty()) return listener->on_disconnected(id, errc::connection_failed, found.problem);
+        if (found.addresses.empty()) {
+            listener->on_disconnected(id, errc::connection_failed, found.problem);
+            return;
+        }
         entry& of = attempt->second;
         of.address_count = found.addresses.size();
         if (const auto skips = first_addresses_.find(of.name); skips != first_addresses_.end())

@@ -47,7 +47,10 @@ private:
         socket_.async_write_some(std::span<const asio::const_buffer>{window_.data(), count},
                                  [this, to = std::move(to)](error_code error, std::size_t size) mutable {
                                      consume(size);
-                                     if (error || unwritten_.empty()) return to->on_write(error);
+                                     if (error || unwritten_.empty()) {
+                                         to->on_write(error);
+                                         return;
+                                     }
                                      if (!invoke_noexcept([&] { write_some(to); }))
                                          to->on_write(asio::error::no_memory);
                                  });

@@ -60,7 +60,10 @@ public:
     void schedule(partition_state& partition, time_point when = at_once) noexcept {
         if (partition.leader == nullptr || !partition.has_unsent()) return;
         broker_queue& broker = *partition.leader;
-        if (broker.leaderless) return topics_.ask_about(*partition.topic);
+        if (broker.leaderless) {
+            topics_.ask_about(*partition.topic);
+            return;
+        }
         if (!partition.in_broker_queue.is_linked()) broker.waiting.push_back(partition);
         broker.due = std::min(broker.due, when);
         if (!broker.busy) polls_.request_poll(when);

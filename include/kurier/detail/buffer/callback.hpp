@@ -99,8 +99,10 @@ public:
     }
 
     static void run_and_destroy(std::byte* slot, std::uint32_t count, report& news) noexcept {
-        if (std::is_same_v<Callback, no_callback> && !news.error && news.interceptors == nullptr)
-            return news.pass(count);
+        if (std::is_same_v<Callback, no_callback> && !news.error && news.interceptors == nullptr) {
+            news.pass(count);
+            return;
+        }
         for (; count > 0; --count, slot += bytes) {
             if constexpr (std::is_same_v<Callback, no_callback>) {
                 news.tell_nobody();

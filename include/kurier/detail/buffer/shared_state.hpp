@@ -90,9 +90,8 @@ public:
 
     /// Lets go early. Nothing may be called afterwards.
     void unlock() noexcept {
-        shared_state& state = held();
-        state_ = nullptr;
-        state.accepting_ = state.status_.accepting();
+        update_fast_path();
+        shared_state& state = *std::exchange(state_, nullptr);
         const bool must_wake = state.polls_.take_wake();
         if (state.thread_safe_) state.lock_.unlock();
         if (must_wake) state.wake_->raise();
@@ -121,10 +120,26 @@ public:
 
     void request_poll(time_point when = at_once) noexcept { polls().request_poll(when); }
 
-    /// `visit` may erase the topic that it is given.
+    /// Long work calls this between its steps, each about the work of one partition. Now and then it lets other threads
+    /// have the lock, so records and calls may have come by the time it returns.
+    void pause_after(std::size_t steps) noexcept {
+        constexpr std::size_t most_in_a_row = 1000;
+        steps_ += steps;
+        if (steps_ < most_in_a_row || !held().thread_safe_) return;
+        steps_ = 0;
+        update_fast_path();
+        held().lock_.pause();
+    }
+
+    /// It pauses between topics. `visit` may erase the one that it is given.
     template <class Visit>
     void each_topic(Visit visit) {
-        topics().each(visit);
+        topic_table::walk walk{topics()};
+        while (topic_state* const topic = walk.next()) {
+            const std::size_t steps = 1 + topic->partitions.size();
+            visit(*topic);
+            pause_after(steps);
+        }
     }
 
     template <class Visit>
@@ -144,7 +159,10 @@ private:
         return *state_;
     }
 
+    void update_fast_path() noexcept { held().accepting_ = status().accepting(); }
+
     shared_state* state_;
+    std::size_t steps_ = 0;  // Since the last pause.
 };
 
 inline locked shared_state::lock() noexcept { return locked{*this}; }

@@ -107,6 +107,7 @@ struct topic_state : topic_head {
     std::uint32_t times_missing = 0;                 ///< In the metadata since it was last described.
     std::uint64_t transaction_written = 0;           ///< The last that wrote to it.
     listing listed = listing::none;
+    unlinking_hook in_table{};
     unlinking_hook in_list{};
     unlinking_hook unstaging{};
     time_point batch_limit_until = never;

@@ -16,6 +16,8 @@ namespace kurier::detail {
 
 /// The topics in use, and which of them the cluster must be asked about.
 class topic_table {
+    using topics_by_age = unlinking_list<topic_state, &topic_state::in_table>;
+
 public:
     /// How many topics without metadata may hold records at once.
     static constexpr std::size_t most_staging = 20'000;
@@ -43,6 +45,7 @@ public:
         topic.batch_limit = batch_limit_;
         topic.last_used = now;
         all_.emplace(topic.name, std::move(made));
+        by_age_.push_back(topic);
         list(topic, listing::fresh);
         polls_.request_poll();
         return topic;
@@ -52,16 +55,42 @@ public:
         BOOST_ASSERT(!topic.waited_for());
         list(topic, listing::none);
         last_.set(nullptr);
+        for (walk& each : walks_) each.pass(topic);
         all_.erase(all_.find(topic.name));
     }
 
     std::size_t size() const noexcept { return all_.size(); }
 
-    /// `visit` may erase the topic that it is given.
-    template <class Visit>
-    void each(Visit visit) const {
-        for (auto next = all_.begin(); next != all_.end();) visit(*(next++)->second);
-    }
+    /// Goes through the topics that there are at its start, oldest first. Topics may come and go meanwhile.
+    class walk {
+    public:
+        explicit walk(topic_table& table) noexcept
+            : next_(table.by_age_.begin()), end_(table.by_age_.end()), left_(table.size()) {
+            table.walks_.push_back(*this);
+        }
+
+        walk(const walk&) = delete;
+        walk& operator=(const walk&) = delete;
+
+        /// Null at the end.
+        topic_state* next() noexcept {
+            if (next_ == end_ || left_ == 0) return nullptr;
+            --left_;
+            return &*next_++;
+        }
+
+    private:
+        friend class topic_table;
+
+        void pass(const topic_state& leaving) noexcept {
+            if (next_ != end_ && &*next_ == &leaving) ++next_;
+        }
+
+        topics_by_age::iterator next_;
+        topics_by_age::iterator end_;
+        std::size_t left_;
+        unlinking_hook in_table_;
+    };
 
     /// The oldest topic that nobody has been told of yet, or null.
     topic_state* take_fresh() noexcept {
@@ -139,6 +168,8 @@ private:
     poll_schedule& polls_;
     const std::size_t batch_limit_;
     std::unordered_map<std::string_view, std::unique_ptr<topic_state>> all_;
+    topics_by_age by_age_;
+    unlinking_list<walk, &walk::in_table_> walks_;
     unlinking_list<topic_state, &topic_state::in_list> fresh_;
     unlinking_list<topic_state, &topic_state::in_list> wanted_;
     unlinking_list<topic_state, &topic_state::in_list> unused_;

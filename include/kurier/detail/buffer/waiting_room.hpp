@@ -109,7 +109,6 @@ public:
                 ++line;
             }
         }
-        polls_.request_poll(next_deadline());
     }
 
     void turn_away(const failure& why) noexcept {
@@ -190,7 +189,10 @@ private:
 
     // Its topic has become known.
     void move_on(waiting_send& waiter, partition_state& to) noexcept {
-        if (!invoke_noexcept([&] { line_for(to); })) return conclude(waiter, fail_transaction({errc::out_of_memory}));
+        if (!invoke_noexcept([&] { line_for(to); })) {
+            conclude(waiter, fail_transaction({errc::out_of_memory}));
+            return;
+        }
         waiter.in_line.unlink();
         join(*to.line, waiter, obstacle::others);
         polls_.request_poll();

@@ -80,8 +80,10 @@ public:
         take_back(sent, maybe_written);
         ++sent.failures;
         if (counted) ++sent.retries_used;
-        if (counted && sent.retries_used > static_cast<std::uint32_t>(state_.settings().retries))
-            return fail(sent, why);
+        if (counted && sent.retries_used > static_cast<std::uint32_t>(state_.settings().retries)) {
+            fail(sent, why);
+            return;
+        }
         const backoff wait{state_.settings().retry_backoff, state_.settings().retry_backoff_max};
         if (partition.retry_at <= now) partition.retry_at = wait.after_failures(now, sent.failures, state_.random());
     }

@@ -115,6 +115,7 @@ private:
                 *topic.partitions.emplace_back(named ? std::move(named.mapped()) : topic.make_partition(index));
             topic.open.push_back(std::exchange(added.unconfirmed_open, nullptr));
             if (added.leader == nullptr) added.lead_by(state_.brokers().leaderless());
+            state_.pause_after(1);
         }
     }
 

@@ -25,7 +25,10 @@ public:
             return (partition.has_leader() ? to_string(partition.leader->node) : "a broker") +
                    " lost acknowledged records of " + partition.name() + ": " + std::string{view_of(evidence)};
         });
-        if (!witness.sent_by_name || topic.id == uuid{}) return report_loss(partition, words);
+        if (!witness.sent_by_name || topic.id == uuid{}) {
+            report_loss(partition, words);
+            return;
+        }
         partition.loss_evidence = words ? words : topic.shared_name;
         if (!topic.loss_seen_after) {
             ++topic.users;
@@ -38,7 +41,10 @@ public:
     /// Metadata has shown whether the topic's log is a new one, which explains what looked like a loss.
     void on_metadata(topic_state& topic, std::uint64_t query, bool new_log) noexcept {
         if (!topic.loss_seen_after) return;
-        if (!new_log && query <= *topic.loss_seen_after) return state_.topics().ask_about(topic);
+        if (!new_log && query <= *topic.loss_seen_after) {
+            state_.topics().ask_about(topic);
+            return;
+        }
         topic.loss_seen_after.reset();
         --topic.users;
         state_.metadata().remove_suspect_topic();

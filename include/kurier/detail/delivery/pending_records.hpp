@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
+
 #include <kurier/detail/buffer/admission.hpp>
 #include <kurier/detail/delivery/batch_outcomes.hpp>
 
@@ -24,7 +27,9 @@ public:
     void end_flush(flush_mark& mark) noexcept { state_.flushes().end_flush(mark); }
 
     /// When `poll` next has something to fail or to seal.
-    time_point next_deadline() const noexcept { return state_.batches().timeouts().next(); }
+    time_point next_deadline() const noexcept {
+        return std::min(state_.batches().timeouts().next(), state_.waiting().next_deadline());
+    }
 
     /// Fails what has waited too long, and moves on what there is room for. False if it has left some for another
     /// call, to keep the lock short.
@@ -60,7 +65,7 @@ public:
     /// What has kept the oldest records from being delivered, or null if none wait.
     shared_text cause_of_delay() const noexcept {
         const partition_state* oldest = nullptr;
-        state_.batches().timeouts().each<partition_state>([&](const partition_state& each) {
+        state_.batches().timeouts().each_of_first<partition_state>(most_partitions, [&](const partition_state& each) {
             if (each.queue.empty()) return;
             if (oldest == nullptr || each.queue.front()->created < oldest->queue.front()->created) oldest = &each;
         });
@@ -68,9 +73,10 @@ public:
     }
 
 private:
+    static constexpr std::size_t most_partitions = 1000;  // Under the lock at a time.
+
     bool expire(time_point now) noexcept {
-        constexpr int most_partitions = 1000;
-        for (int done = 0; done < most_partitions; ++done) {
+        for (std::size_t done = 0; done < most_partitions; ++done) {
             auto* const partition = state_.batches().timeouts().take_due<partition_state>(now);
             if (partition == nullptr) return true;
             expire(*partition, now);

@@ -82,7 +82,10 @@ private:
         const bool out_of_sequence = reply.error == out_of_order_sequence_number ||
                                      reply.error == unknown_producer_id ||
                                      (reply.error == invalid_producer_epoch && !state_.transactional());
-        if (out_of_sequence && sequencer_.enabled()) return on_out_of_sequence(sent, reply, why, now);
+        if (out_of_sequence && sequencer_.enabled()) {
+            on_out_of_sequence(sent, reply, why, now);
+            return;
+        }
 
         state_.outbox().log(
             log_level::warning, [&] { return describe(reply.error) + to_string(broker); }, why.cause);
@@ -91,13 +94,16 @@ private:
         if (reply.error == corrupt_message) ++sent.corruptions;
         if (traits.retry && (reply.error != corrupt_message || sent.corruptions < 4)) {
             state_.memory().set_failing(*sent.partition, true);
-            return outcomes_.retry(sent, why, maybe_written, now,
-                                   !traits.refresh || state_.settings().leader_changes_use_retries);
+            outcomes_.retry(sent, why, maybe_written, now,
+                            !traits.refresh || state_.settings().leader_changes_use_retries);
+            return;
         }
 
         outcomes_.take_back(sent, maybe_written);
-        if ((reply.error == message_too_large || reply.error == record_list_too_large) && sent.count > 1)
-            return mark_for_split(sent, why, now);
+        if ((reply.error == message_too_large || reply.error == record_list_too_large) && sent.count > 1) {
+            mark_for_split(sent, why, now);
+            return;
+        }
         if (!sent.maybe_written && mark_bad_records(sent, reply, from)) return;
         outcomes_.fail(sent, why);
     }
@@ -105,20 +111,28 @@ private:
     void on_out_of_sequence(batch& sent, const produce_reply_partition& reply, const failure& why,
                             time_point now) noexcept {
         partition_state& partition = *sent.partition;
-        if (partition.queue.front() != &sent)
-            return outcomes_.take_back(sent, false);  // It followed a batch that failed.
+        if (partition.queue.front() != &sent) {
+            outcomes_.take_back(sent, false);  // It followed a batch that failed.
+            return;
+        }
         const bool forgotten = reply.error == broker_errc::unknown_producer_id;
         const bool fenced = reply.error == broker_errc::invalid_producer_epoch;
-        if (forgotten && reply.log_start_offset < 0 && sent.in_doubt)
-            return outcomes_.retry(sent, why, false, now);  // Mid-move.
+        if (forgotten && reply.log_start_offset < 0 && sent.in_doubt) {
+            outcomes_.retry(sent, why, false, now);  // Mid-move.
+            return;
+        }
         const bool explained = !fenced && (partition.gap_possible || partition.gap_certain);
         if (!forgotten && !explained && sent.identity.id == state_.identity().get().id) sequencer_.give_up_identity();
         if (sent.in_doubt || state_.transactional()) {
             outcomes_.take_back(sent, false);
-            return outcomes_.fail(sent, why);
+            outcomes_.fail(sent, why);
+            return;
         }
         sent.must_renumber = true;
-        if (explained) return outcomes_.take_back(sent, false);
+        if (explained) {
+            outcomes_.take_back(sent, false);
+            return;
+        }
         state_.outbox().log(log_level::warning, "sequence",
                             text_of([&] { return why.words() + "; going on from sequence 0"; }));
         if (!forgotten && !fenced && sent.sequence > partition.disorder_until && !sequencer::overtaken(sent))

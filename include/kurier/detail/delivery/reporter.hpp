@@ -143,7 +143,10 @@ private:
 
     void on_unheard(error_code error, const delivery& of) noexcept {
         invoke_noexcept([&] {
-            if (shared_.settings().on_error) return shared_.settings().on_error(error, of);
+            if (shared_.settings().on_error) {
+                shared_.settings().on_error(error, of);
+                return;
+            }
             const std::string what = error == errc::records_lost ? ""
                                                                  : "a record for topic " + std::string{of.topic()} +
                                                                        " failed: " + error.message() + "; ";

@@ -50,7 +50,10 @@ public:
     void learn(const topic_info& topic) {
         if (!topic.error) without_ids_ = topic.id == uuid{};
         if (!witness_.empty() && topic.name != witness_) return;
-        if (topic.error || without_ids_) return witness_.clear();
+        if (topic.error || without_ids_) {
+            witness_.clear();
+            return;
+        }
         witness_ = topic.name;
         witness_id_ = topic.id;
     }

@@ -251,10 +251,11 @@ private:
 
     void reject_frame(std::string_view start, std::size_t size, time_point now) {
         if (replies_ > 0) {
-            return close(errc::malformed_reply,
-                         "announced a reply of " + std::to_string(size) + " bytes; receive.message.max.bytes is " +
-                             std::to_string(settings_.max_reply_bytes),
-                         now);
+            close(errc::malformed_reply,
+                  "announced a reply of " + std::to_string(size) + " bytes; receive.message.max.bytes is " +
+                      std::to_string(settings_.max_reply_bytes),
+                  now);
+            return;
         }
         const bool tls = start.starts_with("\x15\x03") || start.starts_with("\x16\x03");
         const char* what = tls                         ? "speaks TLS: set security.protocol to SSL or SASL_SSL"

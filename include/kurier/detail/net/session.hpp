@@ -121,15 +121,18 @@ public:
             deadline_ = after(timing.now(), context_.settings.request_timeout + context_.settings.connect_timeout);
         }
         if (!connection.open() || next_ == step::ready) return;
-        if (timing.reached(deadline_)) return connection.close(errc::connection_failed, overdue(), timing.now());
+        if (timing.reached(deadline_)) {
+            connection.close(errc::connection_failed, overdue(), timing.now());
+            return;
+        }
         if (next_ == step::authenticate && connection.can_write(timing.now())) authenticate(timing);
         if (!connection.can_write(timing.now())) return;
-        switch (next_) {
-            case step::negotiate: return negotiate(timing.now());
-            case step::choose_mechanism: return choose_mechanism(timing.now());
-
-            case step::identify: return identify(timing.now());
-            default: return;
+        if (next_ == step::negotiate) {
+            negotiate(timing.now());
+        } else if (next_ == step::choose_mechanism) {
+            choose_mechanism(timing.now());
+        } else if (next_ == step::identify) {
+            identify(timing.now());
         }
     }
 
@@ -165,15 +168,18 @@ private:
             next_ = step::negotiate;
             return;
         }
-        if (reply.error != broker_errc::none)
-            return connection.close(reply.error, "answered ApiVersions with " + describe(reply.error), now);
+        if (reply.error != broker_errc::none) {
+            connection.close(reply.error, "answered ApiVersions with " + describe(reply.error), now);
+            return;
+        }
         if (!version(metadata_api) || version(produce_api).value_or(-1) < context_.min_produce_version) {
             const std::string needed =
                 "Produce " + std::to_string(context_.min_produce_version) + " to " + std::to_string(produce_api.max);
-            return connection.close(errc::unsupported_broker,
-                                    "offers no version of " + (version(metadata_api) ? needed + ", as this codec needs"
-                                                                                     : "Metadata that kurier speaks"),
-                                    now, true);
+            connection.close(errc::unsupported_broker,
+                             "offers no version of " + (version(metadata_api) ? needed + ", as this codec needs"
+                                                                              : "Metadata that kurier speaks"),
+                             now, true);
+            return;
         }
         if (reply.features && reply.features_epoch.value_or(-1) >= context_.features_epoch) {
             const auto found = std::ranges::find(*reply.features, "transaction.version", &finalized_feature::name);
@@ -189,7 +195,8 @@ private:
 
     void choose_mechanism(time_point now) {
         if (context_.mechanism && (!version(sasl_handshake_api) || !version(sasl_authenticate_api))) {
-            return connection.close(errc::protocol_mismatch, "offers no SASL", now, true);
+            connection.close(errc::protocol_mismatch, "offers no SASL", now, true);
+            return;
         }
         ask(sasl_handshake_request{context_.mechanism ? std::string{context_.mechanism->name()} : ""},
             sasl_handshake_api.max, now, &session::on_mechanism);
@@ -199,21 +206,27 @@ private:
         std::string enabled;
         for (const std::string& name : reply.mechanisms) enabled += (enabled.empty() ? "it has " : ", ") + name;
         if (!context_.mechanism) {
-            if (reply.error != broker_errc::unsupported_sasl_mechanism) return on_admitted();
-            return connection.close(
+            if (reply.error != broker_errc::unsupported_sasl_mechanism) {
+                on_admitted();
+                return;
+            }
+            connection.close(
                 errc::protocol_mismatch,
                 "needs SASL: set security.protocol to SASL_PLAINTEXT or SASL_SSL (" + printable(enabled) + ')', now,
                 true);
+            return;
         }
         if (reply.error == broker_errc::illegal_sasl_state && !was_ready()) {
-            return connection.close(errc::protocol_mismatch,
-                                    "does not use SASL: set security.protocol to PLAINTEXT or SSL", now, true);
+            connection.close(errc::protocol_mismatch, "does not use SASL: set security.protocol to PLAINTEXT or SSL",
+                             now, true);
+            return;
         }
         if (reply.error != broker_errc::none) {
-            return connection.close(
+            connection.close(
                 reply.error,
                 "answered " + std::string{context_.mechanism->name()} + " with " + describe(reply.error, enabled), now,
                 true);
+            return;
         }
         exchange_.reset();
         answer_.clear();
@@ -234,11 +247,13 @@ private:
         switch (result.next) {
             case sasl_step::kind::wait: return;
             case sasl_step::kind::send:
-                return ask(sasl_authenticate_request{{.head = as_bytes(result.text)}},
-                           version(sasl_authenticate_api).value_or(0), timing.now(), &session::on_answer);
+                ask(sasl_authenticate_request{{.head = as_bytes(result.text)}},
+                    version(sasl_authenticate_api).value_or(0), timing.now(), &session::on_answer);
+                return;
             case sasl_step::kind::failed:
-                return connection.close(result.error ? result.error : errc::sasl_no_credentials, ": " + result.text,
-                                        timing.now(), true);
+                connection.close(result.error ? result.error : errc::sasl_no_credentials, ": " + result.text,
+                                 timing.now(), true);
+                return;
             case sasl_step::kind::done: break;
         }
         exchange_.reset();
@@ -253,8 +268,10 @@ private:
     }
 
     void on_answer(sasl_authenticate_reply& reply, time_point now) {
-        if (reply.error != broker_errc::none)
-            return connection.close(reply.error, "answered with " + describe(reply.error, reply.message), now, true);
+        if (reply.error != broker_errc::none) {
+            connection.close(reply.error, "answered with " + describe(reply.error, reply.message), now, true);
+            return;
+        }
         answer_ = as_text(reply.token.body);
         lifetime_ms_ = reply.session_lifetime_ms;
         next_ = step::authenticate;
@@ -263,13 +280,18 @@ private:
     // A cluster that has replaced ours gives out the same producer ids again, and would mistake our batches and
     // another producer's for each other. So it is looked at before anything is sent.
     void on_admitted() noexcept {
-        if (was_ready() || !idempotent_) return become_ready();
+        if (was_ready() || !idempotent_) {
+            become_ready();
+            return;
+        }
         next_ = step::identify;
     }
 
     void identify(time_point now) {
-        if (const std::optional<metadata_request> question = context_.proof.question())
-            return ask(*question, version(metadata_api).value_or(metadata_api.min), now, &session::on_identity);
+        if (const std::optional<metadata_request> question = context_.proof.question()) {
+            ask(*question, version(metadata_api).value_or(metadata_api.min), now, &session::on_identity);
+            return;
+        }
         context_.proof.judge({});
         become_ready();
     }

@@ -76,7 +76,10 @@ private:
         const std::span<const attempt> attempts = taken.attempts();
         const std::optional<std::int16_t> version =
             open.version(produce_api, newest_version(attempts, transactions_v1));
-        if (!version) return refuse(broker, attempts);
+        if (!version) {
+            refuse(broker, attempts);
+            return;
+        }
 
         for (const attempt& each : attempts) {
             each.source->sent_by_name = *version < first_produce_by_id;

@@ -27,18 +27,26 @@ public:
         if (broker == nullptr || broker->connection.awaits(init_producer_id_api)) return;
         const std::string source = to_string(broker->connection.broker);
         const std::optional<std::int16_t> version = broker->version(init_producer_id_api);
-        if (!version)
-            return refuse(
+        if (!version) {
+            refuse(
                 because(errc::unsupported_broker, source + " gives out no producer ids: set enable.idempotence=false"),
                 timing.now());
+            return;
+        }
 
         not_before_ = timing.now() + stall_timeout;  // If this broker has stalled by then, another is asked.
         broker->connection.ask<init_producer_id_reply>(
             init_producer_id_request{.timeout_ms = INT32_MAX}, *version, timing.now(),
             [this, source, doubts = client_.context().proof.doubts()](const init_producer_id_reply* reply,
                                                                       const failure&, time_point now) {
-                if (reply == nullptr) return back_off(now);
-                if (doubts == client_.context().proof.doubts()) return on_reply(*reply, source, now);
+                if (reply == nullptr) {
+                    back_off(now);
+                    return;
+                }
+                if (doubts == client_.context().proof.doubts()) {
+                    on_reply(*reply, source, now);
+                    return;
+                }
                 not_before_ = at_once;  // It may be from a cluster that is no more.
             });
     }
@@ -74,8 +82,11 @@ private:
         const bool denied = reply.error == broker_errc::cluster_authorization_failed;
         const failure why = because(reply.error, source + " answered InitProducerId with " + describe(reply.error) +
                                                      (denied ? advice_when_denied : ""));
-        if (reply.error != broker_errc::none && !traits_of(reply.error).retry && !traits_of(reply.error).maybe_written)
-            return refuse(why, now);
+        if (reply.error != broker_errc::none && !traits_of(reply.error).retry &&
+            !traits_of(reply.error).maybe_written) {
+            refuse(why, now);
+            return;
+        }
         locked state = shared_.lock();
         if (reply.error == broker_errc::none && reply.producer_id >= 0 && reply.producer_epoch >= 0) {
             take(state, {reply.producer_id, reply.producer_epoch});

@@ -33,7 +33,10 @@ public:
         const step next = decide();
         if (next == step::none || !timing.reached(not_before_)) return;
         const std::optional<node>& target = coordinator_for(next);
-        if (!target) return find_coordinator(next, timing);
+        if (!target) {
+            find_coordinator(next, timing);
+            return;
+        }
         session* const broker = client_.session_to(*target);
         if (broker == nullptr) {
             client_.connect(*target, timing);
@@ -168,8 +171,10 @@ private:
     }
 
     void on_initialized(locked& state, producer_identity identity) {
-        if (!identity.valid())
-            return stop(state, because(errc::malformed_reply, "the transaction coordinator gave no producer id"));
+        if (!identity.valid()) {
+            stop(state, because(errc::malformed_reply, "the transaction coordinator gave no producer id"));
+            return;
+        }
         // A new cluster may give the very id and epoch that a partition has counted under.
         state.each_queue([](partition_state& partition) { partition.identity = {}; });
         transaction_of(state).on_initialized(cluster_has_v2());
@@ -259,8 +264,8 @@ private:
         const std::optional<std::int16_t> version = broker.version(Request::kind, newest);
         if (!version) {
             locked state = shared_.lock();
-            return stop(state,
-                        because(errc::unsupported_broker, source + " offers no version of " + name + " that fits"));
+            stop(state, because(errc::unsupported_broker, source + " offers no version of " + name + " that fits"));
+            return;
         }
         broker.connection.ask<Reply>(
             request, *version, now, [=, this](const Reply* reply, const failure& lost, time_point later) {
@@ -269,12 +274,16 @@ private:
                 const broker_errc error = reply != nullptr ? error_in(*reply) : broker_errc::network_exception;
                 if (error == broker_errc::none) {
                     if (!is_lookup) on_progress(state);
-                    return on_success(state, *reply);
+                    on_success(state, *reply);
+                    return;
                 }
                 if (!is_lookup) transaction_of(state).on_request_failed(purpose, error);
                 const failure why = reply != nullptr ? refused(source, name, error) : lost;
                 state.status().note_cluster_error(why.cause);
-                if (traits_of(error).retry) return try_again(purpose, error, later);
+                if (traits_of(error).retry) {
+                    try_again(purpose, error, later);
+                    return;
+                }
                 on_refused(state, purpose, error, why);
             });
         busy_ = true;
@@ -321,7 +330,10 @@ private:
             case refusal_meaning::new_cluster:
                 transaction.request_new_epoch();
                 transaction.on_end_refused();
-                if (purpose == step::end && transaction.aborting()) return finish(state);
+                if (purpose == step::end && transaction.aborting()) {
+                    finish(state);
+                    return;
+                }
                 fail(errc::transaction_failed, ": the cluster may be a new one");
                 break;
             case refusal_meaning::never_started: finish(state); break;

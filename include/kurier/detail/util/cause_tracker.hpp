@@ -45,7 +45,10 @@ public:
     }
 
     void on_call_ended(const failure& result) noexcept {
-        if (result) return on_call_failed(result.cause);
+        if (result) {
+            on_call_failed(result.cause);
+            return;
+        }
         told_.reset();
         resolve(of_records_);
     }

@@ -26,6 +26,14 @@ public:
 
     void unlock() noexcept { held_.store(false, std::memory_order_release); }
 
+    /// For a holder with much to do. If anyone waits, it lets go for long enough that a napping waiter gets in.
+    void pause() noexcept {
+        if (waiters_.load(std::memory_order_relaxed) == 0) return;
+        unlock();
+        std::this_thread::sleep_for(2 * nap);
+        lock();
+    }
+
     /// Whether `lock()` is waiting. A hint for one who would hold the lock for long, and may end early.
     bool wanted() const noexcept { return wanted_.load(std::memory_order_relaxed); }
 
@@ -62,18 +70,20 @@ private:
     }
 
     [[gnu::noinline]] void wait(bool urgent) noexcept {
-        constexpr int yields = 8;
-        for (int round = 0;; round += round < yields ? 1 : 0) {
+        waiters_.fetch_add(1, std::memory_order_relaxed);
+        for (int yields_left = 8;;) {
             if (urgent) wanted_.store(true, std::memory_order_relaxed);
             const bool taken = spin_for_lock();
             if (urgent) wanted_.store(false, std::memory_order_relaxed);
-            if (taken) return;
-            if (round < yields) {
+            if (taken) break;
+            if (yields_left > 0) {
+                --yields_left;
                 std::this_thread::yield();
             } else {
                 std::this_thread::sleep_for(nap);
             }
         }
+        waiters_.fetch_sub(1, std::memory_order_relaxed);
     }
 
     [[gnu::noinline]] void step_aside() noexcept {
@@ -87,6 +97,7 @@ private:
 
     std::atomic<bool> held_{false};
     std::atomic<bool> wanted_{false};
+    std::atomic<std::uint16_t> waiters_{0};
     std::atomic<std::uint32_t> collisions_{0};
     std::atomic<std::int64_t> period_{0};
 };

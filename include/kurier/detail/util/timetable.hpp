@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/intrusive/set.hpp>
+#include <cstddef>
 
 #include <kurier/detail/util/intrusive.hpp>
 #include <kurier/time.hpp>
@@ -31,9 +32,11 @@ public:
 
     time_point next() const noexcept { return entries_.empty() ? never : entries_.begin()->due_; }
 
+    /// Visits the `most` entries that are due first.
     template <class Entry, class Visit>
-    void each(Visit visit) const noexcept {
-        for (const timed& entry : entries_) visit(static_cast<const Entry&>(entry));
+    void each_of_first(std::size_t most, Visit visit) const noexcept {
+        for (auto next = entries_.begin(); next != entries_.end() && most > 0; ++next, --most)
+            visit(static_cast<const Entry&>(*next));
     }
 
     /// Null if nothing is due.

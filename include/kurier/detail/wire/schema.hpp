@@ -40,7 +40,10 @@ public:
     /// `bytes` must outlive the write. A short run is copied, which costs less than one more piece to gather.
     void borrow(byte_span bytes) {
         constexpr std::size_t worth_gathering_bytes = 512;
-        if (bytes.size() < worth_gathering_bytes) return append(bytes);
+        if (bytes.size() < worth_gathering_bytes) {
+            append(bytes);
+            return;
+        }
         borrowed_.push_back({own_.size(), bytes});
         borrowed_bytes_ += bytes.size();
     }

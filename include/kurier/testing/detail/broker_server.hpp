@@ -90,7 +90,10 @@ private:
     }
 
     void after(std::chrono::milliseconds delay, step next) {
-        if (delay.count() <= 0) return proceed(next);
+        if (delay.count() <= 0) {
+            proceed(next);
+            return;
+        }
         timer_.expires_at(detail::after(std::chrono::steady_clock::now(), delay));
         timer_.async_wait(then(next));
     }
@@ -101,14 +104,20 @@ private:
 
     void read_frame() {
         const auto size = load_big<std::int32_t>(size_.data());
-        if (size <= 0 || size > max_request_bytes) return close();
+        if (size <= 0 || size > max_request_bytes) {
+            close();
+            return;
+        }
         frame_.resize(static_cast<std::size_t>(size));
         boost::asio::async_read(socket_, boost::asio::buffer(frame_), then(&broker_connection::receive));
     }
 
     void receive() {
         std::optional<request> decoded = cluster_->model.decode(broker_, frame_);
-        if (!decoded) return close();
+        if (!decoded) {
+            close();
+            return;
+        }
         request_ = std::move(*decoded);
         request_.summary.connection = number_;
         cluster_->requests.push_back(request_.summary);
@@ -118,7 +127,10 @@ private:
     }
 
     void apply() {
-        if (fault_.drop_request) return close();
+        if (fault_.drop_request) {
+            close();
+            return;
+        }
         request_.injected = fault_.injected;
         request_.throttle_ms = static_cast<std::int32_t>(std::min<std::int64_t>(fault_.throttle.count(), INT32_MAX));
         response_ = cluster_->model.serve(request_, instant::now().wall);
@@ -126,7 +138,10 @@ private:
     }
 
     void reply() {
-        if (fault_.drop_reply || response_.close) return close();
+        if (fault_.drop_reply || response_.close) {
+            close();
+            return;
+        }
         boost::asio::async_write(socket_, boost::asio::buffer(response_.frame), then(&broker_connection::throttle));
     }
 
@@ -219,7 +234,10 @@ private:
         acceptor_.async_accept([this, stops = stops_](error_code error, boost::asio::ip::tcp::socket socket) {
             const std::scoped_lock lock{cluster_->mutex};
             if (stops != stops_) return;
-            if (error) return accept_later();
+            if (error) {
+                accept_later();
+                return;
+            }
             std::erase_if(connections_, [](const auto& connection) { return !connection->is_open(); });
             connections_.push_back(std::make_shared<broker_connection>(*cluster_, id_, std::move(socket)));
             connections_.back()->set_frozen(frozen_);

@@ -142,7 +142,10 @@ private:
             producer.epoch = header.producer_epoch;
             producer.recent.clear();
         }
-        if (batch.marker()) return decide(producer, header.producer_id, batch.state == batch_state::commit_marker);
+        if (batch.marker()) {
+            decide(producer, header.producer_id, batch.state == batch_state::commit_marker);
+            return;
+        }
         if (producer.recent.size() == batches_remembered) producer.recent.erase(producer.recent.begin());
         producer.recent.push_back({header.base_sequence, sequence_after(header.base_sequence, header.count - 1),
                                    batch.base_offset, header.max_timestamp});

@@ -199,7 +199,10 @@ private:
 
     // The coordinator's own abort. Under the old protocol it leaves the producer no way back.
     void fence(transaction& txn) {
-        if (cluster_->options.transaction_version >= 2) return end_with_new_epoch(txn, false);
+        if (cluster_->options.transaction_version >= 2) {
+            end_with_new_epoch(txn, false);
+            return;
+        }
         ++txn.producer.epoch;
         txn.previous_epoch = -1;
         begin_ending(txn, false, txn.producer);

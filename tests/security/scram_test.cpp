@@ -1,8 +1,8 @@
 #include <string>
 #include <utility>
 
-#include <kurier/sasl/scram.hpp>
 #include <kurier/detail/sasl/scram_mechanism.hpp>
+#include <kurier/sasl/scram.hpp>
 
 #include "security/support.hpp"
 

@@ -38,7 +38,7 @@ public:
 
     /// Runs the record through the policies and copies it into a batch, or returns why not, as a producer's `try_send`
     /// does. It never waits. If the record was accepted, `callback(error_code, const delivery&)` runs exactly once.
-    template <detail::delivery_callback Callback>
+    template <delivery_callback Callback>
     [[nodiscard]] error_code append(const record_type& given, Callback&& callback, instant now) {
         const detail::fixed_clock clock{now};
         return appender_.append(given, detail::source_of(std::forward<Callback>(callback)), clock,

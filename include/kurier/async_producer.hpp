@@ -20,9 +20,14 @@
 #include <kurier/send_result.hpp>
 #include <kurier/transaction.hpp>
 
+namespace kurier::detail {
+struct producer_access;
+}
+
 namespace kurier::inline KURIER_MODE {
 
-/// A producer on the caller's event loop. Nothing in it blocks.
+/// A producer on the caller's event loop. No call waits for the network or for room; at most one naps while another
+/// thread has the producer's lock.
 ///
 /// - **Threads.** Any thread may call it, unless the threading policy is `single_threaded`.
 /// - **Callbacks** run on its executor, one at a time, and in send order within a partition.
@@ -34,7 +39,9 @@ namespace kurier::inline KURIER_MODE {
 /// - **The loop** has work until `async_close` completes or the producer is destroyed, which completes all that is
 ///   pending with `asio::error::operation_aborted`. Policies and callbacks live until the loop has done that. If
 ///   the loop is destroyed first, callbacks run then, and handlers are destroyed without running, as Asio's are.
-/// - **In a forked child** every call fails with `errc::forked`.
+/// - **In a forked child** calls fail with `errc::forked`, or give an empty result if they have no error. If the
+/// producer
+///   had a thread of its own, a handler without its own executor then runs inside the call.
 template <class Policies>
 class basic_async_producer {
     using deferred = boost::asio::deferred_t;
@@ -66,7 +73,7 @@ public:
     /// needed afterwards. If it was accepted, `callback(error_code, const delivery&)` runs exactly once, within
     /// delivery.timeout.ms; if not, the callback is left as it was. What a serializer or interceptor throws passes
     /// through.
-    template <detail::delivery_callback Callback>
+    template <delivery_callback Callback>
     [[nodiscard, gnu::always_inline]] error_code try_send(const record_type& given, Callback&& callback) {
         return core_.try_send(given, std::forward<Callback>(callback));
     }
@@ -75,14 +82,16 @@ public:
     [[nodiscard]] error_code try_send(const record_type& given) { return try_send(given, detail::no_callback{}); }
 
     /// `try_send` for each record in order, each with a copy of the callback. It stops at the first that is refused.
-    template <detail::delivery_callback Callback = detail::no_callback>
+    template <delivery_callback Callback = detail::no_callback>
     send_result try_send_many(std::span<const record_type> records, const Callback& callback = {}) {
         return core_.try_send_many(records, callback);
     }
 
     /// Waits for room, up to max.block.ms, and then for the outcome: `void(error_code, delivery)`. The record's bytes
-    /// are borrowed until the operation has started, which with `deferred` is after this returns. Cancelled while it
-    /// waits for room, the record is taken back; later it goes on, and the handler hears `possibly_written`.
+    /// are
+    /// borrowed until the operation has started, which with `deferred` is after this returns. While it waits for room,
+    /// it keeps a copy on the heap, outside buffer.memory. Cancelled then, the record is taken back; later it goes on,
+    /// and the handler hears `possibly_written`.
     template <detail::token_for<delivery> Token = deferred>
     auto async_send(const record_type& given, Token&& token = {}) {
         return core_.async_send(given, std::forward<Token>(token));
@@ -95,20 +104,20 @@ public:
     }
 
     /// Like `try_send`, but waits for room, up to max.block.ms. It completes once the record is accepted; with an
-    /// error, the callback never runs. Bytes are borrowed as by `async_send`. It can be cancelled only while it waits.
-    template <detail::delivery_callback Callback, detail::token_for Token = deferred>
+    /// error, the callback never runs. Bytes are borrowed and copied as by `async_send`. It can be cancelled only while
+    /// it waits.
+    template <delivery_callback Callback, detail::token_for Token = deferred>
     auto async_enqueue(const record_type& given, Callback&& callback, Token&& token = {}) {
         return core_.async_enqueue(given, std::forward<Callback>(callback), std::forward<Token>(token));
     }
 
     /// The same for a record that owns its bytes.
-    template <std::same_as<owned_record_type> Owned, detail::delivery_callback Callback,
-              detail::token_for Token = deferred>
+    template <std::same_as<owned_record_type> Owned, delivery_callback Callback, detail::token_for Token = deferred>
     auto async_enqueue(Owned given, Callback&& callback, Token&& token = {}) {
         return core_.async_enqueue(std::move(given), std::forward<Callback>(callback), std::forward<Token>(token));
     }
 
-    /// Completes when there is room for the record that was last refused with `errc::buffer_full`, or with
+    /// Completes when there is room for the last record, of any thread, that found none, or with
     /// `errc::closed`. It has no timeout, and reserves nothing.
     template <detail::token_for Token = deferred>
     auto async_wait_capacity(Token&& token = {}) {
@@ -245,6 +254,7 @@ public:
 private:
     template <class>
     friend class basic_producer;
+    friend struct detail::producer_access;
 
     // With a thread of its own. That is kept here, so that the producer is whole as either of its types.
     basic_async_producer(const config& settings, policy_set<Policies> policies)

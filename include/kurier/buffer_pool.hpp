@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <boost/assert.hpp>
 #include <boost/intrusive/list.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <new>
 #include <utility>
 
 #include <kurier/detail/util/prefetch.hpp>
@@ -74,7 +74,10 @@ public:
 
     buffer_pool(const buffer_pool&) = delete;
     buffer_pool& operator=(const buffer_pool&) = delete;
-    ~buffer_pool() { evict_down_to(0); }
+    ~buffer_pool() {
+        BOOST_ASSERT_MSG(used_ == 0, "a block outlives its pool");
+        evict_down_to(0);
+    }
 
     /// What a request really takes: sizes are rounded up, by under a quarter, so that blocks can be reused.
     static constexpr std::size_t block_size(std::size_t size_bytes) noexcept {

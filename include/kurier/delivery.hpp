@@ -1,10 +1,13 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
+#include <kurier/error.hpp>
 #include <kurier/record.hpp>
 
 namespace kurier {
@@ -59,26 +62,12 @@ private:
     kurier::persistence persistence_ = kurier::persistence::not_written;
 };
 
-namespace detail {
+/// What hears a record's outcome: anything that can be moved and called as `void(error_code, const delivery&)`.
+///
+/// It is stored beside its record, within buffer.memory. It is called outside the producer's lock, but is copied or
+/// moved in under that lock, and what it was moved from may be destroyed there. So those must not call the producer.
+template <class T>
+concept delivery_callback = std::constructible_from<std::decay_t<T>, T> && std::move_constructible<std::decay_t<T>> &&
+                            std::invocable<std::decay_t<T>&, error_code, const delivery&>;
 
-using shared_text = std::shared_ptr<const std::string>;
-
-inline shared_text share(std::string text) { return std::make_shared<const std::string>(std::move(text)); }
-
-struct delivery_access {
-    static delivery make(shared_text topic, std::int32_t partition, persistence state, shared_text cause) noexcept {
-        delivery made;
-        made.topic_ = std::move(topic);
-        made.cause_ = std::move(cause);
-        made.partition_ = partition;
-        made.persistence_ = state;
-        return made;
-    }
-    static const shared_text& cause(const delivery& of) noexcept { return of.cause_; }
-    static std::int64_t& offset(delivery& of) noexcept { return of.offset_; }
-    static std::int32_t& partition(delivery& of) noexcept { return of.partition_; }
-    static timestamp& time(delivery& of) noexcept { return of.timestamp_; }
-};
-
-}  // namespace detail
 }  // namespace kurier

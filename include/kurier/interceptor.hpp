@@ -29,48 +29,37 @@ class interceptor_chain {
 public:
     interceptor_chain() = default;
 
-    interceptor_chain(Interceptors... links)
+    interceptor_chain(Interceptors... each)
         requires(sizeof...(Interceptors) > 0)
-        : links_(std::move(links)...) {}
+        : interceptors_(std::move(each)...) {}
 
-    /// Configures the links that have `configure`. What one throws reaches the producer's constructor.
+    /// Configures those that have `configure`. What one throws reaches the producer's constructor.
     void configure(const config& settings) {
-        std::apply([&](auto&... link) { (detail::configure(link, settings), ...); }, links_);
+        std::apply([&](auto&... one) { (detail::configure(one, settings), ...); }, interceptors_);
     }
 
-    /// If a link throws, those behind it are not called.
+    /// If one throws, those behind it are not called.
     template <class Record>
         requires(detail::sees_sends<Interceptors, Record> || ...)
     void on_send(Record& item, send_context& context) {
-        const auto pass = [&]<class Link>(Link& link) {
-            if constexpr (detail::sees_sends<Link, Record>) link.on_send(item, context);
+        const auto pass = [&]<class One>(One& one) {
+            if constexpr (detail::sees_sends<One, Record>) one.on_send(item, context);
         };
-        std::apply([&](auto&... link) { (pass(link), ...); }, links_);
+        std::apply([&](auto&... one) { (pass(one), ...); }, interceptors_);
     }
 
-    /// What a link throws is dropped, and those behind it are still called.
+    /// What one throws is dropped, and those behind it are still called.
     void on_outcome(error_code error, const delivery& outcome)
         requires(detail::sees_outcomes<Interceptors> || ...)
     {
-        const auto pass = [&]<class Link>(Link& link) {
-            if constexpr (detail::sees_outcomes<Link>)
-                detail::invoke_noexcept([&] { link.on_outcome(error, outcome); });
+        const auto pass = [&]<class One>(One& one) {
+            if constexpr (detail::sees_outcomes<One>) detail::invoke_noexcept([&] { one.on_outcome(error, outcome); });
         };
-        std::apply([&](auto&... link) { (pass(link), ...); }, links_);
+        std::apply([&](auto&... one) { (pass(one), ...); }, interceptors_);
     }
 
 private:
-    std::tuple<Interceptors...> links_;
+    std::tuple<Interceptors...> interceptors_;
 };
 
-namespace detail {
-
-template <class T, class Record>
-inline constexpr bool intercepts = interceptor<T, Record>;
-
-template <class... Links, class Record>
-inline constexpr bool intercepts<interceptor_chain<Links...>, Record> =
-    std::conjunction_v<std::bool_constant<intercepts<Links, Record>>...>;
-
-}  // namespace detail
 }  // namespace kurier

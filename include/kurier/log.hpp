@@ -26,8 +26,8 @@ inline void log_to_stderr(log_level level, std::string_view line) noexcept {
         std::fprintf(stderr, "kurier %s: %.*s\n", to_string(level).data(), static_cast<int>(line.size()), line.data()));
 }
 
-/// Where background trouble is reported. `write` runs in the producer's constructor and on its I/O executor, never
-/// under a lock. Lines below `level` are dropped, and trouble that repeats is reported once in a while.
+/// Where problems in the background are reported. `write` runs in the producer's constructor and on its I/O executor,
+/// never under a lock. Lines below `level` are dropped, and a problem that repeats is reported once in a while.
 struct logger {
     log_level level = log_level::warning;
     std::function<void(log_level, std::string_view)> write = log_to_stderr;

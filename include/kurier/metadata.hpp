@@ -69,7 +69,7 @@ public:
     /// The same for the first cluster id, and for any change.
     void on_cluster_id(std::function<void(std::string_view)> listener);
 
-    // For a `metadata` of your own, which you keep up to date. A producer or a sender makes these calls on its own.
+    // For a `metadata` of your own, which you keep up to date. Never call them on that of a producer or a sender.
 
     /// When to ask next. A new topic is asked for at once, unless the last attempt failed.
     time_point next_update() const;

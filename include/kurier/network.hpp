@@ -30,7 +30,7 @@ public:
     virtual void on_ready(connection_id /*id*/) noexcept {}
 
     /// Optional. About how many bytes, of all that `write` was given, have not reached the peer yet. While that falls,
-    /// a slow link is not taken for a broker that does not answer.
+    /// a slow network is not taken for a broker that does not answer.
     virtual std::size_t undelivered_bytes(connection_id /*id*/) noexcept { return 0; }
 
 protected:

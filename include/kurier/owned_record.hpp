@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -9,11 +10,6 @@
 
 namespace kurier {
 
-namespace detail {
-template <class T>
-using owned = std::conditional_t<std::is_same_v<T, bytes_view>, std::optional<std::string>, T>;
-}
-
 struct owned_header {
     std::string key{};
     std::optional<std::string> value{};
@@ -22,9 +18,13 @@ struct owned_header {
 /// A record that owns all its bytes, for an `async_` call that may start after they would have gone.
 template <class Key, class Value>
 struct basic_owned_record {
+    /// A string in place of borrowed bytes, and any other type as it is.
+    template <class T>
+    using field = std::conditional_t<std::is_same_v<T, bytes_view>, std::optional<std::string>, T>;
+
     std::string topic{};
-    detail::owned<Key> key{};
-    detail::owned<Value> value{};
+    field<Key> key{};
+    field<Value> value{};
     std::vector<owned_header> headers{};
     std::optional<std::int32_t> partition{};
     std::optional<kurier::timestamp> timestamp{};
@@ -32,21 +32,4 @@ struct basic_owned_record {
 
 using owned_record = basic_owned_record<bytes_view, bytes_view>;
 
-namespace detail {
-
-/// Calls `use` with the record as a `basic_record`.
-template <class Key, class Value, class Use>
-void with_view(const basic_record<Key, Value>& given, Use use) {
-    use(given);
-}
-
-template <class Key, class Value, class Use>
-void with_view(const basic_owned_record<Key, Value>& given, Use use) {
-    std::vector<header> headers;
-    headers.reserve(given.headers.size());
-    for (const owned_header& each : given.headers) headers.push_back({each.key, each.value});
-    use(basic_record<Key, Value>{given.topic, given.key, given.value, headers, given.partition, given.timestamp});
-}
-
-}  // namespace detail
 }  // namespace kurier

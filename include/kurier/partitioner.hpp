@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include <kurier/config_fields.hpp>
-#include <kurier/detail/util/hashes.hpp>
+#include <kurier/detail/wire/hashes.hpp>
 #include <kurier/record.hpp>
 
 namespace kurier {

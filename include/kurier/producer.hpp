@@ -25,6 +25,7 @@ class basic_producer : public basic_async_producer<Policies> {
 
     using base = basic_async_producer<Policies>;
     using base::core_;
+    friend struct detail::producer_access;
     using request = detail::call_request;
 
 public:
@@ -48,7 +49,7 @@ public:
     /// If the record was accepted, `callback(error_code, const delivery&)` runs exactly once, within
     /// delivery.timeout.ms; if not, the callback is left as it was. What a serializer or interceptor throws passes
     /// through.
-    template <detail::delivery_callback Callback>
+    template <delivery_callback Callback>
     [[nodiscard, gnu::always_inline]] error_code send(const record_type& given, Callback&& callback) {
         return core_.send(given, std::forward<Callback>(callback));
     }
@@ -58,7 +59,7 @@ public:
 
     /// Sends records in order, each with a copy of the callback, and stops at the first that is refused. They share
     /// locks and clock readings, which makes each cheaper.
-    template <detail::delivery_callback Callback = detail::no_callback>
+    template <delivery_callback Callback = detail::no_callback>
     send_result send_many(std::span<const record_type> records, const Callback& callback = {}) {
         return core_.send_many(records, callback);
     }

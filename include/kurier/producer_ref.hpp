@@ -26,7 +26,7 @@ public:
         : producer_(std::addressof(producer)), calls_(&detail::calls_of<Producer>::table) {}
 
     /// As `basic_producer::send`. A `basic_async_producer` never blocks, so with one this is `try_send`.
-    template <detail::delivery_callback Callback>
+    template <delivery_callback Callback>
     [[nodiscard]] error_code send(const record& given, Callback&& callback) const {
         return calls_->send(producer_, given, detail::source_of(std::forward<Callback>(callback)).erased());
     }
@@ -34,7 +34,7 @@ public:
     [[nodiscard]] error_code send(const record& given) const { return send(given, detail::no_callback{}); }
 
     /// As `basic_async_producer::try_send`.
-    template <detail::delivery_callback Callback>
+    template <delivery_callback Callback>
     [[nodiscard]] error_code try_send(const record& given, Callback&& callback) const {
         return calls_->try_send(producer_, given, detail::source_of(std::forward<Callback>(callback)).erased());
     }

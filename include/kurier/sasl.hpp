@@ -56,8 +56,9 @@ public:
     /// Called for each new connection and each re-authentication.
     virtual std::unique_ptr<sasl_exchange> start(const sasl_peer& peer) = 0;
 
-    /// Called on every turn of the producer, for work such as refreshing a token; returns when it must next be
-    /// called. A copy of `wake` causes a turn, from any thread and at any time, even after the producer is gone.
+    /// Called whenever the producer has done some work, for work such as refreshing a token; returns when it must next
+    /// be called. A copy of `wake` causes another call, from any thread and at any time, even after the producer is
+    /// gone.
     virtual time_point poll(instant /*now*/, const std::function<void()>& /*wake*/) { return time_point::max(); }
 };
 

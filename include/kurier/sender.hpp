@@ -24,8 +24,9 @@ namespace kurier::inline KURIER_MODE {
 ///
 /// One thread at a time calls `poll` and the `on_` functions; callbacks and completions run inside `poll`. Call
 /// `poll` once at the start, after every `on_` function, after `wake` was called, and at the time it last returned.
-/// The accumulator and the network must outlive the sender, and the network must have finished its writes. Destroying
-/// the sender ends its calls with `errc::aborted`, and leaves the records in the accumulator.
+/// An accumulator has one sender at a time. It and the network must outlive the sender, and the network must have
+/// finished its writes. Destroying the sender ends its calls with `errc::aborted`, and leaves the records in the
+/// accumulator.
 template <class Policies = default_policies>
 class sender {
     using kind = detail::call_request::kind;

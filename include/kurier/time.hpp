@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include <kurier/detail/util/deadlines.hpp>
 #include <kurier/record.hpp>
 
 namespace kurier {
@@ -19,21 +20,6 @@ struct instant {
                 std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now())};
     }
 };
-
-namespace detail {
-
-inline constexpr time_point never = time_point::max();
-inline constexpr time_point at_once = time_point::min();
-
-/// `start + wait`, where a negative wait is none and one of decades, such as `duration::max()`, is for ever.
-template <class Rep, class Period>
-constexpr time_point after(time_point start, std::chrono::duration<Rep, Period> wait) noexcept {
-    const std::chrono::duration<double> seconds = wait;
-    if (seconds.count() <= 0) return start;
-    return seconds.count() < 1e9 ? start + std::chrono::ceil<time_point::duration>(wait) : never;
-}
-
-}  // namespace detail
 
 /// How long a call may take: any `std::chrono` duration.
 class timeout {

@@ -75,7 +75,7 @@ enum class remedy : std::uint8_t {
 
 /// Begins a transaction, and aborts it at the end of the scope unless it was committed. With a blocking producer the
 /// destructor waits for the abort, up to max.block.ms; with an `async_producer` it only starts it, and
-/// `async_abort_transaction` waits for the end.
+/// `async_abort_transaction` waits for the end. The producer must outlive the guard, and must not be moved meanwhile.
 template <class Producer>
 class [[nodiscard]] transaction_guard {
 public:
@@ -86,8 +86,13 @@ public:
         number_ = owner.transactions_begun();
     }
 
-    transaction_guard(Producer& owner, error_code& error)
-        : producer_((error = owner.begin_transaction()) ? nullptr : &owner), number_(owner.transactions_begun()) {}
+    /// If no transaction can begin, `error` says why and the guard does nothing.
+    transaction_guard(Producer& owner, error_code& error) {
+        error = owner.begin_transaction();
+        if (error) return;
+        producer_ = &owner;
+        number_ = owner.transactions_begun();
+    }
 
     transaction_guard(transaction_guard&& other) noexcept
         : producer_(std::exchange(other.producer_, nullptr)), number_(other.number_) {}
@@ -122,7 +127,7 @@ private:
     // A later transaction is not this guard's.
     bool armed() const noexcept { return producer_ != nullptr && producer_->transactions_begun() == number_; }
 
-    Producer* producer_;
+    Producer* producer_ = nullptr;
     std::uint64_t number_ = 0;
 };
 

@@ -18,7 +18,7 @@ config with_batches_of(std::size_t size_bytes) {
     return settings;
 }
 
-detail::shared_state& inside(workbench& bench) {
+detail::shared_state& inside(workbench<>& bench) {
     return detail::accumulator_access::appender(bench.records).records().core().shared();
 }
 

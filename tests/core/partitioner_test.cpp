@@ -2,6 +2,7 @@
 #include <vector>
 
 #include <kurier/config.hpp>
+#include <kurier/detail/config/load.hpp>
 #include <kurier/partitioner.hpp>
 
 #include "support/catch.hpp"

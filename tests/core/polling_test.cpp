@@ -1,4 +1,4 @@
-#include <kurier/detail/asio/polling.hpp>
+#include <kurier/detail/asio/spin_plan.hpp>
 
 #include "clusters.hpp"
 #include "support/catch.hpp"
@@ -7,7 +7,7 @@ namespace core_tests::polling {
 
 TEST_CASE("a thread polls only after a short sleep, and only while work keeps coming") {
     const kurier::time_point now = start.steady;
-    kurier::detail::polling plan;
+    kurier::detail::spin_plan plan;
     plan.on_woken(now - 1ms, now);
     CHECK_FALSE(plan.goes_on(now));
     plan.on_woken(now - 50us, now);
@@ -19,7 +19,7 @@ TEST_CASE("a thread polls only after a short sleep, and only while work keeps co
 
 TEST_CASE("a thread that lost its core by yielding does not poll for a while") {
     const kurier::time_point now = start.steady;
-    kurier::detail::polling plan;
+    kurier::detail::spin_plan plan;
     const auto polls_at = [&](kurier::time_point then) {
         plan.on_woken(then - 10us, then);
         return plan.goes_on(then);

@@ -2,6 +2,8 @@
 //
 // Each line of input is a command, and each answer a line of fields with tabs between. driver.py is the other side.
 
+#include <kurier/detail/client/with_view.hpp>
+
 #include <sys/socket.h>
 
 #include <charconv>

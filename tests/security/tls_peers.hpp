@@ -5,6 +5,7 @@
 #include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ssl/context.hpp>
 #include <chrono>
 #include <csignal>
 #include <cstddef>
@@ -17,6 +18,7 @@
 
 #include <kurier/detail/asio/stream_factory.hpp>
 #include <kurier/detail/asio/tcp_stream.hpp>
+#include <kurier/detail/tls/tls_stream.hpp>
 #include <kurier/tls.hpp>
 
 #include "security/pki.hpp"

@@ -25,7 +25,7 @@ BUGS = {
     "a batch in doubt is sent again under a new epoch": [
         ("partition.gap_possible && !next.in_doubt", "partition.gap_possible && (BUG || !next.in_doubt)")],
     "a buffer is freed while it is being written": [
-        ("lost_requests_ = !pending_", "if (BUG) writing_ = nullptr; lost_requests_ = !pending_")],
+        ("lost_requests_ = !in_flight_", "if (BUG) writing_ = nullptr; lost_requests_ = !in_flight_")],
     "a request has no deadline": [
         ("return quiet() ? never : after(", "return BUG || quiet() ? never : after(")],
     "a batch that expires in flight counts as not written": [
@@ -33,13 +33,13 @@ BUGS = {
     "the second half of a split batch keeps the first one's sequence": [
         ("back.sequence += count;", "back.sequence += BUG ? 0 : count;")],
     "a record without a callback takes no offset": [
-        ("news.pass(count);", "news.pass(BUG ? 0 : count);")],
+        ("next.pass(count);", "next.pass(BUG ? 0 : count);")],
     "a new batch does not wake the sender": [
         ("must_wake_ = true;", "must_wake_ = !BUG;")],
     "a send overtakes those that wait": [
         ("if (target != from_line && has_waiters", "if (!BUG && target != from_line && has_waiters")],
     "a flush forgets earlier failures": [
-        ("mark.failed = untold_;", "if (!BUG) mark.failed = untold_;")],
+        ("mark.failed = unreturned_;", "if (!BUG) mark.failed = unreturned_;")],
     "a failed record does not spoil its transaction": [
         ("if (!active() || cannot_commit() ||", "if (BUG || !active() || cannot_commit() ||")],
     "no new epoch after an EndTxn of unknown outcome": [
@@ -71,8 +71,8 @@ BUGS = {
     "a flush hides a send that found no room": [
         ("flushes_.on_send_refused(", "if (!BUG) flushes_.on_send_refused(")],
     "a close turns away the sends that wait, and succeeds": [
-        ("close_deadline_ = std::min(",
-         "if (BUG) state.waiting().turn_away({errc::closed}); close_deadline_ = std::min("),
+        ("waiting.close_deadline = std::min(",
+         "if (BUG) state.waiting().turn_away({errc::closed}); waiting.close_deadline = std::min("),
         ("if (!waiter.result) return;", "if (!waiter.result || (BUG && status_.closing())) return;")],
     "a cancelled send counts as not written": [
         ("taken_back ? persistence::not_written", "BUG || taken_back ? persistence::not_written")],

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <kurier/cluster.hpp>
-#include <kurier/detail/util/cluster_data.hpp>
+#include <kurier/detail/requests/cluster_data.hpp>
 
 namespace kurier::inline KURIER_MODE {
 

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
+#include <kurier/detail/asio/async_operation.hpp>
 #include <kurier/detail/asio/cheap_clock.hpp>
 #include <kurier/detail/asio/fork_detector.hpp>
-#include <kurier/detail/asio/pending_operation.hpp>
 #include <kurier/detail/client/any_accumulator.hpp>
 #include <kurier/detail/client/call_request.hpp>
 #include <kurier/metadata.hpp>
@@ -77,16 +77,16 @@ public:
 
     // These start `async_` calls.
 
-    void start_call(const std::shared_ptr<pending_operation<>>& operation, call_request request, timeout limit);
-    void start_partitions_for(const std::shared_ptr<pending_operation<std::vector<partition_info>>>& operation,
+    void start_call(const std::shared_ptr<async_operation<>>& operation, call_request request, timeout limit);
+    void start_partitions_for(const std::shared_ptr<async_operation<std::vector<partition_info>>>& operation,
                               std::string topic, timeout limit);
 
     /// An `async_send` or `async_enqueue`, while its record is being appended. It is the slow path of that append.
     class async_append {
     public:
-        async_append(any_producer& producer, std::shared_ptr<pending_operation<delivery>> send, std::string_view topic,
+        async_append(any_producer& producer, std::shared_ptr<async_operation<delivery>> send, std::string_view topic,
                      std::int32_t partition);
-        async_append(any_producer& producer, std::shared_ptr<pending_operation<>> enqueue, std::string_view topic,
+        async_append(any_producer& producer, std::shared_ptr<async_operation<>> enqueue, std::string_view topic,
                      std::int32_t partition);
 
         error_code operator()(slow_append send) noexcept;
@@ -99,8 +99,8 @@ public:
         struct completion {
             void operator()(const failure& result, const delivery& outcome) const noexcept;
 
-            std::shared_ptr<pending_operation<delivery>> send;
-            std::shared_ptr<pending_operation<>> enqueue;
+            std::shared_ptr<async_operation<delivery>> send;
+            std::shared_ptr<async_operation<>> enqueue;
         };
 
         any_producer& producer_;
@@ -117,7 +117,7 @@ protected:
 
 private:
     void end_with_thread() noexcept;
-    error_code tell(const failure& result) const noexcept;
+    error_code with_cause(const failure& result) const noexcept;
 
     std::unique_ptr<io_thread> thread_;  // Null on the caller's loop.
     asio::any_io_executor executor_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/asio/post.hpp>
+#include <boost/assert.hpp>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -18,10 +19,10 @@
 #include <vector>
 
 #include <kurier/detail/asio/any_producer.hpp>
+#include <kurier/detail/asio/async_operation.ipp>
 #include <kurier/detail/asio/blocking.hpp>
 #include <kurier/detail/asio/cancellation.hpp>
 #include <kurier/detail/asio/io_thread.hpp>
-#include <kurier/detail/asio/pending_operation.ipp>
 #include <kurier/detail/client/any_accumulator.ipp>
 
 namespace kurier::detail {
@@ -97,11 +98,12 @@ KURIER_INLINE std::string any_producer::last_cause() const {
 
 KURIER_INLINE void any_producer::compress_on(asio::any_io_executor helpers, std::size_t parallelism) {
     if (forked()) return;
-    std::function<void()> start = [helpers = std::move(helpers), weak = std::weak_ptr{records_}] {
-        asio::post(helpers, [weak] {
-            if (const auto alive = weak.lock()) batch_compressor{alive->core().shared()}.help();
+    auto start =
+        std::make_shared<const std::function<void()>>([helpers = std::move(helpers), weak = std::weak_ptr{records_}] {
+            asio::post(helpers, [weak] {
+                if (const auto alive = weak.lock()) batch_compressor{alive->core().shared()}.help();
+            });
         });
-    };
     records_->core().shared().lock().compression().use_helpers(std::move(start), std::max<std::size_t>(parallelism, 1));
 }
 
@@ -114,17 +116,18 @@ KURIER_INLINE std::uint64_t any_producer::transactions_begun() const noexcept {
 }
 
 // For this thread's `last_cause`.
-KURIER_INLINE error_code any_producer::tell(const failure& result) const noexcept {
-    if (result) records_->core().shared().lock().causes().tell(result);
+KURIER_INLINE error_code any_producer::with_cause(const failure& result) const noexcept {
+    if (result) records_->core().shared().lock().causes().set_for_thread(result);
     return result.error;
 }
 
 KURIER_INLINE error_code any_producer::call(call_request request, timeout limit) noexcept {
     if (forked()) return errc::forked;
-    if (thread_->is_current()) return tell({errc::would_deadlock});
+    BOOST_ASSERT(has_thread());
+    if (thread_->is_current()) return with_cause({errc::would_deadlock});
     blocking_call made{std::move(request), limit.from(time_point::clock::now()), engine_->sender().calls(),
                        *engine_->handlers()};
-    return tell(made.run());
+    return with_cause(made.run());
 }
 
 inline std::vector<partition_info> partitions_in(const cluster& snapshot, std::string_view topic) {
@@ -149,13 +152,14 @@ KURIER_INLINE delivery any_producer::send_and_wait(const std::function<failure(c
     latch finished;
     delivery outcome;
     failure result;
-    const auto callback = [&](error_code told, const delivery& of) {
-        result = {told, delivery_access::cause(of)};
+    const auto callback = [&](error_code code, const delivery& of) {
+        result = {code, delivery_access::cause(of)};
         outcome = of;
         finished.open();
     };
     const bool deadlocks = !forked() && thread_->is_current();
-    const failure refused = deadlocks ? failure{tell({errc::would_deadlock})} : send(source_of(callback).erased());
+    const failure refused =
+        deadlocks ? failure{with_cause({errc::would_deadlock})} : send(source_of(callback).erased());
     error = refused.error;
     if (refused) return lone_delivery(refused, topic, partition);
 
@@ -164,19 +168,18 @@ KURIER_INLINE delivery any_producer::send_and_wait(const std::function<failure(c
     error = result.error;
     locked state = records_->core().shared().lock();
     state.causes().on_call_ended(result);
-    state.causes().tell(result);
+    state.causes().set_for_thread(result);
     return outcome;
 }
 
-KURIER_INLINE void any_producer::start_call(const std::shared_ptr<pending_operation<>>& operation, call_request request,
+KURIER_INLINE void any_producer::start_call(const std::shared_ptr<async_operation<>>& operation, call_request request,
                                             timeout limit) {
     submit(engine_, std::move(request), limit, *operation,
            [operation](const failure& result) { operation->complete(result); });
 }
 
 KURIER_INLINE void any_producer::start_partitions_for(
-    const std::shared_ptr<pending_operation<std::vector<partition_info>>>& operation, std::string topic,
-    timeout limit) {
+    const std::shared_ptr<async_operation<std::vector<partition_info>>>& operation, std::string topic, timeout limit) {
     const auto done = [operation, topic, &known = metadata()](failure result) {
         std::vector<partition_info> found;
         if (!result && !invoke_noexcept([&] { found = partitions_in(known.snapshot(), topic); }))
@@ -187,7 +190,7 @@ KURIER_INLINE void any_producer::start_partitions_for(
 }
 
 KURIER_INLINE any_producer::async_append::async_append(any_producer& producer,
-                                                       std::shared_ptr<pending_operation<delivery>> send,
+                                                       std::shared_ptr<async_operation<delivery>> send,
                                                        std::string_view topic, std::int32_t partition)
     : producer_(producer),
       complete_{std::move(send), nullptr},
@@ -196,7 +199,7 @@ KURIER_INLINE any_producer::async_append::async_append(any_producer& producer,
       ticket_(allow_cancelling(producer.engine_, topic, partition, *complete_.send)) {}
 
 KURIER_INLINE any_producer::async_append::async_append(any_producer& producer,
-                                                       std::shared_ptr<pending_operation<>> enqueue,
+                                                       std::shared_ptr<async_operation<>> enqueue,
                                                        std::string_view topic, std::int32_t partition)
     : producer_(producer),
       complete_{nullptr, std::move(enqueue)},

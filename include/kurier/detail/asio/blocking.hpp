@@ -21,20 +21,25 @@ public:
     error_code refusal() const noexcept override { return on_io_thread_ ? errc::would_deadlock : error_code{}; }
     bool helps_to_compress() const noexcept override { return true; }
 
-    waiting_send* make_waiting_send(std::string_view /*topic*/, const pending_record& given) noexcept override {
+    waiting_send* make_waiting_send(std::string_view /*topic*/, const incoming_record& given) noexcept override {
         record = given;
         return this;
     }
 
     failure wait() noexcept override {
         const bool finished = finished_.wait_until(deadline);
-        if (!finished && !shared_.lock().waiting().give_up(*this)) finished_.wait_until(never);
-        if (result) shared_.lock().causes().tell(result);
+        if (!finished && !time_out()) finished_.wait_until(never);
+        if (result) shared_.lock().causes().set_for_thread(result);
         return result;
     }
 
 private:
     void finish() noexcept override { finished_.open(); }
+
+    bool time_out() noexcept {
+        locked state = shared_.lock();
+        return pending_records{state}.time_out(*this);
+    }
 
     shared_state& shared_;
     const bool on_io_thread_;
@@ -50,7 +55,7 @@ public:
     failure run() noexcept {
         constexpr std::chrono::milliseconds grace{200};
         calls_.submit(*this);
-        while (!told_.wait_until(until_ == never ? never : until_ + grace)) {
+        while (!finished_.wait_until(until_ == never ? never : until_ + grace)) {
             failure held_up = because(errc::timed_out, [] { return "a callback holds up the I/O thread"; });
             if (calls_.cancel(*this, held_up)) return held_up;
             if (handlers_.withdraw(*this)) break;
@@ -63,24 +68,24 @@ private:
     void finish(const failure& result) noexcept override {
         result_ = result;
         if (handlers_.empty()) {
-            told_.open();
+            finished_.open();
             return;
         }
         handlers_.push(*this, nullptr);
     }
 
     bool dispatch() noexcept override {
-        told_.open();
+        finished_.open();
         return true;
     }
 
-    void discard() noexcept override { told_.open(); }
+    void discard() noexcept override { finished_.open(); }
 
     time_point until_;
     call_list& calls_;
     handler_queue& handlers_;
     failure result_;
-    latch told_;
+    latch finished_;
 };
 
 }  // namespace kurier::detail

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <utility>
 
+#include <kurier/detail/asio/async_operation.hpp>
 #include <kurier/detail/asio/engine.hpp>
-#include <kurier/detail/asio/pending_operation.hpp>
 #include <kurier/detail/client/async_waiting_send.hpp>
 
 namespace kurier::detail {
@@ -19,7 +19,7 @@ namespace kurier::detail {
 /// Makes a call whose `done` is to complete the operation. Cancelling gives up the wait, and leaves the work.
 template <class... Results>
 void submit(const std::shared_ptr<engine>& to, call_request request, timeout limit,
-            pending_operation<Results...>& operation, owned_call::completion done) {
+            async_operation<Results...>& operation, owned_call::completion done) {
     const auto made =
         std::make_shared<owned_call>(std::move(request), limit.from(time_point::clock::now()), std::move(done));
     if (operation.cancellable()) {
@@ -37,7 +37,7 @@ void submit(const std::shared_ptr<engine>& to, call_request request, timeout lim
 /// Returns null if the send cannot be cancelled. One that completes with a `delivery` may leave its record to go on.
 template <class... Results>
 send_ticket* allow_cancelling(const std::shared_ptr<engine>& at, std::string_view topic, std::int32_t partition,
-                              pending_operation<Results...>& operation) {
+                              async_operation<Results...>& operation) {
     if (!operation.cancellable()) return nullptr;
     const auto ticket =
         std::make_shared<send_ticket>(send_ticket{std::string{topic.substr(0, longest_topic_name)}, partition});

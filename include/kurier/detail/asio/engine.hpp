@@ -34,7 +34,8 @@ public:
         };
         const asio::any_io_executor serial = direct ? executor : serial_executor::over(executor, on_dropped);
         auto made = std::make_shared<engine>(executor, serial, std::move(records), std::move(streams));
-        const std::weak_ptr<engine> weak = *owner = made;
+        const std::weak_ptr<engine> weak = made;
+        *owner = weak;
         made->sockets_.start(weak);
         made->mailbox_->open([weak, direct] {
             if (const auto self = weak.lock()) self->on_retry(direct);
@@ -55,7 +56,7 @@ public:
           handlers_(std::make_shared<handler_queue>(
               mailbox_,
               [weak = std::weak_ptr{records_}](const failure& result, std::thread::id to) {
-                  if (const auto core = weak.lock()) core->shared().lock().causes().tell(result, to);
+                  if (const auto core = weak.lock()) core->shared().lock().causes().set_for_thread(result, to);
               })),
           timer_(serial),
           sockets_(serial, mailbox_, std::move(streams), records_->shared().settings()) {}
@@ -205,11 +206,12 @@ private:
         }
     }
 
-    // The timer is only ever moved forward, since a poll too many costs less than a system call for each.
+    // The timer is only ever set earlier, since a poll too many costs less than a system call for each.
     void set_timer(time_point when) noexcept {
         invoke_noexcept([&] {
             timer_handler handler{shared_from_this(), when};
-            timer_->expires_at(armed_for_ = when);
+            armed_for_ = when;
+            timer_->expires_at(when);
             timer_->async_wait(std::move(handler));
         });
     }

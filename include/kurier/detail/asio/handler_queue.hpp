@@ -92,10 +92,13 @@ public:
     }
 
     void discard_all() noexcept {
-        for (std::unique_lock lock{mutex_}; !queue_.empty(); lock.lock()) {
-            const taken next = take();
+        std::unique_lock lock{mutex_};
+        while (!queue_.empty()) {
+            taken next = take();
             lock.unlock();
             next.operation->discard();
+            next.owner.reset();
+            lock.lock();
         }
     }
 

@@ -7,7 +7,8 @@
 #include <utility>
 
 #include <kurier/detail/asio/any_producer.hpp>
-#include <kurier/detail/asio/pending_handler.hpp>
+#include <kurier/detail/asio/handler_operation.hpp>
+#include <kurier/detail/buffer/lone_delivery.hpp>
 
 namespace kurier::detail {
 
@@ -48,7 +49,7 @@ Result result_in_child([[maybe_unused]] const First& first, const Others&... /*o
 template <class Token, class... Results>
 concept token_for = asio::completion_token_for<Token, void(error_code, Results...)>;
 
-/// Begins an `async_` call: it makes a `pending_operation` of the handler, and calls `start` with that and the
+/// Begins an `async_` call: it makes a `async_operation` of the handler, and calls `start` with that and the
 /// arguments.
 template <class Start, class... Results>
 struct initiation {
@@ -65,7 +66,7 @@ struct initiation {
                               result_in_child<Results>(arguments...)...);
             return;
         }
-        start(pending_handler<Handler, Results...>::make(std::move(handler), executor, producer->handlers()),
+        start(handler_operation<Handler, Results...>::make(std::move(handler), executor, producer->handlers()),
               std::forward<Arguments>(arguments)...);
     }
 

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include <kurier/detail/asio/latch.hpp>
-#include <kurier/detail/asio/polling.hpp>
+#include <kurier/detail/asio/spin_plan.hpp>
 #include <kurier/detail/asio/start_thread.hpp>
 #include <kurier/detail/util/invoke_noexcept.hpp>
 
@@ -18,7 +18,7 @@ namespace kurier::detail {
 /// An event loop with a thread of its own.
 class io_thread {
 public:
-    /// If `eager`, it polls between events that come close together.
+    /// If `eager`, it spins between events that come close together.
     explicit io_thread(bool eager)
         : thread_(start_thread("kurier-io", [kept = shared_, eager] { run(*kept, eager); })), id_(thread_.get_id()) {}
 
@@ -56,40 +56,47 @@ public:
     }
 
 private:
-    struct shared_state {
+    struct loop_state {
         boost::asio::io_context loop{1};
         std::function<void()> last_work;
         latch ended;
     };
 
     // It goes round again if a user's completion handler threw.
-    static void run(shared_state& state, bool eager) {
+    template <class Work>
+    static void until_it_returns(const Work& work) noexcept {
+        while (true) {
+            if (invoke_noexcept(work)) return;
+        }
+    }
+
+    static void run(loop_state& state, bool eager) {
         const auto run_loop = [&] {
             if (eager) {
                 run_eagerly(state.loop);
-                return;
+            } else {
+                state.loop.run();
             }
-            state.loop.run();
         };
-        for (bool finished = false; !finished;) finished = invoke_noexcept(run_loop);
+        until_it_returns(run_loop);
         if (state.last_work) finish(state);
         state.ended.open();
     }
 
     // The last work may have handed handlers to the loop, and those may add others for ever.
-    static void finish(shared_state& state) {
+    static void finish(loop_state& state) {
         using clock = time_point::clock;
         constexpr std::chrono::milliseconds grace{200};
-        for (bool finished = false; !finished;) finished = invoke_noexcept(state.last_work);
+        until_it_returns(state.last_work);
         const time_point until = clock::now() + grace;
         state.loop.restart();
-        for (bool more = true; more && clock::now() < until;)
-            invoke_noexcept([&] { more = state.loop.poll_one() > 0; });
+        bool more = true;
+        while (more && clock::now() < until) invoke_noexcept([&] { more = state.loop.poll_one() > 0; });
     }
 
     static void run_eagerly(boost::asio::io_context& loop) {
         using clock = time_point::clock;
-        polling plan;
+        spin_plan plan;
         for (time_point now = clock::now(); loop.run_one() > 0;) {
             loop.poll();
             const time_point slept_at = std::exchange(now, clock::now());
@@ -106,7 +113,7 @@ private:
         }
     }
 
-    std::shared_ptr<shared_state> shared_ = std::make_shared<shared_state>();
+    std::shared_ptr<loop_state> shared_ = std::make_shared<loop_state>();
     boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work_{shared_->loop.get_executor()};
     std::thread thread_;
     std::thread::id id_;

@@ -10,7 +10,7 @@
 
 #include <kurier/detail/asio/initiation.hpp>
 #include <kurier/detail/client/appender.hpp>
-#include <kurier/owned_record.hpp>
+#include <kurier/detail/client/with_view.hpp>
 
 namespace kurier::detail {
 
@@ -62,7 +62,7 @@ public:
     /// `Record` is borrowed or owned.
     template <class Record, class Token>
     auto async_send(Record&& given, Token&& token) {
-        const auto start = [this](const std::shared_ptr<pending_operation<delivery>>& operation,
+        const auto start = [this](const std::shared_ptr<async_operation<delivery>>& operation,
                                   const std::decay_t<Record>& item) {
             start_append(operation, item, complete_send{operation});
         };
@@ -71,8 +71,7 @@ public:
 
     template <class Record, class Callback, class Token>
     auto async_enqueue(Record&& given, Callback&& callback, Token&& token) {
-        const auto start = [this](const std::shared_ptr<pending_operation<>>& operation,
-                                  const std::decay_t<Record>& item,
+        const auto start = [this](const std::shared_ptr<async_operation<>>& operation, const std::decay_t<Record>& item,
                                   std::decay_t<Callback> own) { start_append(operation, item, std::move(own)); };
         return initiate<>(*this, start, std::forward<Token>(token), std::forward<Record>(given),
                           std::forward<Callback>(callback));
@@ -97,7 +96,7 @@ private:
             operation->complete({error, error ? delivery_access::cause(outcome) : nullptr}, outcome);
         }
 
-        std::shared_ptr<pending_operation<delivery>> operation;
+        std::shared_ptr<async_operation<delivery>> operation;
     };
 
     producer_core(const std::shared_ptr<appender<Policies>>& made, const config& settings,

@@ -7,37 +7,29 @@
 #include <utility>
 
 #include <kurier/detail/buffer/staging.hpp>
+#include <kurier/detail/wire/topic_name.hpp>
 
 namespace kurier::detail {
-
-inline bool valid_topic_name(std::string_view name) noexcept {
-    const auto legal = [](char c) {
-        return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' || c == '_' ||
-               c == '-';
-    };
-    return !name.empty() && name.size() <= longest_topic_name && name != "." && name != ".." &&
-           std::ranges::all_of(name, legal);
-}
 
 /// Everything that happens to a record before it is in a partition's batch, apart from the fast path: checks, the
 /// choice of a partition, staging while a topic is unknown, and waiting for room.
 class admission final : record_placer {
 public:
     /// How a send ended, unless it `waits`.
-    struct verdict {
+    struct send_status {
         failure refused{};
         bool waits = false;
     };
 
     admission(locked& state, time_point now) noexcept : state_(state), now_(now) {}
 
-    verdict accept(std::string_view topic, pending_record& record, wait_strategy& strategy) noexcept {
-        verdict result =
-            state_.status().accepting() ? admit(topic, record, strategy) : verdict{state_.status().refusal()};
+    send_status accept(std::string_view topic, incoming_record& record, wait_strategy& strategy) noexcept {
+        send_status result =
+            state_.status().accepting() ? admit(topic, record, strategy) : send_status{state_.status().refusal()};
         if (result.refused) {
             state_.causes().set_time(now_);
             state_.causes().on_call_failed(result.refused.cause);
-            state_.causes().tell(result.refused);
+            state_.causes().set_for_thread(result.refused);
         }
         return result;
     }
@@ -61,7 +53,7 @@ public:
     }
 
 private:
-    verdict admit(std::string_view name, pending_record& record, wait_strategy& strategy) noexcept {
+    send_status admit(std::string_view name, incoming_record& record, wait_strategy& strategy) noexcept {
         topic_state* topic = state_.topics().find(name);
         if (const failure fault = check(topic, name, record)) return refuse(fault);
         if (topic == nullptr && !invoke_noexcept([&] { topic = &state_.topics().add(name, now_); }))
@@ -75,7 +67,7 @@ private:
         const error_code refusal = strategy.refusal();
         if (refusal == errc::buffer_full) {
             if (result.blocked_by == obstacle::topic_count) return {{errc::too_many_topics}};
-            return {{refusal, state_.status().last_error_of(*result.at, false)}};
+            return {{refusal, state_.status().last_error_of(*result.at)}};
         }
         if (refusal) return refuse({refusal});
         if (!invoke_noexcept([&] { state_.waiting().enter(strategy, name, record, result, now_); }))
@@ -83,14 +75,14 @@ private:
         return {.waits = true};
     }
 
-    // A record that is refused for good spoils its transaction, as one that fails later does.
-    verdict refuse(const failure& why) noexcept {
+    // A record that is refused for good fails its transaction, as one that fails later does.
+    send_status refuse(const failure& why) noexcept {
         state_.status().fail_transaction(why);
         return {why};
     }
 
     // None of this reads the record's bytes, however many there are.
-    failure check(const topic_state* topic, std::string_view name, const pending_record& record) const noexcept {
+    failure check(const topic_state* topic, std::string_view name, const incoming_record& record) const noexcept {
         if (record.thrown) return partitioner_threw(state_, record.thrown);
         if (topic == nullptr && !valid_topic_name(name))
             return because(errc::invalid_topic, [&] { return "the topic is \"" + printable(name) + '"'; });
@@ -120,7 +112,7 @@ private:
     }
 
     // `from_line` is where the record has been waiting, at the front.
-    placement place(topic_state& topic, pending_record& record, const origin& from,
+    placement place(topic_state& topic, incoming_record& record, const origin& from,
                     partition_state* from_line) noexcept {
         const auto behind_others = [](partition_state& at) { return placement{{}, obstacle::others, &at}; };
         partition_state* target = &topic.staging;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/assert.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -85,6 +86,24 @@ struct batch : batch_head {
     byte_span bytes() const noexcept { return {data.data(), end}; }
     std::size_t wire_bytes() const noexcept { return batch_header_bytes + bytes().size(); }
     bool sequenced() const noexcept { return identity.valid(); }
+
+    void move_to(stage next) noexcept {
+        BOOST_ASSERT(may_move_to(next));
+        state = next;
+    }
+
+    bool may_move_to(stage next) const noexcept {
+        switch (next) {
+            case stage::open: return false;
+            case stage::sealed:
+                return state == stage::open || state == stage::packed;  // A staged one is packed as it is.
+            case stage::compressing: return state == stage::sealed;
+            case stage::packed: return state != stage::done;
+            case stage::in_flight: return state == stage::packed;
+            case stage::done: break;
+        }
+        return true;
+    }
 
     bool done() const noexcept { return state == stage::done; }
     bool in_flight() const noexcept { return state == stage::in_flight; }

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstring>
 #include <exception>
-#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -19,7 +18,7 @@ class batch_compressor {
 public:
     explicit batch_compressor(shared_state& shared) noexcept : shared_(shared) {}
 
-    /// Whether so much waits that a sender had better help than add to it.
+    /// Whether so much waits that a sending thread had better help than add to it.
     static bool behind(locked& state) noexcept {
         return state.compression().waiting_bytes() > state.memory().budget_bytes() / 8;
     }
@@ -60,11 +59,11 @@ public:
         if (shared_.codec() == compression_type::none) return false;
         locked state = shared_.lock();
         if (state.compression().empty()) return false;
-        const std::function<void()> start = state.compression().helper_starter();
+        const compression_queue::helper_starter start = state.compression().starter();
         std::size_t unstarted = state.compression().reserve_helpers();
         state.unlock();
 
-        while (unstarted > 0 && invoke_noexcept(start)) --unstarted;
+        while (unstarted > 0 && invoke_noexcept(*start)) --unstarted;
         if (start && unstarted == 0) return false;
         if (unstarted > 0) shared_.lock().compression().release_helpers(unstarted);
         return compress_up_to(bytes_per_poll);
@@ -91,7 +90,7 @@ private:
             if (wanted && !equipped && queue.running() > 0) return false;  // A running job will give its room back.
             queue.pop();
             if (equipped) {
-                next.state = batch::stage::compressing;
+                next.move_to(batch::stage::compressing);
                 return true;
             }
             retire(state, next);
@@ -154,7 +153,7 @@ private:
 
     static void retire(locked& state, batch& source) noexcept {
         if (!source.done()) {
-            source.state = batch::stage::packed;
+            source.move_to(batch::stage::packed);
             state.brokers().schedule(*source.partition);
         }
         state.batches().release(source);

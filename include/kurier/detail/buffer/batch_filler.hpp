@@ -24,7 +24,7 @@ class batch_filler {
 public:
     explicit batch_filler(locked& state) noexcept : state_(state) {}
 
-    failure too_large(const pending_record& record) const noexcept {
+    failure too_large(const incoming_record& record) const noexcept {
         const auto beyond = [&](const char* limit, std::size_t limit_bytes) {
             return because(errc::record_too_large, [&] {
                 return "the record takes " + std::to_string(record.lone_bytes() + batch_header_bytes) +
@@ -47,7 +47,7 @@ public:
         return beyond("that and the room to work on it exceed buffer.memory, which is ", settings.buffer_memory_bytes);
     }
 
-    static bool fits_open_batch(const partition_state& partition, const pending_record& record) noexcept {
+    static bool fits_open_batch(const partition_state& partition, const incoming_record& record) noexcept {
         const batch* open = partition.open();
         return open != nullptr &&
                open->bytes().size() + open->prefix_for(record.timestamp, record.payload_bytes).record_bytes() <=
@@ -55,7 +55,7 @@ public:
     }
 
     /// Fails with `errc::out_of_memory` if something throws, as a callback's constructor may.
-    placement add(partition_state& partition, const pending_record& record, const origin& from) noexcept {
+    placement add(partition_state& partition, const incoming_record& record, const origin& from) noexcept {
         placement result;
         const std::exception_ptr thrown = thrown_by([&] { result = extend_or_start(partition, record, from); });
         if (thrown) return {{errc::out_of_memory, text_of("storing the record and its callback", thrown)}};
@@ -79,7 +79,7 @@ private:
     // Staged batches too, so that their blocks can be reused. The heap keeps what the pool gives back to it.
     static std::size_t limit_of(const partition_state& partition) noexcept { return partition.topic->batch_limit; }
 
-    static std::size_t bytes_to_start(const pending_record& record, std::size_t block) noexcept {
+    static std::size_t bytes_to_start(const incoming_record& record, std::size_t block) noexcept {
         return batch_block_bytes + callback_list::bytes_to_start(record.callback.type()) + block;
     }
 
@@ -94,7 +94,7 @@ private:
     }
 
     // If this throws, the record was not added.
-    placement extend_or_start(partition_state& partition, const pending_record& record, const origin& from) {
+    placement extend_or_start(partition_state& partition, const incoming_record& record, const origin& from) {
         prefetch_all_to_write(&partition, sizeof(partition));
         if (fits_open_batch(partition, record)) {
             placement result = extend(partition, record, from);
@@ -104,7 +104,7 @@ private:
         return start(partition, record, from);
     }
 
-    placement start(partition_state& partition, const pending_record& record, const origin& from) {
+    placement start(partition_state& partition, const incoming_record& record, const origin& from) {
         const std::size_t least = state_.compression().block_for(record.lone_bytes());
         std::size_t block = state_.memory().first_block(partition, least);
         if (block > least && !check_room(partition, bytes_to_start(record, block), from).placed())
@@ -154,7 +154,7 @@ private:
         state_.brokers().schedule(partition, state_.brokers().ready_at(made));
     }
 
-    placement extend(partition_state& partition, const pending_record& record, const origin& from) {
+    placement extend(partition_state& partition, const incoming_record& record, const origin& from) {
         batch& open = *partition.open();
         const std::size_t used = open.bytes().size();
         const std::size_t needed = used + open.prefix_for(record.timestamp, record.payload_bytes).record_bytes();
@@ -183,7 +183,7 @@ private:
     }
 
     // There is room for it. A record that is larger than the limit has a batch to itself.
-    void append(batch& open, const pending_record& record) {
+    void append(batch& open, const incoming_record& record) {
         std::byte* const start = open.data.data();
         std::byte* const limit = start + std::min(open.data.size(), limit_of(*open.partition));
         state_.memory().charge(open);

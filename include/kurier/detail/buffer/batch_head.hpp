@@ -25,8 +25,8 @@ struct batch_head {
         return {timestamp - first_timestamp, count, payload_bytes};
     }
 
-    /// The one way into a batch, on the fast path and off it. Returns false, or passes on what taking the callback
-    /// throws, with nothing changed. `named_partition` is kept for a staged record.
+    /// The one way for a record to be accepted, on the fast path and off it. Returns false, or passes on what taking
+    /// the callback throws, with nothing changed. `named_partition` is kept for a staged record.
     template <class Payload, class Source>
     [[gnu::always_inline]] bool try_append(const Payload& payload, std::size_t payload_bytes, std::int64_t timestamp,
                                            const Source& callback, std::int32_t named_partition = -1) {

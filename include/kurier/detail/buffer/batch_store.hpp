@@ -56,11 +56,11 @@ public:
         BOOST_ASSERT(full.count > 0 && full.partition->open() != &full);
         full.raw_bytes = full.bytes().size();
         if (compression_.enabled() && !full.partition->staging()) {
-            full.state = batch::stage::sealed;
+            full.move_to(batch::stage::sealed);
             compression_.push(full);
             polls_.request_poll();
         } else {
-            full.state = batch::stage::packed;
+            full.move_to(batch::stage::packed);
         }
     }
 
@@ -80,7 +80,7 @@ public:
 
     /// Ends a batch that is in no queue, and whose records have been reported or have moved on.
     void discard(batch& spent) noexcept {
-        spent.state = batch::stage::done;
+        spent.move_to(batch::stage::done);
         flushes_.drop(spent.generation);
         release(spent);
     }

@@ -13,32 +13,24 @@
 #include <type_traits>
 #include <utility>
 
-#include <kurier/delivery.hpp>
+#include <kurier/detail/util/delivery_access.hpp>
 #include <kurier/detail/util/invoke_noexcept.hpp>
 #include <kurier/error.hpp>
 
 namespace kurier::detail {
 
-struct callback_source;
-
-/// What a send takes as its callback: a user's, or one that `producer_ref` has erased.
-template <class T>
-concept delivery_callback = std::same_as<std::decay_t<T>, callback_source> ||
-                            (std::constructible_from<std::decay_t<T>, T> && std::move_constructible<std::decay_t<T>> &&
-                             std::invocable<std::decay_t<T>&, error_code, const delivery&>);
-
 using outcome_handler = std::function<void(error_code, const delivery&)>;
 
-/// The outcome that a row of callbacks is told, which moves on from record to record.
-struct report {
+/// The outcome for a row of callbacks, which moves on from record to record.
+struct callback_arguments {
     error_code error;
     delivery outcome;
     const outcome_handler* interceptors;  ///< Null if there are none.
-    const outcome_handler* unheard;       ///< For failures that have no callback.
+    const outcome_handler* on_error;      ///< For failures that have no callback.
     std::exception_ptr thrown{};          ///< By the last one that threw.
 
     template <class Callback>
-    void tell(Callback& callback) noexcept {
+    void invoke(Callback& callback) noexcept {
         if (interceptors != nullptr) invoke_noexcept([&] { (*interceptors)(error, outcome); });
         try {
             callback(error_code{error}, std::as_const(outcome));
@@ -52,11 +44,11 @@ struct report {
         if (std::int64_t& offset = delivery_access::offset(outcome); offset >= 0) offset += records;
     }
 
-    void tell_nobody() noexcept {
+    void invoke_on_error() noexcept {
         auto fallback = [this](error_code failure, const delivery& of) {
-            if (failure) (*unheard)(failure, of);
+            if (failure) (*on_error)(failure, of);
         };
-        tell(fallback);
+        invoke(fallback);
     }
 };
 
@@ -66,7 +58,7 @@ struct no_callback {
 
 struct callback_type {
     std::size_t slot_bytes;
-    void (*run_and_destroy)(std::byte* slots, std::uint32_t count, report& news) noexcept;
+    void (*run_and_destroy)(std::byte* slots, std::uint32_t count, callback_arguments& next) noexcept;
     void (*move_from_slot)(std::byte* to, void* from);
     void (*destroy)(std::byte* slot) noexcept;
 };
@@ -98,22 +90,22 @@ public:
         if constexpr (!stateless) construct(to, std::move(object(static_cast<std::byte*>(from))));
     }
 
-    static void run_and_destroy(std::byte* slot, std::uint32_t count, report& news) noexcept {
-        if (std::is_same_v<Callback, no_callback> && !news.error && news.interceptors == nullptr) {
-            news.pass(count);
+    static void run_and_destroy(std::byte* slot, std::uint32_t count, callback_arguments& next) noexcept {
+        if (std::is_same_v<Callback, no_callback> && !next.error && next.interceptors == nullptr) {
+            next.pass(count);
             return;
         }
         for (; count > 0; --count, slot += bytes) {
             if constexpr (std::is_same_v<Callback, no_callback>) {
-                news.tell_nobody();
+                next.invoke_on_error();
             } else if constexpr (stateless) {
                 Callback callback{};
-                news.tell(callback);
+                next.invoke(callback);
             } else {
                 if (is_null(object(slot))) {
-                    news.tell_nobody();
+                    next.invoke_on_error();
                 } else {
-                    news.tell(object(slot));
+                    next.invoke(object(slot));
                 }
                 destroy(slot);
             }

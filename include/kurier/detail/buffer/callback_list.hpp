@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/assert.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -44,6 +45,7 @@ public:
     callback_run& run() noexcept {
         while (chunk_->last == nullptr || index_ == run_->count) {
             if (chunk_->last == nullptr || run_ == chunk_->last) {
+                BOOST_ASSERT(chunk_->next != nullptr);
                 *this = callback_cursor{chunk_->next};
             } else {
                 run_ = reinterpret_cast<callback_run*>(run_->slot(std::exchange(index_, 0)));

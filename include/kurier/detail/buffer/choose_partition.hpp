@@ -15,7 +15,7 @@ inline failure partitioner_threw(locked& state, const std::exception_ptr& thrown
 
 /// Sets `target` to the queue for a record whose topic has metadata: the partition that the record names, or else the
 /// partitioner's, or else the sticky one. The choice is kept in the record, so nobody is asked twice.
-inline failure choose_partition(locked& state, topic_state& topic, pending_record& record,
+inline failure choose_partition(locked& state, topic_state& topic, incoming_record& record,
                                 partition_state*& target) noexcept {
     BOOST_ASSERT(topic.partition_count > 0);
     if (!record.partitioned) {

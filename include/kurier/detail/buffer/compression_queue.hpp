@@ -73,14 +73,16 @@ public:
         --running_;
     }
 
+    using helper_starter = std::shared_ptr<const std::function<void()>>;
+
     /// Has up to `most` other threads compress. Each call of `start` must lead to one `batch_compressor::help`.
-    void use_helpers(std::function<void()> start, std::size_t most) noexcept {
+    void use_helpers(helper_starter start, std::size_t most) noexcept {
         start_helper_ = std::move(start);
         most_helpers_ = most;
     }
 
-    /// Empty if there are no helpers.
-    const std::function<void()>& helper_starter() const noexcept { return start_helper_; }
+    /// Null if there are no helpers.
+    helper_starter starter() const noexcept { return start_helper_; }
 
     /// Counts as many helpers as there is work and room for, which the caller must start or `release_helpers`.
     std::size_t reserve_helpers() noexcept {
@@ -102,7 +104,7 @@ private:
     std::size_t waiting_bytes_ = 0;
     std::vector<std::unique_ptr<any_compressor>> idle_;
     std::size_t running_ = 0;
-    std::function<void()> start_helper_;
+    helper_starter start_helper_;
     std::size_t most_helpers_ = 0;
     std::size_t helpers_ = 0;
 };

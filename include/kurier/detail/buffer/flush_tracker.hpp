@@ -15,7 +15,7 @@ namespace kurier::detail {
 struct flush_mark {
     std::uint64_t generation = 0;
     failure failed{};
-    unlinking_hook unharmed{};
+    unlinking_hook in_successful{};
 };
 
 /// Knows which sends are still to be reported, wherever they wait. Each flush ends a generation of sends, and is over
@@ -49,29 +49,30 @@ public:
     void begin_flush(flush_mark& mark) noexcept {
         ++flushes_;
         mark.generation = end_generation();
-        mark.failed = untold_;
-        if (!mark.failed) unharmed_.push_back(mark);
+        mark.failed = unreturned_;
+        if (!mark.failed) successful_so_far_.push_back(mark);
     }
 
     void end_flush(flush_mark& mark) noexcept {
         BOOST_ASSERT(flushes_ > 0);
         --flushes_;
-        mark.unharmed.unlink();
+        mark.in_successful.unlink();
     }
 
-    /// Every flush under way tells of it, and so do later ones until `on_told`.
+    /// Every flush under way tells of it, and so do later ones until `on_failure_returned`.
     void on_record_failed(const failure& why) noexcept {
-        if (!untold_) untold_ = why;
+        if (!unreturned_) unreturned_ = why;
         on_send_refused(why, 0);
     }
 
     /// A send that waited was refused after all. Its caller hears of that, and so do the flushes that waited for it.
     void on_send_refused(const failure& why, std::uint64_t generation) noexcept {
-        for (; !unharmed_.empty() && unharmed_.back().generation >= generation; unharmed_.pop_back())
-            unharmed_.back().failed = why;
+        for (; !successful_so_far_.empty() && successful_so_far_.back().generation >= generation;
+             successful_so_far_.pop_back())
+            successful_so_far_.back().failed = why;
     }
 
-    void on_told() noexcept { untold_ = {}; }
+    void on_failure_returned() noexcept { unreturned_ = {}; }
 
 private:
     struct holds {
@@ -89,8 +90,8 @@ private:
     }
 
     boost::container::deque<holds> held_;
-    unlinking_list<flush_mark, &flush_mark::unharmed> unharmed_;
-    failure untold_;
+    unlinking_list<flush_mark, &flush_mark::in_successful> successful_so_far_;
+    failure unreturned_;
     std::uint64_t generation_ = 0;
     std::size_t flushes_ = 0;
 };

@@ -59,12 +59,12 @@ public:
     /// Empty if the budget or the allocator has no such block. The rules below say who may ask.
     buffer acquire(std::size_t size_bytes) noexcept { return pool_.acquire_out_of_turn(size_bytes); }
 
-    /// Whether a sender could have so much if the buffer were empty.
+    /// Whether a send could have so much if the buffer were empty.
     bool could_ever_hold(std::size_t size_bytes) const noexcept {
         return size_bytes <= budget_bytes() - reserve_bytes_;
     }
 
-    /// What stands in the way of a sender who wants so many more bytes for a partition. Each share is a multiple of
+    /// What stands in the way of a send that wants so many more bytes for a partition. Each share is a multiple of
     /// what would still be free, so however many brokers and topics are failing, some of the buffer is left for the
     /// rest.
     obstacle obstacle_to(const partition_state& partition, std::size_t size_bytes) const noexcept {
@@ -172,7 +172,7 @@ private:
     topic_table& topics_;
     const broker_queues& brokers_;
     const std::size_t batch_limit_;
-    const std::size_t reserve_bytes_;  // Kept from senders, so that a full buffer can still compress and split.
+    const std::size_t reserve_bytes_;  // Kept from sends, so that a full buffer can still compress and split.
     const bool compresses_;
     bool wanted_ = false;
     std::size_t staged_bytes_ = 0;

@@ -51,7 +51,7 @@ public:
     /// Queues `errc::records_lost`, which is told even if there is no memory for its details.
     void add_loss(const delivery& about) noexcept {
         if (!invoke_noexcept([&] { entries_.push_back({log_level::error, {}, {}, errc::records_lost, about}); }))
-            bare_loss_ = true;
+            undescribed_loss_ = true;
         polls_.request_poll();
     }
 
@@ -65,14 +65,14 @@ public:
     }
 
     /// Whether there was a loss that has no entry.
-    bool take_bare_loss() noexcept { return std::exchange(bare_loss_, false); }
+    bool take_undescribed_loss() noexcept { return std::exchange(undescribed_loss_, false); }
 
 private:
     const log_level least_level_;
     poll_schedule& polls_;
     completed_batches batches_;
     std::vector<log_entry> entries_;
-    bool bare_loss_ = false;
+    bool undescribed_loss_ = false;
 };
 
 }  // namespace kurier::detail

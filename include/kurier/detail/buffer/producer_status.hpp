@@ -1,11 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <utility>
 
+#include <kurier/detail/buffer/cause_tracker.hpp>
 #include <kurier/detail/buffer/current_transaction.hpp>
 #include <kurier/detail/buffer/poll_schedule.hpp>
 #include <kurier/detail/buffer/topic_state.hpp>
-#include <kurier/detail/util/cause_tracker.hpp>
 
 namespace kurier::detail {
 
@@ -47,23 +48,25 @@ public:
     void note_cluster_error(shared_text cause) noexcept { causes_.note(cluster_error_, std::move(cause)); }
     void resolve_cluster_error() noexcept { causes_.resolve(cluster_error_); }
 
-    /// The last thing that went wrong on a partition's way, if anything has. Brokers other than its leader count with
-    /// `needs_cluster`, or if it has none.
-    shared_text last_error_of(const partition_state& partition, bool needs_cluster) const noexcept {
+    /// Which brokers' errors count for a partition that has a leader.
+    enum class waits_for : std::uint8_t { leader, any_broker };
+
+    /// The last thing that went wrong on a partition's way, if anything has.
+    shared_text last_error_of(const partition_state& partition, waits_for brokers = waits_for::leader) const noexcept {
         const noted_error* newest = &partition.last_error;
         const auto consider = [&](const noted_error& other) {
             if (other.order > newest->order) newest = &other;
         };
         consider(partition.topic->last_error);
         if (partition.has_leader()) consider(partition.leader->last_error);
-        if (needs_cluster || !partition.has_leader()) consider(cluster_error_);
+        if (brokers == waits_for::any_broker || !partition.has_leader()) consider(cluster_error_);
         return newest->text;
     }
 
     /// What `last_cause()` tells this thread.
     shared_text last_cause() const noexcept {
         const shared_text& stopped = fatal_ ? fatal_.cause : transaction_.failed().cause;
-        return causes_.told().value_or(stopped ? stopped : causes_.newest());
+        return causes_.of_last_call().value_or(stopped ? stopped : causes_.newest());
     }
 
 private:

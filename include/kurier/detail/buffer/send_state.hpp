@@ -54,7 +54,7 @@ private:
 /// The base of `shared_state`: the lock, and what a send reads first. It shares one cache line.
 class send_state {
 protected:
-    friend class sender_lock;
+    friend class append_lock;
 
     send_state() = default;
     ~send_state() = default;
@@ -68,24 +68,24 @@ protected:
 
 /// The lock as the fast path holds it, which reaches a topic's open batches and nothing else. Off the fast path it
 /// becomes a `locked`.
-class sender_lock {
+class append_lock {
 public:
-    [[gnu::always_inline]] sender_lock(send_state& state, bool thread_safe) noexcept
+    [[gnu::always_inline]] append_lock(send_state& state, bool thread_safe) noexcept
         : state_(&state), must_unlock_(thread_safe) {
         if (thread_safe) state.lock_.lock_politely();
     }
 
-    sender_lock(sender_lock&& other) noexcept
+    append_lock(append_lock&& other) noexcept
         : state_(other.state_), must_unlock_(std::exchange(other.must_unlock_, false)) {}
-    sender_lock& operator=(sender_lock&&) = delete;
+    append_lock& operator=(append_lock&&) = delete;
 
-    [[gnu::always_inline]] ~sender_lock() {
+    [[gnu::always_inline]] ~append_lock() {
         if (must_unlock_) state_->lock_.unlock();
     }
 
     bool accepting() const noexcept { return state_->accepting_; }
 
-    /// Whether the I/O side is waiting for the lock.
+    /// Whether a `locked` is being waited for, most often by the I/O side.
     bool wanted() const noexcept { return state_->lock_.wanted(); }
 
     [[gnu::always_inline]] topic_head* find_topic(std::string_view name) const noexcept {

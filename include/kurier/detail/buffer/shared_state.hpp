@@ -77,7 +77,7 @@ private:
 class locked {
 public:
     /// Takes the lock over from the fast path.
-    explicit locked(sender_lock held) noexcept : state_(static_cast<shared_state*>(held.state_)) {
+    explicit locked(append_lock held) noexcept : state_(static_cast<shared_state*>(held.state_)) {
         held.must_unlock_ = false;
     }
 
@@ -125,8 +125,12 @@ public:
     void pause_after(std::size_t steps) noexcept {
         constexpr std::size_t most_in_a_row = 1000;
         steps_ += steps;
-        if (steps_ < most_in_a_row || !held().thread_safe_) return;
+        if (steps_ >= most_in_a_row) pause();
+    }
+
+    void pause() noexcept {
         steps_ = 0;
+        if (!held().thread_safe_) return;
         update_fast_path();
         held().lock_.pause();
     }
@@ -167,14 +171,15 @@ private:
 
 inline locked shared_state::lock() noexcept { return locked{*this}; }
 
-/// Queues the callbacks of a batch that has its outcome and is in no queue. The reporter discards it.
-inline void complete_batch(locked& state, batch& done) noexcept {
-    const std::size_t failed = done.removed.size() + (done.result.failed ? done.count : 0);
-    if (failed > 0) {
-        state.traffic().count(*done.partition, [&](traffic_stats& sum) { sum.failed_records += failed; });
-        state.status().fail_transaction(done.result.failed ? done.result.failed : done.removed.front().why);
-    }
-    state.outbox().add(done);
-}
+/// Data that belongs to a class outside `shared_state`, and is guarded by the same lock.
+template <class T>
+class guarded {
+public:
+    T& get(const locked& /*state*/) noexcept { return value_; }
+    const T& get(const locked& /*state*/) const noexcept { return value_; }
+
+private:
+    T value_{};
+};
 
 }  // namespace kurier::detail

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <kurier/detail/buffer/choose_partition.hpp>
+#include <kurier/detail/buffer/complete_batch.hpp>
 
 namespace kurier::detail {
 
@@ -53,7 +54,7 @@ private:
         byte_reader in{staged.bytes().subspan(topic.unstaged_bytes)};
         const callback_run& run = staged.first_callback.run();
         std::byte* const slot = staged.first_callback.slot();
-        pending_record record;
+        incoming_record record;
         record.use_encoded(read_record(in).payload);
         record.timestamp = run.timestamp;
         record.named = run.partition >= 0;
@@ -84,7 +85,7 @@ private:
     }
 
     // A record that fills a batch is alone in its staged one, which the partition then adopts.
-    bool copy(const pending_record& record, const batch& staged, partition_state& target) noexcept {
+    bool copy(const incoming_record& record, const batch& staged, partition_state& target) noexcept {
         return record.lone_bytes() <= state_.memory().batch_limit() &&
                batch_filler{state_}.add(target, record, {staged.created, staged.generation, true}).placed();
     }

@@ -15,13 +15,13 @@ class sticky_partitioner {
 public:
     explicit sticky_partitioner(locked& state) noexcept : state_(state) {}
 
-    std::int32_t choose(topic_state& topic, const pending_record& record) noexcept {
+    std::int32_t choose(topic_state& topic, const incoming_record& record) noexcept {
         if (topic.sticky >= 0 && topic.sticky < topic.partition_count) {
             partition_state& current = topic.partition(topic.sticky);
             const bool fits = batch_filler::fits_open_batch(current, record);
             const bool had_too_little =
                 current.open() == nullptr && topic.sticky_bytes < std::min(topic.batch_limit, std::size_t{16} << 10);
-            if ((fits || had_too_little) && welcoming(current)) return topic.sticky;
+            if ((fits || had_too_little) && takes_records(current)) return topic.sticky;
             if (!fits) state_.batches().seal_and_schedule(current);
         }
         topic.sticky_bytes = 0;
@@ -33,7 +33,7 @@ private:
     // Brokers take turns to lead a topic's partitions, so a short search sees most, and the next goes on from there.
     static constexpr std::size_t longest_search = 32;
 
-    bool welcoming(const partition_state& partition) const noexcept {
+    bool takes_records(const partition_state& partition) const noexcept {
         if (!partition.has_leader()) return false;
         if (!state_.settings().adaptive_partitioning) return true;
         if (partition.leader->slow || has_waiters(partition)) return false;
@@ -57,14 +57,14 @@ private:
         std::size_t least_bad = start;
         for (std::size_t place = start; place < end; ++place) {
             const partition_state& in_turn = candidate(place);
-            if (!welcoming(in_turn)) {
+            if (!takes_records(in_turn)) {
                 if (burden(in_turn) < burden(candidate(least_bad))) least_bad = place;
                 continue;
             }
             const std::size_t by_chance = state_.random().below(count);
             const partition_state& rival = candidate(by_chance);
             const bool outdone = state_.settings().adaptive_partitioning &&
-                                 rival.queue.size() + 1 < in_turn.queue.size() && welcoming(rival);
+                                 rival.queue.size() + 1 < in_turn.queue.size() && takes_records(rival);
             topic.sticky_place = outdone ? by_chance : place % count;
             return candidate(topic.sticky_place).index;
         }

@@ -12,13 +12,12 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include <kurier/detail/buffer/batch.hpp>
+#include <kurier/detail/buffer/cause_tracker.hpp>
 #include <kurier/detail/buffer/send_state.hpp>
-#include <kurier/detail/util/cause_tracker.hpp>
 #include <kurier/detail/util/histogram.hpp>
 #include <kurier/detail/util/timetable.hpp>
 #include <kurier/detail/wire/schema.hpp>
@@ -61,6 +60,8 @@ struct partition_state : timed {
     bool gap_possible = false;
     bool gap_certain = false;
     std::uint64_t disorder_until = 0;  ///< Up to this sequence, a gap may be that of a broker that had forgotten us.
+
+    // The numbers of transactions.
     std::uint64_t transaction_asked = 0;
     std::uint64_t transaction_joined = 0;
     std::uint64_t transaction_written = 0;  ///< The last with a record here that a new log would not have.
@@ -177,19 +178,6 @@ inline std::string partition_state::name() const {
 /// An order that does not depend on addresses, which would make runs differ.
 inline bool in_name_order(const partition_state& a, const partition_state& b) noexcept {
     return a.topic == b.topic ? a.index < b.index : a.topic->name < b.topic->name;
-}
-
-/// Prefetches, level by level, what the I/O side reads of some partitions that senders have written to.
-inline void prefetch_queues(std::span<partition_state* const> partitions) noexcept {
-    for (const partition_state* each : partitions) prefetch_all_to_write(each, sizeof(*each));
-    for (const partition_state* each : partitions) {
-        if (!each->queue.empty()) prefetch_to_write(&each->queue.back());
-    }
-    for (const partition_state* each : partitions) {
-        if (each->queue.empty()) continue;
-        prefetch_to_read(&each->queue.back()->state);
-        prefetch_to_read(&each->queue.back()->identity);
-    }
 }
 
 /// The partitions that one broker leads, or those that have no leader.

@@ -11,6 +11,7 @@
 
 #include <kurier/detail/buffer/poll_schedule.hpp>
 #include <kurier/detail/buffer/topic_state.hpp>
+#include <kurier/detail/wire/topic_name.hpp>
 
 namespace kurier::detail {
 
@@ -61,7 +62,8 @@ public:
 
     std::size_t size() const noexcept { return all_.size(); }
 
-    /// Goes through the topics that there are at its start, oldest first. Topics may come and go meanwhile.
+    /// Goes through all topics that there are at its start, oldest first. Topics may come and go meanwhile, and it may
+    /// see some of the new.
     class walk {
     public:
         explicit walk(topic_table& table) noexcept

@@ -57,7 +57,7 @@ public:
           polls_(polls) {}
 
     /// If this throws, the send does not wait.
-    void enter(wait_strategy& strategy, std::string_view topic, const pending_record& record, const placement& blocked,
+    void enter(wait_strategy& strategy, std::string_view topic, const incoming_record& record, const placement& blocked,
                time_point now) {
         waiting_line& line = line_for(*blocked.at);
         const std::uint64_t generation = flushes_.generation();
@@ -86,7 +86,7 @@ public:
     }
 
     /// The same for a send whose time is up, which has its `result` then.
-    bool give_up(waiting_send& waiter) noexcept {
+    bool time_out(waiting_send& waiter) noexcept {
         if (waiter.waits_for == nullptr) return false;
         waiter.result = fail_transaction(timeout_of(waiter));
         leave(waiter);
@@ -167,7 +167,8 @@ private:
 
     turn serve(waiting_line& line) noexcept {
         partition_state& here = *line.partition;
-        for (bool served = false; !line.waiters.empty(); served = true) {
+        bool served = false;
+        while (!line.waiters.empty()) {
             waiting_send& first = line.waiters.front();
             const placement result = placer_->place_waiting(first);
             if (!result.blocked()) {
@@ -176,19 +177,20 @@ private:
             } else if (result.blocked_by == obstacle::topic_count && here.topic->error) {
                 conclude(first, fail_transaction({errc::too_many_topics, here.topic->last_error.text}));
             } else if (result.at != &here) {
-                move_on(first, *result.at);
+                change_line(first, *result.at);
             } else {
                 batches_.seal_and_schedule(here);
                 if (served) return turn::again;
                 if (result.blocked_by == obstacle::broker_share) here.claim();
                 return result.blocked_by == obstacle::memory ? turn::starved : turn::pass;
             }
+            served = true;
         }
         return turn::done;
     }
 
     // Its topic has become known.
-    void move_on(waiting_send& waiter, partition_state& to) noexcept {
+    void change_line(waiting_send& waiter, partition_state& to) noexcept {
         if (!invoke_noexcept([&] { line_for(to); })) {
             conclude(waiter, fail_transaction({errc::out_of_memory}));
             return;
@@ -200,7 +202,7 @@ private:
 
     failure timeout_of(const waiting_send& waiter) const noexcept {
         return because(errc::buffer_full, [&] {
-            const shared_text cause = status_.last_error_of(*waiter.waits_for, false);
+            const shared_text cause = status_.last_error_of(*waiter.waits_for);
             return "a record for " + waiter.waits_for->name() + " found no room in the buffer within max.block.ms" +
                    (cause ? "; " + *cause : "");
         });

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include <kurier/detail/buffer/incoming_record.hpp>
 #include <kurier/detail/buffer/memory_budget.hpp>
-#include <kurier/detail/buffer/pending_record.hpp>
 
 namespace kurier::detail {
 
@@ -27,7 +27,7 @@ public:
     /// Called once, outside the lock, unless the send left by itself. It may destroy the send.
     virtual void finish() noexcept = 0;
 
-    pending_record record;
+    incoming_record record;
     /// Whether a refusal is the record's outcome, as it is for a caller who waits for nothing less.
     bool fails_as_record = false;
     time_point deadline = never;
@@ -50,7 +50,7 @@ public:
     virtual error_code refusal() const noexcept { return errc::buffer_full; }
 
     /// Under the lock, if there is no `refusal`. If this throws, the record is refused.
-    virtual waiting_send* make_waiting_send(std::string_view /*topic*/, const pending_record& /*record*/) {
+    virtual waiting_send* make_waiting_send(std::string_view /*topic*/, const incoming_record& /*record*/) {
         return nullptr;
     }
 

@@ -40,7 +40,7 @@ public:
     /// All of a send but the fast path. Returns why the record is refused, if it is.
     failure append(slow_append send, wait_strategy& strategy) noexcept {
         locked state{std::move(send.lock)};
-        admission::verdict result = admission{state, send.now}.accept(send.topic, send.record, strategy);
+        admission::send_status result = admission{state, send.now}.accept(send.topic, send.record, strategy);
         const bool must_help = strategy.helps_to_compress() && batch_compressor::behind(state);
         state.unlock();
 

@@ -9,7 +9,7 @@
 #include <kurier/cluster.hpp>
 #include <kurier/config_fields.hpp>
 #include <kurier/detail/buffer/erased_policies.hpp>
-#include <kurier/detail/buffer/pending_record.hpp>
+#include <kurier/detail/buffer/incoming_record.hpp>
 #include <kurier/drained_batch.hpp>
 #include <kurier/stats.hpp>
 #include <kurier/topic_partition.hpp>
@@ -48,8 +48,8 @@ public:
     bool report(time_point now);
 
 private:
-    template <class Settle>
-    void give_back(const drained_batch& sent, Settle settle);
+    template <class Decide>
+    void give_back(const drained_batch& sent, Decide settle);
 
     const std::unique_ptr<accumulator_core> core_;
     send_state& sending_;

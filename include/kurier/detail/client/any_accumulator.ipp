@@ -43,7 +43,7 @@ KURIER_INLINE void any_accumulator::update(const cluster& snapshot, time_point n
         if (const topic_info* info = snapshot.find_topic(topic.name))
             leader_tracker{state}.update_topic(topic, *info, source, now);
     });
-    pending_records{state}.move_on(now);
+    pending_records{state}.use_room(now);
 }
 
 KURIER_INLINE void any_accumulator::set_producer_id(std::int64_t id, std::int16_t epoch) {
@@ -74,17 +74,16 @@ KURIER_INLINE readiness any_accumulator::ready(time_point now) {
 KURIER_INLINE std::vector<drained_batch> any_accumulator::drain(std::int32_t node_id, std::size_t max_bytes,
                                                                 time_point now) {
     std::vector<attempt> taken;
-    // Draining seals open batches, which can go only once they are compressed.
-    for (bool compressed = true; compressed && taken.empty();) {
-        locked state = core_->shared().lock();
-        if (broker_queue* const broker = state.brokers().find(node_id))
-            core_->selector().drain(state, *broker, max_bytes, now, taken);
-        state.unlock();
-        compressed = batch_compressor{core_->shared()}.compress_up_to();
-    }
-
     std::vector<drained_batch> batches;
-    batches.reserve(taken.size());
+    // Draining seals open batches, which can go only once they are compressed.
+    do {
+        locked state = core_->shared().lock();
+        broker_queue* const broker = state.brokers().find(node_id);
+        if (broker == nullptr) break;
+        batches.reserve(core_->selector().find_ready(state, *broker, max_bytes, now));
+        core_->selector().take_found(state, *broker, max_bytes, now, taken);
+    } while (batch_compressor{core_->shared()}.compress_up_to() && taken.empty());
+
     for (const attempt& each : taken) {
         drained_batch made;
         made.source_ = each.source;
@@ -99,10 +98,10 @@ KURIER_INLINE std::vector<drained_batch> any_accumulator::drain(std::int32_t nod
     return batches;
 }
 
-template <class Settle>
-void any_accumulator::give_back(const drained_batch& sent, Settle settle) {
+template <class Decide>
+void any_accumulator::give_back(const drained_batch& sent, Decide decide) {
     locked state = core_->shared().lock();
-    if (sent.source_->in_flight_as(sent.attempt_)) settle(batch_outcomes{state}, *sent.source_);
+    if (sent.source_->in_flight_as(sent.attempt_)) decide(batch_outcomes{state}, *sent.source_);
     state.batches().release(*sent.source_);
 }
 
@@ -120,7 +119,9 @@ KURIER_INLINE void any_accumulator::fail(const drained_batch& sent, error_code e
 KURIER_INLINE void any_accumulator::reenqueue(const drained_batch& sent, error_code error, std::string cause,
                                               time_point now) {
     const failure why = because(error, std::move(cause));
-    give_back(sent, [&](batch_outcomes outcomes, batch& source) { outcomes.retry(source, why, true, now); });
+    give_back(sent, [&](batch_outcomes outcomes, batch& source) {
+        outcomes.retry(source, why, persistence::possibly_written, now);
+    });
 }
 
 KURIER_INLINE void any_accumulator::mute(const topic_partition& which, bool muted) {
@@ -132,13 +133,14 @@ KURIER_INLINE void any_accumulator::mute(const topic_partition& which, bool mute
 }
 
 KURIER_INLINE void any_accumulator::expire(time_point now) {
-    for (bool finished = false; !finished;) {
-        locked state = core_->shared().lock();
-        finished = pending_records{state}.poll(now);
-    }
+    locked state = core_->shared().lock();
+    while (!pending_records{state}.poll(now)) state.pause();
 }
 
-KURIER_INLINE void any_accumulator::flush() { core_->shared().lock().brokers().end_linger(); }
+KURIER_INLINE void any_accumulator::flush() {
+    locked state = core_->shared().lock();
+    pending_records{state}.end_linger();
+}
 
 KURIER_INLINE void any_accumulator::abort(error_code error) {
     locked state = core_->shared().lock();

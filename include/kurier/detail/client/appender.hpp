@@ -93,6 +93,7 @@ private:
     struct partitioner_answer {
         std::int32_t partition = any_partition;
         bool asked = false;
+        std::exception_ptr thrown{};
     };
 
     erased_policies erase_policies(const config& settings) {
@@ -119,10 +120,10 @@ private:
     [[gnu::always_inline]] error_code append_bytes(const record& given, const Source& callback, Clock& clock,
                                                    SlowPath& slow_path) {
         partitioner_answer answer;
-        sender_lock lock{records_.sending(), thread_safe};
+        append_lock lock{records_.sending(), thread_safe};
         if (try_fast_path(lock, given, callback, clock, answer)) [[likely]]
             return {};
-        return take_slow_path(std::move(lock), given, callback.erased(), clock, answer, slow_path);
+        return take_slow_path(std::move(lock), given, callback.erased(), clock, std::move(answer), slow_path);
     }
 
     // Appends from the front under one lock and one reading of the clock, while records take the fast path and the I/O
@@ -133,15 +134,15 @@ private:
         if constexpr (takes_plain_bytes) {
             constexpr std::size_t most_per_lock = 64;
             const std::size_t count = std::min(records.size(), most_per_lock);
-            sender_lock lock{records_.sending(), thread_safe};
+            append_lock lock{records_.sending(), thread_safe};
             const fixed_clock once{{{}, timestamp{std::chrono::milliseconds{clock.wall_ms()}}}};
             for (std::size_t done = 0; done < count; ++done) {
                 if (done > 0 && lock.wanted()) return {done};
                 partitioner_answer answer;
                 if (try_fast_path(lock, records[done], callback, once, answer)) [[likely]]
                     continue;
-                const error_code error =
-                    take_slow_path(std::move(lock), records[done], callback.erased(), clock, answer, slow_path);
+                const error_code error = take_slow_path(std::move(lock), records[done], callback.erased(), clock,
+                                                        std::move(answer), slow_path);
                 return {error ? done : done + 1, error};
             }
             return {count};
@@ -158,7 +159,7 @@ private:
 
     // The topic is known, and the record fits its partition's open batch.
     template <class Source, class Clock>
-    [[gnu::always_inline]] bool try_fast_path(const sender_lock& lock, const record& given, const Source& callback,
+    [[gnu::always_inline]] bool try_fast_path(const append_lock& lock, const record& given, const Source& callback,
                                               Clock& clock, partitioner_answer& answer) {
         topic_head* const topic = lock.find_topic(given.topic);
         if (!lock.accepting() || topic == nullptr || topic->direct_count == 0) [[unlikely]]
@@ -175,7 +176,7 @@ private:
             try {
                 index = answer.partition = policies_.partitioner.partition(topic->next_context(payload, ignore_keys_));
             } catch (...) {
-                thrown_ = std::current_exception();
+                answer.thrown = std::current_exception();
                 return false;
             }
             if (index == any_partition) {
@@ -197,24 +198,23 @@ private:
     }
 
     template <class Clock, class SlowPath>
-    [[gnu::noinline]] error_code take_slow_path(sender_lock lock, const record& given, callback_source callback,
+    [[gnu::noinline]] error_code take_slow_path(append_lock lock, const record& given, callback_source callback,
                                                 Clock& clock, partitioner_answer answer, SlowPath& slow_path) {
         const std::int32_t named = given.partition.value_or(any_partition);
-        pending_record pending{.fields = {given.key, given.value, given.headers},
-                               .timestamp = timestamp_of(given, clock),
-                               .partition = named != any_partition ? named : answer.partition,
-                               .named = named != any_partition,
-                               .partitioned = named != any_partition || answer.asked,
-                               .thrown = std::exchange(thrown_, nullptr),
-                               .callback = callback};
-        pending.payload_bytes = pending.fields.size();
-        return slow_path(slow_append{std::move(lock), given.topic, pending, clock.steady()});
+        incoming_record incoming{.fields = {given.key, given.value, given.headers},
+                                 .timestamp = timestamp_of(given, clock),
+                                 .partition = named != any_partition ? named : answer.partition,
+                                 .named = named != any_partition,
+                                 .partitioned = named != any_partition || answer.asked,
+                                 .thrown = std::move(answer.thrown),
+                                 .callback = callback};
+        incoming.payload_bytes = incoming.fields.size();
+        return slow_path(slow_append{std::move(lock), given.topic, incoming, clock.steady()});
     }
 
     policy_set<Policies> policies_;
     const bool ignore_keys_;
-    std::exception_ptr thrown_;  // By the partitioner, on its way from the fast path to the slow one. Under the lock.
-    any_accumulator records_;    // Last, since its destructor runs callbacks, which may still send.
+    any_accumulator records_;  // Last, since its destructor runs callbacks, which may still send.
 };
 
 }  // namespace kurier::detail

@@ -22,7 +22,7 @@ public:
     using completion = std::function<void(const failure&, const delivery&)>;
 
     /// It takes the callback, but borrows the record's bytes until `copy_bytes`.
-    async_waiting_send(accumulator_core& records, std::string_view topic, const pending_record& given, completion done)
+    async_waiting_send(accumulator_core& records, std::string_view topic, const incoming_record& given, completion done)
         : records_(records),
           topic_(topic),
           callback_type_(given.callback.type()),
@@ -40,7 +40,7 @@ public:
     void keep_alive(std::shared_ptr<async_waiting_send> self) noexcept { self_ = std::move(self); }
 
     /// Outside the lock, however large the record is. The I/O side may append it meanwhile, from the caller's bytes.
-    void copy_bytes(const pending_record& given) noexcept {
+    void copy_bytes(const incoming_record& given) noexcept {
         std::byte* const copy = storage_.get() + callback_type_.slot_bytes;
         given.store(copy);
         const locked state = records_.shared().lock();
@@ -100,7 +100,7 @@ public:
 
     error_code refusal() const noexcept override { return {}; }
 
-    waiting_send* make_waiting_send(std::string_view topic, const pending_record& record) override {
+    waiting_send* make_waiting_send(std::string_view topic, const incoming_record& record) override {
         send_ = std::make_shared<async_waiting_send>(records_, topic, record, decided_);
         send_->fails_as_record = fails_as_record_;
         send_->keep_alive(send_);
@@ -120,7 +120,7 @@ private:
     send_ticket* ticket_;
     bool fails_as_record_;
     std::shared_ptr<async_waiting_send> send_;
-    const pending_record* given_ = nullptr;
+    const incoming_record* given_ = nullptr;
 };
 
 }  // namespace kurier::detail

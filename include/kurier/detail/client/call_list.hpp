@@ -29,17 +29,18 @@ public:
     /// Any thread may call it. The call takes effect at once, and finishes in a later poll.
     void submit(call& made) noexcept {
         locked state = shared_.lock();
-        state.causes().tell({});
+        state.causes().set_for_thread({});
+        waiting_calls& waiting = waiting_.get(state);
         made.listed_ = true;
-        ++count_;
+        ++waiting.count;
         if (made.request_.flushes()) pending_records{state}.begin_flush(made.mark_);
-        if (!invoke_noexcept([&] { made.verdict_ = begin(state, made); })) made.verdict_ = {errc::out_of_memory};
-        calls& list = made.verdict_ ? refused_ : of_kind(made.request_.what);
+        if (!invoke_noexcept([&] { made.result_ = begin(state, made); })) made.result_ = {errc::out_of_memory};
+        calls& list = made.result_ ? waiting.refused : waiting.of_kind(made.request_.what);
         list.push_back(made);
         if (made.request_.what == kind::close) {
-            close_deadline_ = std::min(close_deadline_, made.deadline_);
+            waiting.close_deadline = std::min(waiting.close_deadline, made.deadline_);
         } else {
-            deadlines_.add(made, made.deadline_);
+            waiting.deadlines.add(made, made.deadline_);
         }
         state.request_poll();
     }
@@ -64,7 +65,7 @@ public:
         const bool stopped = state.status().closing() || state.status().fatal();
         const failure refusal =
             stopped ? state.status().refusal() : failure{transaction_of(state).call(transaction_event::begin)};
-        state.causes().tell(refusal);
+        state.causes().set_for_thread(refusal);
         if (refusal) state.causes().on_call_failed(refusal.cause);
         return refusal.error;
     }
@@ -76,17 +77,18 @@ public:
 
     // The rest is for the I/O side.
 
-    bool empty(const locked& /*state*/) const noexcept { return count_ == 0; }
-    time_point close_deadline(const locked& /*state*/) const noexcept { return close_deadline_; }
-    time_point next_deadline(const locked& /*state*/) const noexcept {
-        return std::min(deadlines_.next(), close_deadline_);
+    bool empty(const locked& state) const noexcept { return waiting_.get(state).count == 0; }
+    time_point close_deadline(const locked& state) const noexcept { return waiting_.get(state).close_deadline; }
+    time_point next_deadline(const locked& state) const noexcept {
+        return std::min(waiting_.get(state).deadlines.next(), close_deadline(state));
     }
 
     /// Every broker refuses this producer, so waiting for one is pointless.
     void on_refusal(locked& state, const failure& why) noexcept {
+        waiting_calls& waiting = waiting_.get(state);
         for (const kind what : {kind::connect, kind::find_topic}) {
-            for (call& each : of_kind(what)) each.verdict_ = why;
-            refused_.splice(refused_.end(), of_kind(what));
+            for (call& each : waiting.of_kind(what)) each.result_ = why;
+            waiting.refused.splice(waiting.refused.end(), waiting.of_kind(what));
         }
         transaction_of(state).on_init_refused(why);
     }
@@ -98,35 +100,45 @@ public:
         {
             locked state = shared_.lock();
             if (empty(state)) return;
-            over.splice(over.end(), refused_);
-            for (calls& alike : by_kind_) collect(state, alike, over, shut_down, timing.now());
+            waiting_calls& waiting = waiting_.get(state);
+            over.splice(over.end(), waiting.refused);
+            for (calls& alike : waiting.by_kind) collect(state, alike, over, shut_down, timing.now());
             for (call& each : over) each.unlink();
             const shared_text of_records =
-                deadlines_.next() <= timing.now() ? pending_records{state}.cause_of_delay() : nullptr;
-            while (call* const late = deadlines_.take_due<call>(timing.now())) {
-                late->verdict_ = {errc::timed_out, cause_of_wait(state, *late, of_records)};
+                waiting.deadlines.next() <= timing.now() ? pending_records{state}.cause_of_delay() : nullptr;
+            while (call* const late = waiting.deadlines.take_due<call>(timing.now())) {
+                late->result_ = {errc::timed_out, cause_of_wait(state, *late, of_records)};
                 late->in_list_.unlink();
                 over.push_back(*late);
             }
-            timing.wake_by(deadlines_.next());
-            for (call& each : over) settle(state, each);
-            wants_cluster = !of_kind(kind::connect).empty();
+            timing.wake_by(waiting.deadlines.next());
+            for (call& each : over) before_finish(state, each);
+            wants_cluster = !waiting.of_kind(kind::connect).empty();
         }
         if (wants_cluster) updater_.request_update();
-        over.clear_and_dispose([](call* each) { each->finish(failure{each->verdict_}); });
+        over.clear_and_dispose([](call* each) { each->finish(failure{each->result_}); });
     }
 
 private:
     using calls = unlinking_list<call, &call::in_list_>;
-    using verdict = std::optional<failure>;  // Nothing while the call goes on.
+    using call_result = std::optional<failure>;  // Nothing while the call goes on.
 
-    calls& of_kind(kind what) noexcept { return by_kind_[static_cast<std::size_t>(what)]; }
+    struct waiting_calls {
+        calls& of_kind(kind what) noexcept { return by_kind[static_cast<std::size_t>(what)]; }
+
+        std::array<calls, static_cast<std::size_t>(kind::abort) + 1> by_kind;
+        calls refused;
+        timetable deadlines;
+        std::size_t count = 0;
+        std::optional<std::uint64_t> topic_updates_seen;
+        time_point close_deadline = never;
+    };
 
     void release(locked& state, call& made) noexcept {
-        BOOST_ASSERT(made.listed_ && count_ > 0);
+        BOOST_ASSERT(made.listed_ && !empty(state));
         made.listed_ = false;
         made.unlink();
-        --count_;
+        --waiting_.get(state).count;
         if (made.request_.flushes()) pending_records{state}.end_flush(made.mark_);
         if (made.topic_ == nullptr) return;
         --made.topic_->users;
@@ -173,21 +185,22 @@ private:
         made.ticket_ = topic.updated;
         ++topic.users;
         if (topic.partition_count == 0 || topic.error) state.topics().ask_about(topic);
-        topic_updates_seen_.reset();
+        waiting_.get(state).topic_updates_seen.reset();
         return {};
     }
 
     // Calls of one kind end in their order, except for those that wait for topics.
     void collect(locked& state, calls& alike, calls& over, const std::optional<failure>& shut_down,
                  time_point now) noexcept {
-        const bool any_order =
-            &alike == &of_kind(kind::find_topic) &&
-            std::exchange(topic_updates_seen_, state.metadata().topic_updates()) != state.metadata().topic_updates();
+        waiting_calls& waiting = waiting_.get(state);
+        const bool for_topics = &alike == &waiting.of_kind(kind::find_topic);
+        const bool any_order = for_topics && waiting.topic_updates_seen != state.metadata().topic_updates();
+        if (any_order) waiting.topic_updates_seen = state.metadata().topic_updates();
         for (auto next = alike.begin(); next != alike.end();) {
             call& each = *next++;
             if (each.topic_ != nullptr) each.topic_->last_used = now;
-            if (verdict result = outcome_of(state, each, shut_down)) {
-                each.verdict_ = std::move(*result);
+            if (call_result result = outcome_of(state, each, shut_down)) {
+                each.result_ = std::move(*result);
                 each.in_list_.unlink();
                 over.push_back(each);
             } else if (!any_order) {
@@ -196,21 +209,21 @@ private:
         }
     }
 
-    static verdict when(bool over, const failure& result = {}) noexcept {
-        return over ? verdict{result} : std::nullopt;
+    static call_result when(bool over, const failure& result = {}) noexcept {
+        return over ? call_result{result} : std::nullopt;
     }
 
-    verdict outcome_of(locked& state, const call& pending, const std::optional<failure>& shut_down) const noexcept {
+    call_result outcome_of(locked& state, const call& pending, const std::optional<failure>& shut_down) const noexcept {
         const kind what = pending.request_.what;
         if (what == kind::flush && pending_records{state}.flushed(pending.mark_)) return pending.mark_.failed;
         if (what == kind::close && shut_down) return *shut_down ? *shut_down : pending.mark_.failed;
-        if (verdict result = progress_of(state, pending)) return result;
+        if (call_result result = progress_of(state, pending)) return result;
         if (state.status().fatal() && what != kind::flush && what != kind::close) return state.status().fatal();
         if (!shut_down) return std::nullopt;
         return *shut_down && shut_down->error != errc::timed_out ? *shut_down : failure{errc::closed};
     }
 
-    verdict progress_of(locked& state, const call& pending) const noexcept {
+    call_result progress_of(locked& state, const call& pending) const noexcept {
         switch (pending.request_.what) {
             case kind::connect: return when(client_.in_touch() && known_.last_success());
             case kind::capacity: return when(!state.status().closing() && admission::has_capacity(state));
@@ -220,32 +233,32 @@ private:
                 return when(hopeless_for_topic(topic.error) && topic.updated > pending.ticket_,
                             {topic.error, topic.last_error.text});
             }
-            case kind::init: return transaction_of(state).init_verdict();
-            case kind::send_offsets: return transaction_of(state).offsets_verdict(pending.ticket_);
-            case kind::commit: return transaction_of(state).commit_verdict();
-            case kind::abort: return transaction_of(state).abort_verdict();
+            case kind::init: return transaction_of(state).init_result();
+            case kind::send_offsets: return transaction_of(state).offsets_result(pending.ticket_);
+            case kind::commit: return transaction_of(state).commit_result();
+            case kind::abort: return transaction_of(state).abort_result();
             default: return std::nullopt;
         }
     }
 
     static shared_text cause_of_wait(locked& state, const call& late, const shared_text& of_records) noexcept {
         const topic_state* const topic = late.topic_;
-        if (topic != nullptr) return state.status().last_error_of(topic->staging, true);
+        if (topic != nullptr) return state.status().last_error_of(topic->staging);
         const bool waits_for_records =
             late.request_.flushes() || late.request_.what == kind::abort || late.request_.what == kind::capacity;
         return waits_for_records && of_records ? of_records : state.status().cluster_error().text;
     }
 
     // The caller is about to be told.
-    void settle(locked& state, call& over) noexcept {
+    void before_finish(locked& state, call& over) noexcept {
         release(state, over);
         const kind what = over.request_.what;
-        const error_code result = over.verdict_.error;
-        state.causes().on_call_ended(over.verdict_);
+        const error_code result = over.result_.error;
+        state.causes().on_call_ended(over.result_);
         const bool ended_transaction = !result && (what == kind::commit || what == kind::abort);
         if (ended_transaction || ((what == kind::flush || what == kind::close) && result != errc::timed_out))
-            state.flushes().on_told();
-        if (const auto event = event_of(what)) transaction_of(state).on_told(*event, result);
+            pending_records{state}.on_failure_returned();
+        if (const auto event = event_of(what)) transaction_of(state).on_returned(*event, result);
     }
 
     shared_state& shared_;
@@ -254,14 +267,7 @@ private:
     network_client& client_;
     metadata_updater& updater_;
 
-    // Under the lock.
-    std::array<calls, static_cast<std::size_t>(kind::abort) + 1> by_kind_;
-    calls refused_;
-    timetable deadlines_;
-    std::size_t count_ = 0;
-    std::optional<std::uint64_t> topic_updates_seen_;
-
-    time_point close_deadline_ = never;
+    guarded<waiting_calls> waiting_;
 };
 
 }  // namespace kurier::detail

@@ -17,6 +17,14 @@ concept producer_of_bytes =
         producer.last_cause();
     };
 
+/// How a callback that has been erased gets past the public calls.
+struct producer_access {
+    template <class Producer>
+    static auto& core(Producer& of) noexcept {
+        return of.core_;
+    }
+};
+
 /// A producer's calls, with its type erased.
 struct producer_calls {
     error_code (*send)(void* producer, const record& given, const callback_source& callback);
@@ -30,12 +38,12 @@ class calls_of {
     static constexpr bool blocks = requires(Producer& producer) { producer.flush(); };
 
     static error_code try_send(void* producer, const record& given, const callback_source& callback) {
-        return static_cast<Producer*>(producer)->try_send(given, callback);
+        return producer_access::core(*static_cast<Producer*>(producer)).try_send(given, callback);
     }
 
     static error_code send(void* producer, const record& given, const callback_source& callback) {
         if constexpr (blocks) {
-            return static_cast<Producer*>(producer)->send(given, callback);
+            return producer_access::core(*static_cast<Producer*>(producer)).send(given, callback);
         } else {
             return try_send(producer, given, callback);
         }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/assert.hpp>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -10,6 +11,7 @@
 #include <string_view>
 #include <utility>
 
+#include <kurier/detail/client/disconnections.hpp>
 #include <kurier/detail/client/hold_up_guard.hpp>
 #include <kurier/detail/client/shutdown.hpp>
 #include <kurier/detail/requests/produce_dispatcher.hpp>
@@ -41,6 +43,7 @@ public:
 
         shared_.wake()->connect(std::move(wake));
         locked state = shared_.lock();
+        BOOST_ASSERT_MSG(!state.metadata().has_sender(), "an accumulator has one sender at a time");
         state.metadata().set_has_sender(true);
         state.each_topic([&](topic_state& topic) { state.topics().make_fresh(topic); });
         state.status().note_cluster_error(unanswered);
@@ -172,29 +175,10 @@ private:
         if (by_all) updater_.on_refused();
 
         locked state = shared_.lock();
-        state.metadata().mark_stale();
-        const auto subject = [&] { return to_string(ended.broker) + ended.why.error.message(); };
-        state.outbox().log(ended.level, subject, ended.why.cause);
+        note_disconnection(state, ended);
         if (ended.harmless) return;
-
-        state.status().note_cluster_error(ended.why.cause);
-        state.brokers().each([&](broker_queue& broker) {
-            if (!same_address(broker.node, ended.broker)) return;
-            broker.last_error = state.status().cluster_error();
-            ++broker.connection_failures;
-        });
         if (ended.refused || by_all) fail_refused(state, ended, by_all);
         if (by_all) calls_.on_refusal(state, by_all);
-    }
-
-    // The records of a broker that has refused this producer fail, and all others too if every broker has.
-    static void fail_refused(locked& state, const disconnection& ended, const failure& by_all) noexcept {
-        const auto unsent = [](const batch& each) { return !each.in_flight(); };
-        state.each_queue([&](partition_state& partition) {
-            const bool here =
-                ended.refused && partition.leader != nullptr && same_address(partition.leader->node, ended.broker);
-            if (here || by_all) batch_outcomes{state}.fail_each(partition, here ? ended.why : by_all, unsent);
-        });
     }
 
     // Returns whether any record or call waits for the cluster.

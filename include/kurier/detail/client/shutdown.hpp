@@ -19,13 +19,13 @@ public:
 
     /// The next poll fails all that is left with this error. Any thread may call it.
     void abort(locked& state, error_code why) noexcept {
-        aborted_ = why;
+        aborted_.get(state) = why;
         state.status().begin_close();
         pending_records{state}.refuse_waiting({why});
         state.request_poll();
     }
 
-    bool aborted(const locked& /*state*/) const noexcept { return aborted_.failed(); }
+    error_code aborted(const locked& state) const noexcept { return aborted_.get(state); }
 
     /// True if the sender has stopped just now.
     bool poll(poll_context& timing) noexcept {
@@ -33,7 +33,8 @@ public:
         locked state = records_.shared().lock();
         result_ = end_of_close(state, timing);
         if (!result_) return false;
-        pending_records{state}.fail_all({aborted_ ? aborted_ : errc::aborted}, {aborted_ ? aborted_ : errc::closed});
+        const error_code why = aborted(state);
+        pending_records{state}.fail_all({why ? why : errc::aborted}, {why ? why : errc::closed});
         state.unlock();
         client_.close_all(errc::aborted, "was left, since the producer closed", timing.now());
         records_.report_the_rest(timing.now());
@@ -44,11 +45,11 @@ private:
     // A close waits for the records, and then for the abort of a transaction that is still open.
     std::optional<failure> end_of_close(locked& state, poll_context& timing) noexcept {
         if (!state.status().closing()) return std::nullopt;
-        if (aborted_) return failure{aborted_};
+        if (const error_code why = aborted(state)) return failure{why};
         const pending_records pending{state};
         if (pending.empty()) {
             const bool in_transaction = state.transaction().active() && !state.status().fatal();
-            if (!in_transaction) return awaits_verdict(state, timing) ? std::nullopt : std::optional{failure{}};
+            if (!in_transaction) return awaits_metadata(state, timing) ? std::nullopt : std::optional{failure{}};
             abort_transaction(state);
         }
         if (!timing.reached(calls_.close_deadline(state))) return std::nullopt;
@@ -64,18 +65,18 @@ private:
     }
 
     // One more answer may show that a broker has lost records, which is worth a moment.
-    bool awaits_verdict(locked& state, poll_context& timing) noexcept {
+    bool awaits_metadata(locked& state, poll_context& timing) noexcept {
         if (!state.metadata().suspects_losses()) return false;
-        verdict_due_ = std::min({verdict_due_, timing.now() + 2 * stall_timeout, calls_.close_deadline(state)});
-        return !timing.reached(verdict_due_);
+        metadata_due_ = std::min({metadata_due_, timing.now() + 2 * stall_timeout, calls_.close_deadline(state)});
+        return !timing.reached(metadata_due_);
     }
 
     accumulator_core& records_;
     network_client& client_;
     const call_list& calls_;
     std::optional<failure> result_;
-    time_point verdict_due_ = never;
-    error_code aborted_;  // Under the lock.
+    time_point metadata_due_ = never;
+    guarded<error_code> aborted_;
 };
 
 }  // namespace kurier::detail

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include <kurier/detail/buffer/complete_batch.hpp>
 #include <kurier/detail/delivery/loss_detector.hpp>
 #include <kurier/detail/delivery/sequencer.hpp>
 
@@ -30,13 +31,13 @@ public:
             sum.uncompressed_bytes += batch_header_bytes + sent.raw_bytes;
             sum.queue_time += sent.first_sent - sent.created;
         });
-        conclude(sent, std::move(result));
+        set_outcome(sent, std::move(result));
         report_finished(partition);
     }
 
     void fail(batch& any, const failure& why) noexcept {
         partition_state& partition = *any.partition;
-        give_up(any, why);
+        set_failed(any, why);
         report_finished(partition);
     }
 
@@ -45,7 +46,7 @@ public:
     void fail_each(partition_state& partition, const failure& why, Predicate chosen) noexcept {
         if (partition.queue.empty()) return;
         for (batch* each : partition.queue) {
-            if (!each->done() && chosen(*each)) give_up(*each, why);
+            if (!each->done() && chosen(*each)) set_failed(*each, why);
         }
         report_finished(partition);
     }
@@ -56,7 +57,7 @@ public:
         for (batch* each : partition.queue) {
             if (each->done()) continue;
             if (!chosen(*each)) break;
-            give_up(*each, why);
+            set_failed(*each, why);
         }
         report_finished(partition);
     }
@@ -73,52 +74,59 @@ public:
         partition.gap_certain = partition.gap_certain || !transactional;
     }
 
-    /// The attempt went wrong in a way that another may not.
-    void retry(batch& sent, const failure& why, bool maybe_written, time_point now, bool counted = true) noexcept {
-        partition_state& partition = *sent.partition;
-        state_.causes().note(partition.last_error, why.cause);
-        take_back(sent, maybe_written);
-        ++sent.failures;
-        if (counted) ++sent.retries_used;
-        if (counted && sent.retries_used > static_cast<std::uint32_t>(state_.settings().retries)) {
-            fail(sent, why);
+    /// The attempt went wrong in a way that another may not. It uses up one of `retries`.
+    void retry(batch& sent, const failure& why, persistence attempt, time_point now) noexcept {
+        if (sent.retries_used < static_cast<std::uint32_t>(state_.settings().retries)) {
+            ++sent.retries_used;
+            retry_uncounted(sent, why, attempt, now);
             return;
         }
+        state_.causes().note(sent.partition->last_error, why.cause);
+        take_back(sent, attempt);
+        fail(sent, why);
+    }
+
+    void retry_uncounted(batch& sent, const failure& why, persistence attempt, time_point now) noexcept {
+        partition_state& partition = *sent.partition;
+        state_.causes().note(partition.last_error, why.cause);
+        take_back(sent, attempt);
+        ++sent.failures;
         const backoff wait{state_.settings().retry_backoff, state_.settings().retry_backoff_max};
         if (partition.retry_at <= now) partition.retry_at = wait.after_failures(now, sent.failures, state_.random());
     }
 
     /// The batch is in flight no more, and goes again.
-    void take_back(batch& sent, bool maybe_written) noexcept {
+    void take_back(batch& sent, persistence attempt) noexcept {
         partition_state& partition = *sent.partition;
         BOOST_ASSERT(sent.in_flight() && partition.in_flight > 0);
         --partition.in_flight;
-        sent.state = batch::stage::packed;
-        if (maybe_written) sent.maybe_written = sent.in_doubt = true;
-        sequencer::doubt(partition);
+        sent.move_to(batch::stage::packed);
+        if (attempt != persistence::not_written) sent.maybe_written = sent.in_doubt = true;
+        sequencer::unconfirm(partition);
         state_.brokers().schedule(partition);
     }
 
     /// Stops waiting for the replies to a partition's batches, which go again.
     void recall(partition_state& partition) noexcept {
         for (auto each = partition.queue.begin(); partition.in_flight > 0; ++each) {
-            if ((*each)->in_flight()) take_back(**each, true);
+            BOOST_ASSERT(each != partition.queue.end());
+            if ((*each)->in_flight()) take_back(**each, persistence::possibly_written);
         }
     }
 
 private:
-    void give_up(batch& any, const failure& why) noexcept {
+    void set_failed(batch& any, const failure& why) noexcept {
         if (any.in_flight()) any.maybe_written = any.in_doubt = true;
-        sequencer::doubt(*any.partition);
+        sequencer::unconfirm(*any.partition);
         state_.status().fail_transaction(why);
-        conclude(any, {why, any.maybe_written ? persistence::possibly_written : persistence::not_written});
+        set_outcome(any, {why, any.maybe_written ? persistence::possibly_written : persistence::not_written});
     }
 
-    static void conclude(batch& any, outcome result) noexcept {
+    static void set_outcome(batch& any, outcome result) noexcept {
         BOOST_ASSERT(!any.done());
         if (any.in_flight()) --any.partition->in_flight;
         if (any.state == batch::stage::open) any.partition->set_open(nullptr);
-        any.state = batch::stage::done;
+        any.move_to(batch::stage::done);
         any.result = std::move(result);
     }
 
@@ -140,10 +148,10 @@ private:
         while (partition.first_is_done()) {
             batch& first = batch_store::pop(partition);
             if (!sequencer{state_}.retire(partition, first)) {
-                loss_detector{state_}.on_evidence(first, text_of([&] {
-                                                      return "offset " + std::to_string(first.result.base_offset) +
-                                                             " was given out again";
-                                                  }));
+                const auto evidence = [&] {
+                    return "offset " + std::to_string(first.result.base_offset) + " was given out again";
+                };
+                loss_detector{state_}.on_evidence(first, text_of(evidence));
             }
             if (!first.result.failed) {
                 partition.topic->transaction_written = state_.transaction().number();

@@ -14,28 +14,36 @@
 #include <kurier/detail/delivery/attempt.hpp>
 #include <kurier/detail/delivery/batch_outcomes.hpp>
 #include <kurier/detail/delivery/batch_splitter.hpp>
+#include <kurier/detail/delivery/prefetch_queues.hpp>
 
 namespace kurier::detail {
 
-/// Picks the batches for one request to one broker. The thread that drives the accumulator has one, which keeps only
-/// its memory from call to call.
+/// Picks the batches for one request to one broker. The thread that drives the accumulator has one.
 class batch_selector {
 public:
-    /// Whether `drain` would find a batch, or one to compress. It brings the broker's `due` up to date.
+    /// Whether there is a batch, or one to compress. It brings the broker's `due` up to date.
     bool ready(locked& state, broker_queue& broker, time_point now) {
         find_candidates(state, broker, SIZE_MAX, now);
         if (!ready_.empty()) broker.due = at_once;
         return !ready_.empty();
     }
 
-    /// Takes at most one batch from each partition, resuming where the last request stopped. If any is ready, those
-    /// that have lingered half their time go too.
-    void drain(locked& state, broker_queue& broker, std::size_t max_bytes, time_point now, std::vector<attempt>& out) {
-        std::size_t total = find_candidates(state, broker, max_bytes, now);
+    /// Finds at most one batch in each partition, resuming where the last request stopped. If any is ready, those
+    /// that have lingered half their time go too. Returns the most that `take_found` will give.
+    std::size_t find_ready(locked& state, broker_queue& broker, std::size_t max_bytes, time_point now) {
+        ready_bytes_ = find_candidates(state, broker, max_bytes, now);
+        if (ready_.empty()) return 0;
+        due_once_taken_ = std::exchange(broker.due, at_once);  // In case there is no memory to take them.
+        return ready_.size() + nearly_ready_.size();
+    }
+
+    /// Follows `find_ready`, under the same lock.
+    void take_found(locked& state, broker_queue& broker, std::size_t max_bytes, time_point now,
+                    std::vector<attempt>& out) {
         if (ready_.empty()) return;
-        const time_point due = std::exchange(broker.due, at_once);  // In case there is no memory.
         out.reserve(ready_.size() + nearly_ready_.size());
-        broker.due = due;
+        broker.due = due_once_taken_;
+        std::size_t total = ready_bytes_;
         for (const candidate& each : ready_) take(state, each, now, out);
         for (const candidate& each : nearly_ready_) {
             total += cost_of(*each.next);
@@ -185,7 +193,7 @@ private:
             return;
         }
         sequencer{state}.number(partition, next);
-        out.push_back({&next, next.attempts + 1, header_of(state, next)});
+        out.push_back({&next, next.attempts + 1, header_of(state, next), partition.topic->id});
         ++next.attempts;
         if (next.attempts == 1) {
             next.first_sent = now;
@@ -193,7 +201,7 @@ private:
             state.traffic().count(partition, [](traffic_stats& sum) { ++sum.retries; });
         }
         ++next.owners;
-        next.state = batch::stage::in_flight;
+        next.move_to(batch::stage::in_flight);
         ++partition.in_flight;
         partition.sent_to = broker.node.id;
         if (const batch* after_it = first_unsent(partition).next)
@@ -213,6 +221,8 @@ private:
 
     std::vector<candidate> ready_;
     std::vector<candidate> nearly_ready_;
+    std::size_t ready_bytes_ = 0;
+    time_point due_once_taken_ = never;
 };
 
 }  // namespace kurier::detail

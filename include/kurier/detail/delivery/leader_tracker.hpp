@@ -42,13 +42,13 @@ public:
     }
 
     /// A Produce reply has named a partition's new leader.
-    void on_hint(topic_state& topic, const partition_info& told) noexcept {
+    void on_hint(topic_state& topic, const partition_info& described) noexcept {
         // Brokers that point at each other must not have a batch bounce between them without a pause.
         constexpr std::uint32_t free_moves = 2;
-        if (told.partition >= topic.partition_count) return;
-        partition_state& partition = topic.partition(told.partition);
+        if (described.partition >= topic.partition_count) return;
+        partition_state& partition = topic.partition(described.partition);
         const time_point retry_at = partition.retry_at;
-        set_leader(partition, leader_of(told), told.leader_epoch.value_or(-1));
+        set_leader(partition, leader_of(described), described.leader_epoch.value_or(-1));
         if (!partition.queue.empty() && partition.queue.front()->failures > free_moves) partition.retry_at = retry_at;
     }
 
@@ -98,8 +98,8 @@ private:
         if (partition.leader != nullptr) --partition.leader->users;
     }
 
-    broker_queue& leader_of(const partition_info& told) noexcept {
-        broker_queue* const found = told.leader ? state_.brokers().find(*told.leader) : nullptr;
+    broker_queue& leader_of(const partition_info& described) noexcept {
+        broker_queue* const found = described.leader ? state_.brokers().find(*described.leader) : nullptr;
         return found != nullptr ? *found : state_.brokers().leaderless();
     }
 
@@ -133,9 +133,10 @@ private:
         losses_.on_metadata(topic, source.query, recreated);
 
         topic.available.clear();
-        for (const partition_info& told : info.partitions) {
-            partition_state& partition = topic.partition(static_cast<std::int32_t>(&told - info.partitions.data()));
-            set_leader(partition, leader_of(told), told.leader_epoch.value_or(-1));
+        for (const partition_info& described : info.partitions) {
+            partition_state& partition =
+                topic.partition(static_cast<std::int32_t>(&described - info.partitions.data()));
+            set_leader(partition, leader_of(described), described.leader_epoch.value_or(-1));
             if (partition.has_leader()) topic.available.push_back(partition.index);
             // Without an id nothing can prove the log, so all that may be renumbered is.
             if (was_in_doubt && topic.id == uuid{} && !state_.transactional()) {
@@ -220,7 +221,7 @@ private:
     // The log behind the partition is a new one.
     void start_afresh(partition_state& partition) noexcept {
         if (sequencer_.enabled()) outcomes_.recall(partition);
-        sequencer::doubt(partition);
+        sequencer::unconfirm(partition);
         partition.next_offset = -1;
         partition.gap_possible = partition.gap_possible || !state_.transactional();
         for (batch* each : partition.queue) each->offset_proves_nothing = each->done();
@@ -238,7 +239,7 @@ private:
             // The old leader may never answer. The new one can tell a duplicate, so there is no need to wait.
             if (sequencer_.enabled() && partition.sent_to != to.node.id) outcomes_.recall(partition);
         }
-        sequencer::doubt(partition);
+        sequencer::unconfirm(partition);
         state_.brokers().schedule(partition);
     }
 

@@ -8,8 +8,9 @@
 
 namespace kurier::detail {
 
-/// Every record that was accepted and has no outcome yet, wherever it waits: in a batch, for its topic's metadata, or
-/// for room. Flush, close, commit and the timeouts ask only this, so a new place to wait has to be added only here.
+/// Every record whose callback is still to run, wherever it waits: in a batch, for its topic's metadata, or for room.
+/// Flush, close, commit and the timeouts ask only this. A place where records wait holds their generation in the
+/// `flush_tracker`, and has its part in `next_deadline`, `poll` and the calls that fail records.
 class pending_records {
 public:
     explicit pending_records(locked& state) noexcept : state_(state) {}
@@ -26,6 +27,22 @@ public:
     bool flushed(const flush_mark& mark) const noexcept { return state_.flushes().reached(mark); }
     void end_flush(flush_mark& mark) noexcept { state_.flushes().end_flush(mark); }
 
+    /// Ends the linger of the records that there are now, with nobody waiting for them.
+    void end_linger() noexcept { state_.brokers().end_linger(); }
+
+    /// The callbacks of these batches have run, and `first_failed` is the first failure among them, if any.
+    void on_reported(completed_batches& reported, const failure& first_failed, time_point now) noexcept {
+        if (first_failed) {
+            state_.flushes().on_record_failed(first_failed);
+            state_.causes().on_record_failed(first_failed.cause);
+        }
+        reported.clear_and_dispose([this](batch* each) { state_.batches().discard(*each); });
+        use_room(now);
+    }
+
+    /// A caller has been given the failures so far, so no later flush returns them.
+    void on_failure_returned() noexcept { state_.flushes().on_failure_returned(); }
+
     /// When `poll` next has something to fail or to seal.
     time_point next_deadline() const noexcept {
         return std::min(state_.batches().timeouts().next(), state_.waiting().next_deadline());
@@ -35,12 +52,15 @@ public:
     /// call, to keep the lock short.
     bool poll(time_point now) noexcept {
         const bool finished = expire(now);
-        if (state_.memory().wanted()) move_on(now);
+        if (state_.memory().wanted()) use_room(now);
         return finished;
     }
 
     /// Memory has come back, or metadata has come.
-    void move_on(time_point now) noexcept { admission{state_, now}.advance(); }
+    void use_room(time_point now) noexcept { admission{state_, now}.advance(); }
+
+    /// For a send that keeps its own time. False if it has its result already.
+    bool time_out(waiting_send& send) noexcept { return state_.waiting().time_out(send); }
 
     /// Turns away the sends that wait for room.
     void refuse_waiting(const failure& why) noexcept { state_.waiting().turn_away(why); }
@@ -59,6 +79,15 @@ public:
     void fail_unnumbered(const failure& why) noexcept {
         state_.each_queue([&](partition_state& partition) {
             outcomes_.fail_each(partition, why, [](const batch& each) { return !each.sequenced(); });
+        });
+    }
+
+    /// Fails the batches that are not in flight, in each partition for which `reason` gives a failure.
+    template <class Reason>
+    void fail_unsent(Reason reason) noexcept {
+        state_.each_queue([&](partition_state& partition) {
+            if (const failure& why = reason(partition))
+                outcomes_.fail_each(partition, why, [](const batch& each) { return !each.in_flight(); });
         });
     }
 
@@ -87,17 +116,17 @@ private:
     void expire(partition_state& partition, time_point now) noexcept {
         batch_store& batches = state_.batches();
         const auto late = [&](const batch& each) { return batches.deadline_of(each) <= now; };
-        if (const batch* first = first_unsettled(partition); first != nullptr && late(*first))
+        if (const batch* first = first_without_outcome(partition); first != nullptr && late(*first))
             outcomes_.fail_while(partition, {errc::delivery_timeout, cause_for(partition)}, late);
         if (const batch* open = partition.open(); open != nullptr && batches.stale_at(*open) <= now)
             batches.seal_and_schedule(partition);
 
         if (const batch* open = partition.open()) batches.timeouts().add(partition, batches.stale_at(*open));
-        if (const batch* first = first_unsettled(partition))
+        if (const batch* first = first_without_outcome(partition))
             batches.timeouts().add(partition, batches.deadline_of(*first));
     }
 
-    static const batch* first_unsettled(const partition_state& partition) noexcept {
+    static const batch* first_without_outcome(const partition_state& partition) noexcept {
         for (const batch* each : partition.queue) {
             if (!each->done()) return each;
         }
@@ -107,8 +136,9 @@ private:
     // The last thing that kept a partition's records from being delivered.
     shared_text cause_for(const partition_state& partition) const noexcept {
         const bool lacks_identity = state_.settings().idempotent() && !state_.identity().get().valid();
-        if (shared_text cause = state_.status().last_error_of(partition, lacks_identity || state_.transactional()))
-            return cause;
+        using waits_for = producer_status::waits_for;
+        const waits_for brokers = lacks_identity || state_.transactional() ? waits_for::any_broker : waits_for::leader;
+        if (shared_text cause = state_.status().last_error_of(partition, brokers)) return cause;
         return text_of([&] {
             if (partition.has_leader())
                 return to_string(partition.leader->node) + " has not answered for " + partition.name();

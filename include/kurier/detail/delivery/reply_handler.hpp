@@ -29,7 +29,7 @@ public:
         if (!acknowledges(reply)) {
             on_error(sent, reply, broker, now);
         } else if (taken_for_another(sent, reply)) {
-            on_stranger(*sent.partition);
+            on_id_shared(*sent.partition);
         } else {
             if (reply.error == broker_errc::none && (sent.attempts == 1 || reply.append_time_ms < 0))
                 sent.partition->topic->has_create_time = reply.append_time_ms < 0;
@@ -42,7 +42,7 @@ public:
         if (taken_for_another(sent, reply)) return;
         partition_state& partition = *sent.partition;
         outcomes_.succeed(sent, acknowledgement(sent, reply), now);
-        sequencer::doubt(partition);  // The present leader has confirmed nothing.
+        sequencer::unconfirm(partition);  // The present leader has confirmed nothing.
         state_.brokers().schedule(partition);
     }
 
@@ -53,7 +53,7 @@ private:
                reply.append_time_ms >= 0 && reply.append_time_ms != sent.max_timestamp;
     }
 
-    void on_stranger(partition_state& partition) noexcept {
+    void on_id_shared(partition_state& partition) noexcept {
         outcomes_.recall(partition);
         partition.next_offset = -1;
         outcomes_.disown(partition, text_of([&] {
@@ -78,6 +78,7 @@ private:
         // With acks=1 a broker that is not the leader has appended nothing.
         const bool maybe_written =
             traits.maybe_written && (reply.error != not_leader_or_follower || state_.settings().acks == acks::all);
+        const persistence attempt = maybe_written ? persistence::possibly_written : persistence::not_written;
         // Without transactions nobody fences us, so a higher epoch is that of a stranger who has our id.
         const bool out_of_sequence = reply.error == out_of_order_sequence_number ||
                                      reply.error == unknown_producer_id ||
@@ -94,12 +95,15 @@ private:
         if (reply.error == corrupt_message) ++sent.corruptions;
         if (traits.retry && (reply.error != corrupt_message || sent.corruptions < 4)) {
             state_.memory().set_failing(*sent.partition, true);
-            outcomes_.retry(sent, why, maybe_written, now,
-                            !traits.refresh || state_.settings().leader_changes_use_retries);
+            if (traits.refresh && !state_.settings().leader_changes_use_retries) {
+                outcomes_.retry_uncounted(sent, why, attempt, now);
+            } else {
+                outcomes_.retry(sent, why, attempt, now);
+            }
             return;
         }
 
-        outcomes_.take_back(sent, maybe_written);
+        outcomes_.take_back(sent, attempt);
         if ((reply.error == message_too_large || reply.error == record_list_too_large) && sent.count > 1) {
             mark_for_split(sent, why, now);
             return;
@@ -112,32 +116,32 @@ private:
                             time_point now) noexcept {
         partition_state& partition = *sent.partition;
         if (partition.queue.front() != &sent) {
-            outcomes_.take_back(sent, false);  // It followed a batch that failed.
+            outcomes_.take_back(sent, persistence::not_written);  // It followed a batch that failed.
             return;
         }
         const bool forgotten = reply.error == broker_errc::unknown_producer_id;
         const bool fenced = reply.error == broker_errc::invalid_producer_epoch;
         if (forgotten && reply.log_start_offset < 0 && sent.in_doubt) {
-            outcomes_.retry(sent, why, false, now);  // Mid-move.
+            outcomes_.retry(sent, why, persistence::not_written, now);  // Mid-move.
             return;
         }
         const bool explained = !fenced && (partition.gap_possible || partition.gap_certain);
         if (!forgotten && !explained && sent.identity.id == state_.identity().get().id) sequencer_.give_up_identity();
         if (sent.in_doubt || state_.transactional()) {
-            outcomes_.take_back(sent, false);
+            outcomes_.take_back(sent, persistence::not_written);
             outcomes_.fail(sent, why);
             return;
         }
         sent.must_renumber = true;
         if (explained) {
-            outcomes_.take_back(sent, false);
+            outcomes_.take_back(sent, persistence::not_written);
             return;
         }
         state_.outbox().log(log_level::warning, "sequence",
                             text_of([&] { return why.words() + "; going on from sequence 0"; }));
         if (!forgotten && !fenced && sent.sequence > partition.disorder_until && !sequencer::overtaken(sent))
             loss_detector{state_}.on_evidence(sent, why.cause);
-        outcomes_.retry(sent, why, false, now, false);
+        outcomes_.retry_uncounted(sent, why, persistence::not_written, now);
     }
 
     void mark_for_split(batch& sent, const failure& why, time_point now) noexcept {

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <kurier/detail/buffer/lone_delivery.hpp>
 #include <kurier/detail/delivery/pending_records.hpp>
 #include <kurier/detail/delivery/throttled_log.hpp>
 
@@ -26,23 +27,23 @@ public:
         : shared_(shared),
           log_(shared.settings().log),
           interceptors_(std::move(interceptors)),
-          unheard_([this](error_code error, const delivery& of) { on_unheard(error, of); }) {}
+          on_error_([this](error_code error, const delivery& of) { call_on_error(error, of); }) {}
 
     /// With a clock, callbacks get a slice of time, so that slow ones do not keep replies unread and batches unsent.
     /// Returns the time at which it ended.
     time_point run(time_point now, const clock_function& clock = {}) noexcept {
         now_ = now;
         waiting_sends finished;
-        bool bare_loss = false;
+        bool undescribed_loss = false;
         {
             locked state = shared_.lock();
             state.outbox().take_batches(due_);
             state.outbox().take_entries(entries_);
-            bare_loss = state.outbox().take_bare_loss();
+            undescribed_loss = state.outbox().take_undescribed_loss();
             state.waiting().take_finished(finished);
         }
         release(finished);
-        if (bare_loss) on_unheard(errc::records_lost, {});
+        if (undescribed_loss) call_on_error(errc::records_lost, {});
         pass_on_entries();
         if (due_.empty()) return now_;
 
@@ -50,13 +51,8 @@ public:
         const failure first = call_back(reported, clock);
         {
             locked state = shared_.lock();
-            if (first) {
-                state.flushes().on_record_failed(first);
-                state.causes().on_record_failed(first.cause);
-            }
-            reported.clear_and_dispose([&](batch* each) { state.batches().discard(*each); });
+            pending_records{state}.on_reported(reported, first, now_);
             if (!due_.empty()) state.request_poll();
-            pending_records{state}.move_on(now_);
             state.waiting().take_finished(finished);
         }
         release(finished);
@@ -76,7 +72,7 @@ private:
     void pass_on_entries() noexcept {
         for (const log_entry& each : entries_) {
             if (each.error) {
-                on_unheard(each.error, each.about);
+                call_on_error(each.error, each.about);
             } else {
                 log(each.level, each.subject, each.text);
             }
@@ -97,9 +93,9 @@ private:
         std::uint32_t step = clock ? 1 : UINT32_MAX;
         for (std::uint32_t left = step; !due_.empty();) {
             batch& done = due_.front();
-            left -= tell_next(done, left, first);
-            if (told_ == done.count + done.removed.size()) {
-                told_ = told_removed_ = 0;
+            left -= report_next(done, left, first);
+            if (reported_ == done.count + done.removed.size()) {
+                reported_ = reported_removed_ = 0;
                 due_.pop_front();
                 reported.push_back(done);
             }
@@ -112,36 +108,37 @@ private:
     }
 
     // Reports up to `most` records that share an outcome, and returns how many.
-    std::uint32_t tell_next(batch& done, std::uint32_t most, failure& first) noexcept {
-        const rejection* const bad = told_removed_ < done.removed.size() ? &done.removed[told_removed_] : nullptr;
-        const bool rejected = bad != nullptr && bad->position == told_;
-        const std::uint32_t end = bad != nullptr ? bad->position : done.count + told_removed_;
-        const std::uint32_t count = rejected ? 1 : std::min(most, end - told_);
+    std::uint32_t report_next(batch& done, std::uint32_t most, failure& first) noexcept {
+        const rejection* const bad =
+            reported_removed_ < done.removed.size() ? &done.removed[reported_removed_] : nullptr;
+        const bool rejected = bad != nullptr && bad->position == reported_;
+        const std::uint32_t end = bad != nullptr ? bad->position : done.count + reported_removed_;
+        const std::uint32_t count = rejected ? 1 : std::min(most, end - reported_);
         outcome result = rejected ? outcome{bad->why} : done.result;
-        if (result.base_offset >= 0) result.base_offset += told_ - told_removed_;
+        if (result.base_offset >= 0) result.base_offset += reported_ - reported_removed_;
         if (!first) first = result.failed;
-        tell(done, count, result);
-        told_ += count;
-        told_removed_ += rejected ? 1 : 0;
+        run_callbacks(done, count, result);
+        reported_ += count;
+        reported_removed_ += rejected ? 1 : 0;
         return count;
     }
 
-    void tell(batch& done, std::uint32_t records, const outcome& result) noexcept {
+    void run_callbacks(batch& done, std::uint32_t records, const outcome& result) noexcept {
         const partition_state& partition = *done.partition;
-        report news{result.failed.error, {}, interceptors_ ? &interceptors_ : nullptr, &unheard_};
-        news.outcome =
+        callback_arguments arguments{result.failed.error, {}, interceptors_ ? &interceptors_ : nullptr, &on_error_};
+        arguments.outcome =
             delivery_access::make(partition.topic->shared_name, partition.index, result.state, result.failed.cause);
-        delivery_access::offset(news.outcome) = result.base_offset;
+        delivery_access::offset(arguments.outcome) = result.base_offset;
         done.first_callback.advance(records, [&](callback_run& run, std::byte* slots, std::uint32_t count) {
-            if (partition.staging()) delivery_access::partition(news.outcome) = run.partition;
-            delivery_access::time(news.outcome) =
+            if (partition.staging()) delivery_access::partition(arguments.outcome) = run.partition;
+            delivery_access::time(arguments.outcome) =
                 timestamp{std::chrono::milliseconds{result.append_time >= 0 ? result.append_time : run.timestamp}};
-            run.type->run_and_destroy(slots, count, news);
+            run.type->run_and_destroy(slots, count, arguments);
         });
-        if (news.thrown) log(log_level::error, "threw", view_of(text_of("a delivery callback", news.thrown)));
+        if (arguments.thrown) log(log_level::error, "threw", view_of(text_of("a delivery callback", arguments.thrown)));
     }
 
-    void on_unheard(error_code error, const delivery& of) noexcept {
+    void call_on_error(error_code error, const delivery& of) noexcept {
         invoke_noexcept([&] {
             if (shared_.settings().on_error) {
                 shared_.settings().on_error(error, of);
@@ -157,10 +154,10 @@ private:
     shared_state& shared_;
     throttled_log log_;
     const outcome_handler interceptors_;
-    const outcome_handler unheard_;
+    const outcome_handler on_error_;
     completed_batches due_;
-    std::uint32_t told_ = 0;          // Records of the first batch that is due,
-    std::uint32_t told_removed_ = 0;  // and how many of them were among its `removed`.
+    std::uint32_t reported_ = 0;          // Records of the first batch that is due,
+    std::uint32_t reported_removed_ = 0;  // and how many of them were among its `removed`.
     std::vector<log_entry> entries_;
     time_point now_{};
 };

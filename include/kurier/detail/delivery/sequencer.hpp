@@ -18,6 +18,7 @@
 #include <utility>
 
 #include <kurier/detail/buffer/shared_state.hpp>
+#include <kurier/detail/wire/produce_messages.hpp>
 
 namespace kurier::detail {
 
@@ -74,7 +75,7 @@ public:
         partition.confirmed_until = after(now, std::chrono::minutes{1});  // The broker's state expires, too.
     }
 
-    static void doubt(partition_state& partition) noexcept { partition.confirmed_until = at_once; }
+    static void unconfirm(partition_state& partition) noexcept { partition.confirmed_until = at_once; }
 
     /// Whether a later batch has been acknowledged.
     static bool overtaken(const batch& sent) noexcept {
@@ -100,7 +101,7 @@ public:
             } else {
                 partition.gap_certain = true;
             }
-            doubt(partition);
+            unconfirm(partition);
             state_.transaction().request_new_epoch();
             return true;
         }
@@ -128,8 +129,6 @@ public:
     }
 
 private:
-    static constexpr std::size_t remembered_batches = 5;
-
     static bool written(const batch* any) noexcept { return any->done() && !any->result.failed; }
 
     verdict start_over(partition_state& partition) noexcept {
@@ -157,7 +156,7 @@ private:
             if (position > 0) return verdict::hold;  // The old epoch's batches finish first.
             partition.identity = current();
             partition.next_sequence = partition.disorder_until = 0;
-            doubt(partition);
+            unconfirm(partition);
         }
         if (!transactional) return verdict::go;
         using membership = current_transaction::membership;

@@ -33,12 +33,12 @@ public:
         return request;
     }
 
-    /// `told` answers the question, if there was one. Without topic ids, a connection that lasts is the only proof.
-    void judge(const std::vector<metadata_topic>& told) noexcept {
+    /// `described` answers the question, if there was one. Without topic ids, a connection that lasts is the only proof.
+    void judge(const std::vector<metadata_topic>& described) noexcept {
         const auto proves = [this](const metadata_topic& topic) {
             return topic.name == witness_ && topic.id == witness_id_;
         };
-        const bool proven = witness_.empty() ? without_ids_ && connected : std::ranges::any_of(told, proves);
+        const bool proven = witness_.empty() ? without_ids_ && connected : std::ranges::any_of(described, proves);
         if (!proven) doubt();
     }
 

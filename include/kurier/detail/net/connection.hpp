@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/assert.hpp>
 #include <boost/container/deque.hpp>
 #include <chrono>
 #include <cstddef>
@@ -82,8 +83,8 @@ public:
     connection_id id() const noexcept { return id_; }
     bool open() const noexcept { return !failure_; }
     bool writing() const noexcept { return writing_ != nullptr; }
-    bool quiet() const noexcept { return pending_.empty() && !writing(); }
-    std::size_t in_flight() const noexcept { return pending_.size(); }
+    bool quiet() const noexcept { return in_flight_.empty() && !writing(); }
+    std::size_t in_flight() const noexcept { return in_flight_.size(); }
     std::uint64_t replies() const noexcept { return replies_; }
     time_point last_active() const noexcept { return last_active_; }
 
@@ -94,11 +95,12 @@ public:
 
     bool can_write(time_point now) const noexcept { return open() && !writing() && now >= throttled_until_; }
 
-    /// Since when something has been under way without progress. A request is not late while the link is still busy
+    /// Since when something has been under way without progress. A request is not late while the network is still busy
     /// with it, or with the requests and replies before it.
     time_point waiting_since() const noexcept {
         if (quiet()) return never;
-        return std::max({pending_.empty() ? write_began_ : pending_.front().sent, throttled_until_, last_progress_});
+        return std::max(
+            {in_flight_.empty() ? write_began_ : in_flight_.front().sent, throttled_until_, last_progress_});
     }
 
     time_point deadline() const noexcept { return quiet() ? never : after(waiting_since(), settings_.request_timeout); }
@@ -107,12 +109,13 @@ public:
     time_point next_check() const noexcept { return std::min(deadline(), next_probe()); }
 
     bool awaits(const api& kind) const noexcept {
-        return std::ranges::any_of(pending_, [&](const request& each) { return each.kind->key == kind.key; });
+        return std::ranges::any_of(in_flight_, [&](const request& each) { return each.kind->key == kind.key; });
     }
 
     template <class Request>
     void send(const Request& body, std::int16_t version, std::shared_ptr<exchange> handler, time_point now,
               bool expects_reply = true) {
+        BOOST_ASSERT(open() && !writing());
         header_.key = Request::kind.key;
         header_.version = version;
         header_.correlation_id = (header_.correlation_id % INT32_MAX) + 1;
@@ -120,11 +123,11 @@ public:
         frame_.gather(pieces_);
         std::uint64_t end = handed_bytes_;
         for (const byte_span piece : pieces_) end += piece.size();
-        pending_.push_back({handler, &Request::kind, now, end, header_.correlation_id, version, expects_reply});
+        in_flight_.push_back({handler, &Request::kind, now, end, header_.correlation_id, version, expects_reply});
         try {
             network_.write(id_, pieces_);
         } catch (...) {
-            pending_.pop_back();
+            in_flight_.pop_back();
             throw;
         }
         handed_bytes_ = end;
@@ -140,8 +143,8 @@ public:
 
     void on_written(time_point now) noexcept {
         const std::shared_ptr<exchange> written = std::exchange(writing_, nullptr);
-        if (!written || pending_.empty() || pending_.back().expects_reply) return;
-        pending_.pop_back();
+        if (!written || in_flight_.empty() || in_flight_.back().expects_reply) return;
+        in_flight_.pop_back();
         written->on_reply({}, 0, now);
     }
 
@@ -153,25 +156,32 @@ public:
 
     void poll(poll_context& timing) noexcept {
         if (!open()) return;
-        timing.reached(throttled_until_);
+        timing.wake_at(throttled_until_);
         if (timing.now() >= next_probe()) probe(timing.now());
         if (timing.now() < deadline()) return;
         close(because(errc::request_timeout,
                       [&] {
-                          const std::string_view what = pending_.empty() ? "a request" : pending_.front().kind->name;
+                          const std::string_view what =
+                              in_flight_.empty() ? "a request" : in_flight_.front().kind->name;
                           return to_string(broker) + " did not answer " + std::string{what} + " within " +
                                  std::to_string(settings_.request_timeout.count()) + " ms";
                       }),
               timing.now());
     }
 
-    /// `problem` and `detail` follow the broker's name. With `refused`, the same would happen on another connection.
-    void close(error_code error, std::string_view problem, time_point now, bool refused = false,
-               std::string_view detail = {}) noexcept {
+    /// `problem` and `detail` follow the broker's name.
+    void close(error_code error, std::string_view problem, time_point now, std::string_view detail = {}) noexcept {
         const auto words = [&] {
             return (to_string(broker) + (problem.starts_with(':') ? "" : " ")).append(problem).append(detail);
         };
-        if (open()) close(because(error, words), now, refused);
+        if (open()) close(because(error, words), now);
+    }
+
+    /// The same, where it would happen on another connection too.
+    void close_refused(error_code error, std::string_view problem, time_point now,
+                       std::string_view detail = {}) noexcept {
+        if (open()) refused_ = true;
+        close(error, problem, now, detail);
     }
 
     void close_for_memory(time_point now) noexcept {
@@ -189,19 +199,19 @@ private:
         bool expects_reply;
     };
 
-    void close(failure why, time_point now, bool refused = false) noexcept {
+    void close(failure why, time_point now) noexcept {
         failure_ = std::move(why);
-        refused_ = refused;
-        lost_requests_ = !pending_.empty();
+
+        lost_requests_ = !in_flight_.empty();
         network_.close(id_);
-        while (!pending_.empty()) {
-            const std::shared_ptr<exchange> handler = std::move(pending_.front().handler);
-            pending_.pop_front();
+        while (!in_flight_.empty()) {
+            const std::shared_ptr<exchange> handler = std::move(in_flight_.front().handler);
+            in_flight_.pop_front();
             handler->on_failure(failure_, now);
         }
     }
 
-    std::uint64_t awaited_end() const noexcept { return pending_.empty() ? handed_bytes_ : pending_.front().end; }
+    std::uint64_t awaited_end() const noexcept { return in_flight_.empty() ? handed_bytes_ : in_flight_.front().end; }
 
     // The network is asked only about a request that takes long, and only until that has arrived.
     time_point next_probe() const noexcept {
@@ -261,18 +271,19 @@ private:
         const char* what = tls                         ? "speaks TLS: set security.protocol to SSL or SASL_SSL"
                            : start.starts_with("HTTP") ? "is an HTTP server, not a Kafka broker"
                                                        : "does not speak Kafka's protocol";
-        close(errc::protocol_mismatch, what, now, true);
+        close_refused(errc::protocol_mismatch, what, now);
     }
 
     void dispatch(std::int32_t correlation_id, byte_span body, time_point now) {
         constexpr std::int32_t longest_throttle_ms = 300'000;
-        if (pending_.empty() || !pending_.front().expects_reply || pending_.front().correlation_id != correlation_id) {
+        if (in_flight_.empty() || !in_flight_.front().expects_reply ||
+            in_flight_.front().correlation_id != correlation_id) {
             // Some services answer even with acks=0.
             if (!sent_one_way_) close(errc::malformed_reply, "sent a reply to no request", now);
             return;
         }
-        const request answered = std::move(pending_.front());
-        pending_.pop_front();
+        const request answered = std::move(in_flight_.front());
+        in_flight_.pop_front();
         last_active_ = now;
         ++replies_;
         std::optional<std::int32_t> throttle_ms;
@@ -283,7 +294,7 @@ private:
             close(errc::malformed_reply,
                   "sent a " + std::string{answered.kind->name} + " reply " +
                       (problem.empty() ? "that cannot be read" : "with "),
-                  now, false, problem);
+                  now, problem);
         });
         if (!had_memory) close_for_memory(now);
         if (!throttle_ms) {
@@ -302,7 +313,7 @@ private:
     frame_buffer frame_;
     std::vector<byte_span> pieces_;
     std::shared_ptr<exchange> writing_;
-    boost::container::deque<request> pending_;
+    boost::container::deque<request> in_flight_;
     std::vector<std::byte> inbox_;
     failure failure_;
     time_point throttled_until_ = at_once;

@@ -66,9 +66,9 @@ public:
         const connection_id id = ++last_id_;
         const backoff limit{context_.settings.connect_timeout, context_.settings.connect_timeout_max};
         const time_point deadline = limit.after_failures(timing.now(), target.failures + 1, context_.random);
-        // A proxy whose broker is away hangs up too, so the old hello has only every third try.
+        // A proxy whose broker is away hangs up too, so the old ApiVersions has only every third try.
         const session_hints hints{.probe_sasl = target.hang_ups >= 2,
-                                  .oldest_hello = target.unanswered_hellos % 3 == 2};
+                                  .oldest_api_versions = target.unanswered_api_versions % 3 == 2};
         session& opened = sessions_.try_emplace(id, id, broker, context_, timing.now(), deadline, hints).first->second;
         try {
             context_.net.connect(id, broker);
@@ -162,7 +162,7 @@ public:
             session& current = *state.current;
             if (!invoke_noexcept([&] { current.poll(timing); })) current.connection.close_for_memory(timing.now());
             if (current.ready()) state.last_failure = {};
-            if (current.was_ready()) state.unanswered_hellos = 0;
+            if (current.was_ready()) state.unanswered_api_versions = 0;
             if (current.served()) {
                 state.failures = state.hang_ups = 0;
                 state.has_served = true;
@@ -203,7 +203,7 @@ public:
             const session* current = entry.second.current;
             if (current == nullptr || current->connection.quiet()) continue;
             timing.wake_by(current->connection.next_check());
-            timing.reached(current->stalls_at());
+            timing.wake_at(current->stalls_at());
         }
     }
 
@@ -215,7 +215,7 @@ private:
         connection_id last_tried = 0;
         std::uint32_t failures = 0;
         std::uint32_t hang_ups = 0;  // In a row, at the first real request.
-        std::uint32_t unanswered_hellos = 0;
+        std::uint32_t unanswered_api_versions = 0;
         bool has_served = false;
         bool refused = false;
         bool member = false;
@@ -280,7 +280,7 @@ private:
         const bool harmless = closed.was_ready() && !ended.lost_requests() && !ended.refused();
         if (closed.was_ready() && !closed.served() && ended.why_closed().error == errc::connection_failed)
             ++state.hang_ups;
-        if (closed.negotiating() && !ended.refused()) ++state.unanswered_hellos;
+        if (closed.negotiating() && !ended.refused()) ++state.unanswered_api_versions;
         state.last_failure = harmless ? failure{} : ended.why_closed();
         state.refused = is_final(state, ended);
         const backoff wait{context_.settings.reconnect_backoff, context_.settings.reconnect_backoff_max};

@@ -16,6 +16,7 @@
 #include <kurier/detail/util/backoff.hpp>
 #include <kurier/detail/wire/error_traits.hpp>
 #include <kurier/detail/wire/metadata_messages.hpp>
+#include <kurier/detail/wire/produce_messages.hpp>
 #include <kurier/sasl.hpp>
 #include <kurier/version.hpp>
 
@@ -42,8 +43,9 @@ struct session_context {
 
 /// What earlier connections to an address suggest for the next.
 struct session_hints {
-    bool probe_sasl = false;    ///< Ask whether the listener wants SASL, which would explain why it keeps hanging up.
-    bool oldest_hello = false;  ///< Open with ApiVersions v0, as some servers hang up on a version that they lack.
+    bool probe_sasl = false;  ///< Ask whether the listener wants SASL, which would explain why it keeps hanging up.
+    bool oldest_api_versions =
+        false;  ///< Open with ApiVersions v0, as some servers hang up on a version that they lack.
 };
 
 /// A connection from its first byte until it is ready, and while it stays so: versions, SASL, the cluster's id
@@ -57,7 +59,7 @@ public:
           began_(now),
           deadline_(deadline),
           probe_sasl_(hints.probe_sasl),
-          asking_version_(hints.oldest_hello ? std::int16_t{0} : first_hello) {}
+          asking_version_(hints.oldest_api_versions ? std::int16_t{0} : first_api_versions) {}
 
     detail::connection connection;
 
@@ -68,9 +70,9 @@ public:
     bool served() const noexcept { return was_ready() && connection.replies() > replies_when_ready_; }
 
     bool can_send(time_point now) const noexcept {
-        // A broker remembers five batches of a producer, so more could not be told from new ones.
-        const std::int32_t most = std::min(context_.settings.max_in_flight, idempotent_ ? 5 : INT32_MAX);
-        return ready() && connection.can_write(now) && std::cmp_less(connection.in_flight(), most);
+        if (idempotent_ && connection.in_flight() >= remembered_batches) return false;
+        return ready() && connection.can_write(now) &&
+               std::cmp_less(connection.in_flight(), context_.settings.max_in_flight);
     }
 
     /// Whether it has connected, and the broker has not said what it speaks.
@@ -103,10 +105,14 @@ public:
 
     void on_disconnected(error_code error, std::string_view cause, time_point now) noexcept {
         const bool lasting = error.category() == client_category() && error != errc::connection_failed;
+        if (lasting) {
+            connection.close_refused(error, ": ", now, cause);
+            return;
+        }
         const char* doing = next_ == step::connect ? "could not be reached: "
                             : was_ready()          ? "was disconnected: "
                                                    : "hung up during the handshake: ";
-        connection.close(lasting ? error : errc::connection_failed, lasting ? ": " : doing, now, lasting, cause);
+        connection.close(errc::connection_failed, doing, now, cause);
     }
 
     /// If this throws, the connection must be closed.
@@ -138,7 +144,7 @@ public:
 
 private:
     // Version 4 adds nothing that a producer needs, and some servers hang up on it.
-    static constexpr std::int16_t first_hello = 3;
+    static constexpr std::int16_t first_api_versions = 3;
 
     enum class step : std::uint8_t { connect, negotiate, choose_mechanism, authenticate, identify, await_reply, ready };
 
@@ -175,10 +181,10 @@ private:
         if (!version(metadata_api) || version(produce_api).value_or(-1) < context_.min_produce_version) {
             const std::string needed =
                 "Produce " + std::to_string(context_.min_produce_version) + " to " + std::to_string(produce_api.max);
-            connection.close(errc::unsupported_broker,
-                             "offers no version of " + (version(metadata_api) ? needed + ", as this codec needs"
-                                                                              : "Metadata that kurier speaks"),
-                             now, true);
+            connection.close_refused(errc::unsupported_broker,
+                                     "offers no version of " + (version(metadata_api) ? needed + ", as this codec needs"
+                                                                                      : "Metadata that kurier speaks"),
+                                     now);
             return;
         }
         if (reply.features && reply.features_epoch.value_or(-1) >= context_.features_epoch) {
@@ -195,7 +201,7 @@ private:
 
     void choose_mechanism(time_point now) {
         if (context_.mechanism && (!version(sasl_handshake_api) || !version(sasl_authenticate_api))) {
-            connection.close(errc::protocol_mismatch, "offers no SASL", now, true);
+            connection.close_refused(errc::protocol_mismatch, "offers no SASL", now);
             return;
         }
         ask(sasl_handshake_request{context_.mechanism ? std::string{context_.mechanism->name()} : ""},
@@ -210,22 +216,20 @@ private:
                 on_admitted();
                 return;
             }
-            connection.close(
+            connection.close_refused(
                 errc::protocol_mismatch,
-                "needs SASL: set security.protocol to SASL_PLAINTEXT or SASL_SSL (" + printable(enabled) + ')', now,
-                true);
+                "needs SASL: set security.protocol to SASL_PLAINTEXT or SASL_SSL (" + printable(enabled) + ')', now);
             return;
         }
         if (reply.error == broker_errc::illegal_sasl_state && !was_ready()) {
-            connection.close(errc::protocol_mismatch, "does not use SASL: set security.protocol to PLAINTEXT or SSL",
-                             now, true);
+            connection.close_refused(errc::protocol_mismatch,
+                                     "does not use SASL: set security.protocol to PLAINTEXT or SSL", now);
             return;
         }
         if (reply.error != broker_errc::none) {
-            connection.close(
+            connection.close_refused(
                 reply.error,
-                "answered " + std::string{context_.mechanism->name()} + " with " + describe(reply.error, enabled), now,
-                true);
+                "answered " + std::string{context_.mechanism->name()} + " with " + describe(reply.error, enabled), now);
             return;
         }
         exchange_.reset();
@@ -251,8 +255,8 @@ private:
                     version(sasl_authenticate_api).value_or(0), timing.now(), &session::on_answer);
                 return;
             case sasl_step::kind::failed:
-                connection.close(result.error ? result.error : errc::sasl_no_credentials, ": " + result.text,
-                                 timing.now(), true);
+                connection.close_refused(result.error ? result.error : errc::sasl_no_credentials, ": " + result.text,
+                                         timing.now());
                 return;
             case sasl_step::kind::done: break;
         }
@@ -269,7 +273,7 @@ private:
 
     void on_answer(sasl_authenticate_reply& reply, time_point now) {
         if (reply.error != broker_errc::none) {
-            connection.close(reply.error, "answered with " + describe(reply.error, reply.message), now, true);
+            connection.close_refused(reply.error, "answered with " + describe(reply.error, reply.message), now);
             return;
         }
         answer_ = as_text(reply.token.body);

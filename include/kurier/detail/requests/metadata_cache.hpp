@@ -18,10 +18,10 @@
 
 #include <kurier/cluster.hpp>
 #include <kurier/config_fields.hpp>
-#include <kurier/delivery.hpp>
 #include <kurier/detail/config/address.hpp>
+#include <kurier/detail/requests/cluster_data.hpp>
 #include <kurier/detail/util/backoff.hpp>
-#include <kurier/detail/util/cluster_data.hpp>
+#include <kurier/detail/util/delivery_access.hpp>
 #include <kurier/detail/util/invoke_noexcept.hpp>
 #include <kurier/metadata_query.hpp>
 #include <kurier/time.hpp>
@@ -253,28 +253,30 @@ private:
 
     // What is known may itself have been nonsense, so it is not kept for ever. To believe in fewer partitions moves
     // keys, so that takes longer.
-    void keep_newer(const topic_info& known, topic_info& told, time_point now) {
+    void keep_newer(const topic_info& known, topic_info& described, time_point now) {
         const auto went_back = [](const partition_info& old, const partition_info& given) {
             return old.leader_epoch && given.leader_epoch && given.leader_epoch < old.leader_epoch;
         };
         // A recreated topic starts again, and without ids that is what anything less could mean.
-        const bool comparable = !told.error && told.id == known.id && told.id != decltype(told.id){};
-        const std::size_t common = std::min(known.partitions.size(), told.partitions.size());
+        const bool comparable =
+            !described.error && described.id == known.id && described.id != decltype(described.id){};
+        const std::size_t common = std::min(known.partitions.size(), described.partitions.size());
         bool behind = common < known.partitions.size();
-        for (std::size_t i = 0; i < common; ++i) behind = behind || went_back(known.partitions[i], told.partitions[i]);
+        for (std::size_t i = 0; i < common; ++i)
+            behind = behind || went_back(known.partitions[i], described.partitions[i]);
         if (!comparable || !behind) {
-            contradictions_.erase(told.name);
+            contradictions_.erase(described.name);
             return;
         }
-        contradiction& run = contradictions_.try_emplace(told.name, contradiction{now}).first->second;
+        contradiction& run = contradictions_.try_emplace(described.name, contradiction{now}).first->second;
         const auto lasted = [&](std::chrono::seconds time) { return run.answers >= 4 && now - run.since >= time; };
         ++run.answers;
         requested_ = requested_since_update_ = true;
         for (std::size_t i = 0; i < known.partitions.size(); ++i) {
             if (i >= common) {
-                if (!lasted(std::chrono::seconds{30})) told.partitions.push_back(known.partitions[i]);
-            } else if (went_back(known.partitions[i], told.partitions[i]) && !lasted(std::chrono::seconds{2})) {
-                told.partitions[i] = known.partitions[i];
+                if (!lasted(std::chrono::seconds{30})) described.partitions.push_back(known.partitions[i]);
+            } else if (went_back(known.partitions[i], described.partitions[i]) && !lasted(std::chrono::seconds{2})) {
+                described.partitions[i] = known.partitions[i];
             }
         }
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/assert.hpp>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -46,7 +47,7 @@ public:
         if (refused_ && !needed) return;
         if (asked_at_ != never) {
             if (!timing.reached(asked_at_ + stall_timeout)) return;
-            give_up(timing.now());  // Another broker may be quicker. This answer still counts if it comes first.
+            on_no_answer(timing.now());  // Another broker may be quicker. This answer still counts if it comes first.
         }
         if (!topics_wanted) retries_ = 0;
         const bool update_due = timing.reached(known_.next_update());
@@ -59,7 +60,7 @@ public:
                                  std::max<std::chrono::milliseconds>(settings.rebootstrap_trigger, stall_timeout)))) {
             start_over(timing.now());
         }
-        session* const broker = client_.any_broker(timing, roaming_ ? &last_asked_ : nullptr);
+        session* const broker = client_.any_broker(timing, ask_another_ ? &last_asked_ : nullptr);
         if (broker == nullptr) return;
         // Wanted topics go first, or updates that are always due could keep one from being created.
         std::vector<std::string> wanted = timing.now() >= retry_at_ && !retried_last_ ? wanted_topics() : names{};
@@ -97,9 +98,9 @@ public:
         locked state = shared_.lock();
         state.brokers().update(snapshot, now);
         for (const moved_leader& hint : hints) {
-            const partition_info* told = snapshot.find_partition(hint.topic, hint.partition);
+            const partition_info* described = snapshot.find_partition(hint.topic, hint.partition);
             topic_state* const topic = state.topics().find(hint.topic);
-            if (told != nullptr && topic != nullptr) leader_tracker{state}.on_hint(*topic, *told);
+            if (described != nullptr && topic != nullptr) leader_tracker{state}.on_hint(*topic, *described);
         }
     }
 
@@ -143,8 +144,9 @@ private:
         const topic_info* const info = snapshot.find_topic(*name);
         if (info == nullptr || info->error) return true;
         locked state = shared_.lock();
-        leader_tracker{state}.update_topic(*state.topics().find(*name), *info,
-                                           {.cluster_doubts = state.metadata().cluster_doubts()}, now);
+        topic_state* const topic = state.topics().find(*name);
+        BOOST_ASSERT(topic != nullptr);  // Only this thread erases a topic that is not fresh.
+        leader_tracker{state}.update_topic(*topic, *info, {.cluster_doubts = state.metadata().cluster_doubts()}, now);
         return true;
     }
 
@@ -214,16 +216,16 @@ private:
                 if (reply != nullptr && on_reply(*reply, query, version, source, later)) {
                     if (source.query == last_query_) asked_at_ = never;
                 } else if (source.query == last_query_) {
-                    give_up(later);
+                    on_no_answer(later);
                 }
             });
     }
 
-    void give_up(time_point now) noexcept {
+    void on_no_answer(time_point now) noexcept {
         known_.fail_update(now);
         back_off(now);
         asked_at_ = never;
-        roaming_ = true;
+        ask_another_ = true;
     }
 
     void start_over(time_point now) noexcept {
@@ -251,7 +253,7 @@ private:
         wanted_since_ = never;
         refused_ = false;
         // This broker may be the one that is behind.
-        roaming_ = query.partial ? retries_ > 2 : known_.fruitless_attempts() > 2;
+        ask_another_ = query.partial ? retries_ > 2 : known_.fruitless_attempts() > 2;
         return true;
     }
 
@@ -306,7 +308,7 @@ private:
     std::uint64_t last_query_ = 0;
     std::uint64_t answered_query_ = 0;
     bool retried_last_ = false;  // Though an update was due.
-    bool roaming_ = false;       // The next request goes to another broker than the last.
+    bool ask_another_ = false;   // The next request goes to another broker than the last.
     bool refused_ = false;
 };
 

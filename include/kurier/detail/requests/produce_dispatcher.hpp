@@ -14,8 +14,8 @@
 
 namespace kurier::detail {
 
-/// Sends each broker one request at a time, from its queue. That is drained only when its connection can take the
-/// request, so batches grow while a broker is busy.
+/// Sends each broker at most one request in a poll, from its queue. That is drained only when its connection can take
+/// the request, so batches grow while a broker is busy.
 class produce_dispatcher {
 public:
     produce_dispatcher(shared_state& shared, batch_selector& selector, network_client& client,
@@ -41,7 +41,7 @@ private:
         const bool can_send = open != nullptr && !foreign && open->can_send(timing.now());
         const bool stalled = open != nullptr && open->stalls_at() <= timing.now();
         const bool down = client_.down(broker.node);
-        drained_batches taken{shared_, broker};
+        request_batches taken{shared_, broker};
 
         locked state = shared_.lock();
         leader_tracker{state}.set_slow(broker, stalled || down);
@@ -51,7 +51,7 @@ private:
         const bool producing = !pending_records{state}.empty();
         const bool has_work = broker.held_bytes > 0 && (stalled || !broker.waiting.empty());
         const bool may_have_moved = stalled && has_work && state.brokers().count() > 1;
-        const bool transactions_v1 = state.transactional() && !state.transaction().joins_implicitly();
+        const std::optional<std::int16_t> version = taken.empty() ? std::nullopt : choose_version(state, *open, taken);
         broker_queue* const next = state.brokers().next(&broker);
         state.unlock();
 
@@ -59,34 +59,35 @@ private:
         if (open == nullptr && (has_work || (down && producing && client_.member(broker.node))))
             client_.connect(broker.node, timing);
         if (foreign || may_have_moved) updater_.request_update();
-        if (!taken.empty()) send(*open, broker, std::move(taken), transactions_v1, timing.now());
+        if (version) {
+            send(*open, broker, std::move(taken), *version, timing.now());
+        } else if (!taken.empty()) {
+            refuse(broker, taken.attempts());
+        }
         return next;
     }
 
     // The version tells the broker which transaction protocol is meant, and whether topics go by name or by id.
-    static std::int16_t newest_version(std::span<const attempt> attempts, bool transactions_v1) noexcept {
-        if (transactions_v1) return first_produce_of_transactions_v2 - 1;
+    static std::int16_t newest_version(locked& state, std::span<const attempt> attempts) noexcept {
+        if (state.transactional() && !state.transaction().joins_implicitly())
+            return first_produce_of_transactions_v2 - 1;
         for (const attempt& each : attempts) {
-            if (each.source->partition->topic->id == uuid{}) return first_produce_by_id - 1;
+            if (each.topic_id == uuid{}) return first_produce_by_id - 1;
         }
         return produce_api.max;
     }
 
-    void send(session& open, broker_queue& broker, drained_batches taken, bool transactions_v1, time_point now) {
-        const std::span<const attempt> attempts = taken.attempts();
-        const std::optional<std::int16_t> version =
-            open.version(produce_api, newest_version(attempts, transactions_v1));
-        if (!version) {
-            refuse(broker, attempts);
-            return;
-        }
+    static std::optional<std::int16_t> choose_version(locked& state, const session& open,
+                                                      request_batches& taken) noexcept {
+        const std::optional<std::int16_t> version = open.version(produce_api, newest_version(state, taken.attempts()));
+        for (const attempt& each : taken.attempts()) each.source->sent_by_name = version < first_produce_by_id;
+        return version;
+    }
 
-        for (const attempt& each : attempts) {
-            each.source->sent_by_name = *version < first_produce_by_id;
-            prefetch_first_records(*each.source);
-        }
+    void send(session& open, broker_queue& broker, request_batches taken, std::int16_t version, time_point now) {
+        for (const attempt& each : taken.attempts()) prefetch_first_records(*each.source);
         auto under_way = std::make_shared<produce_exchange>(
-            shared_, updater_, broker, replies_[static_cast<std::size_t>(*version)], std::move(taken), now);
+            shared_, updater_, broker, replies_[static_cast<std::size_t>(version)], std::move(taken), now);
         headers_.resize(under_way->size());
         request_.topics.resize(under_way->groups().size());
         auto header = headers_.begin();
@@ -101,7 +102,7 @@ private:
             }
             ++topic;
         }
-        open.connection.send(request_, *version, under_way, now, shared_.settings().acks != acks::none);
+        open.connection.send(request_, version, under_way, now, shared_.settings().acks != acks::none);
         under_way->on_handed_over();
     }
 
@@ -117,7 +118,7 @@ private:
         broker.busy = false;
         for (const attempt& each : attempts) {
             if (!each.current()) continue;
-            batch_outcomes{state}.take_back(*each.source, false);
+            batch_outcomes{state}.take_back(*each.source, persistence::not_written);
             batch_outcomes{state}.fail(*each.source, why);
         }
     }

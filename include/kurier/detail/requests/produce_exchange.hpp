@@ -19,17 +19,17 @@ namespace kurier::detail {
 
 /// The batches that one request has taken from a broker's queue. It owns a share of each, and of the queue. Whichever
 /// it leaves in flight go back to their queues.
-class drained_batches {
+class request_batches {
 public:
-    drained_batches(shared_state& shared, broker_queue& broker) noexcept : shared_(shared), broker_(broker) {}
-    drained_batches(drained_batches&&) noexcept = default;
-    drained_batches& operator=(drained_batches&&) = delete;
+    request_batches(shared_state& shared, broker_queue& broker) noexcept : shared_(shared), broker_(broker) {}
+    request_batches(request_batches&&) noexcept = default;
+    request_batches& operator=(request_batches&&) = delete;
 
-    ~drained_batches() {
+    ~request_batches() {
         if (empty()) return;
         locked state = shared_.lock();
         for (const attempt& each : attempts_) {
-            if (each.current()) batch_outcomes{state}.take_back(*each.source, handed_over_);
+            if (each.current()) batch_outcomes{state}.take_back(*each.source, persistence_);
             state.batches().release(*each.source);
         }
         --broker_.users;
@@ -37,7 +37,9 @@ public:
     }
 
     void drain(locked& state, batch_selector& selector, time_point now) {
-        selector.drain(state, broker_, request_fill_bytes(state.settings().max_request_bytes), now, attempts_);
+        const std::size_t max_bytes = request_fill_bytes(state.settings().max_request_bytes);
+        selector.find_ready(state, broker_, max_bytes, now);
+        selector.take_found(state, broker_, max_bytes, now, attempts_);
         if (!empty()) ++broker_.users;
     }
 
@@ -45,19 +47,19 @@ public:
     std::span<attempt> attempts() noexcept { return attempts_; }
 
     /// The network has them, so from now on they may be written.
-    void on_handed_over() noexcept { handed_over_ = true; }
+    void on_handed_over() noexcept { persistence_ = persistence::possibly_written; }
 
 private:
     shared_state& shared_;
     broker_queue& broker_;
     std::vector<attempt> attempts_;
-    bool handed_over_ = false;
+    persistence persistence_ = persistence::not_written;
 };
 
 /// A Produce request under way. It keeps its batches until the reply has come and the write has ended.
 class produce_exchange final : public exchange {
 public:
-    /// One topic's attempts. Its id is kept here, as the metadata may change before the reply.
+    /// One topic's attempts.
     struct group {
         std::string_view name;
         uuid id;
@@ -65,7 +67,7 @@ public:
     };
 
     produce_exchange(shared_state& shared, metadata_updater& updater, broker_queue& broker, produce_reply& scratch,
-                     drained_batches taken, time_point now)
+                     request_batches taken, time_point now)
         : shared_(shared), updater_(updater), broker_(broker), reply_(scratch), taken_(std::move(taken)), sent_(now) {
         std::ranges::sort(attempts_, [](const attempt& a, const attempt& b) {
             return in_name_order(*a.source->partition, *b.source->partition);
@@ -75,7 +77,7 @@ public:
             partitions_.push_back(each.source->partition);
             const topic_state& topic = *each.source->partition->topic;
             if (groups_.empty() || groups_.back().name.data() != topic.name.data())
-                groups_.push_back({topic.name, topic.id, {&each, 0}});
+                groups_.push_back({topic.name, each.topic_id, {&each, 0}});
             groups_.back().attempts = {groups_.back().attempts.data(), &each + 1};
         }
     }
@@ -90,7 +92,7 @@ public:
 
     std::optional<std::int32_t> on_reply(byte_span body, std::int16_t version, time_point now) override {
         if (shared_.settings().acks == acks::none) {
-            settle_rest([&](batch_outcomes& outcomes, batch& sent) {
+            for_each_in_flight([&](batch_outcomes& outcomes, batch& sent) {
                 outcomes.succeed(sent, {{}, persistence::possibly_written}, now);
             });
             return 0;
@@ -104,7 +106,7 @@ public:
             locked state = shared_.lock();
             prefetch_queues(partitions_);
             for (std::size_t i = 0; i < reply_.topics.size(); ++i)
-                answered += settle_topic(state, i, version, hints, now);
+                answered += read_topic(state, i, version, hints, now);
             const auto latency = std::chrono::duration_cast<std::chrono::microseconds>(now - sent_);
             state.traffic().count_reply(broker_, latency, std::chrono::milliseconds{std::max(reply_.throttle_ms, 0)});
             state.causes().resolve(broker_.last_error);
@@ -118,33 +120,35 @@ public:
     }
 
     void on_failure(const failure& why, time_point now) noexcept override {
-        settle_rest([&](batch_outcomes& outcomes, batch& sent) { outcomes.retry(sent, why, true, now); });
+        for_each_in_flight([&](batch_outcomes& outcomes, batch& sent) {
+            outcomes.retry(sent, why, persistence::possibly_written, now);
+        });
     }
 
 private:
-    template <class Settle>
-    void settle_rest(Settle settle) noexcept {
+    template <class Decide>
+    void for_each_in_flight(Decide decide) noexcept {
         locked state = shared_.lock();
         batch_outcomes outcomes{state};
         for (const attempt& each : attempts_) {
-            if (each.current()) settle(outcomes, *each.source);
+            if (each.current()) decide(outcomes, *each.source);
         }
     }
 
-    std::size_t settle_topic(locked& state, std::size_t position, std::int16_t version,
-                             std::vector<metadata_updater::moved_leader>& hints, time_point now) {
-        const produce_reply_topic& told = reply_.topics[position];
+    std::size_t read_topic(locked& state, std::size_t position, std::int16_t version,
+                           std::vector<metadata_updater::moved_leader>& hints, time_point now) {
+        const produce_reply_topic& described = reply_.topics[position];
         const auto matches = [&](const group& each) {
-            return version >= first_produce_by_id ? each.id == told.id : each.name == told.name;
+            return version >= first_produce_by_id ? each.id == described.id : each.name == described.name;
         };
         const bool in_place = position < groups_.size() && matches(groups_[position]);
         const auto topic =
             in_place ? groups_.begin() + static_cast<std::ptrdiff_t>(position) : std::ranges::find_if(groups_, matches);
         if (topic == groups_.end()) return 0;
 
-        std::size_t settled = 0;
+        std::size_t answered = 0;
         const auto index_of = [](const attempt& each) { return each.source->partition->index; };
-        for (const produce_reply_partition& result : told.partitions) {
+        for (const produce_reply_partition& result : described.partitions) {
             const auto sent = std::ranges::lower_bound(topic->attempts, result.index, {}, index_of);
             if (sent == topic->attempts.end() || index_of(*sent) != result.index) continue;
             // News of a topic that has been created anew since would be about the old one.
@@ -155,16 +159,16 @@ private:
             if (result.current_leader && same_topic)
                 hints.push_back({topic->name, result.index, *result.current_leader});
             reply_handler{state}.on_reply(*sent->source, result, broker_.node, now);
-            ++settled;
+            ++answered;
         }
-        return settled;
+        return answered;
     }
 
     shared_state& shared_;
     metadata_updater& updater_;
     broker_queue& broker_;
     produce_reply& reply_;
-    drained_batches taken_;
+    request_batches taken_;
     const std::span<attempt> attempts_ = taken_.attempts();
     std::vector<partition_state*> partitions_;
     std::vector<group> groups_;

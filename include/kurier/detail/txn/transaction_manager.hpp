@@ -5,14 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <type_traits>
 
 #include <kurier/detail/delivery/pending_records.hpp>
 #include <kurier/detail/net/network_client.hpp>
 #include <kurier/detail/txn/coordinator_messages.hpp>
-#include <kurier/detail/txn/refusal_meaning.hpp>
+#include <kurier/detail/txn/coordinator_refusal.hpp>
 #include <kurier/detail/txn/transaction_state.hpp>
 
 namespace kurier::detail {
@@ -59,7 +58,7 @@ private:
         locked state = shared_.lock();
         transaction_state& transaction = transaction_of(state);
         if (state.status().fatal()) return step::none;
-        if (transaction.take_purge()) fail_unsent(state);
+        if (transaction.take_unsent_to_fail()) fail_unsent(state);
         if (busy_) return step::none;
         if (transaction.take_suspicion()) leave_old_cluster(state);
 
@@ -68,7 +67,7 @@ private:
             use_group(transaction.next_offsets().group.group_id);
         if (next != step::end) return next;
         if (!pending_records{state}.empty()) return step::none;
-        if (transaction.committing() && !transaction.end_sent() && !logs_stand(state)) return step::none;
+        if (transaction.committing() && !transaction.end_sent() && !logs_are_intact(state)) return step::none;
         if (transaction.may_have_started()) return step::end;
         finish(state);
         return step::none;
@@ -107,7 +106,7 @@ private:
     }
 
     // A commit waits until nothing suggests that a log which the transaction wrote to has lost records, or is gone.
-    bool logs_stand(locked& state) noexcept {
+    bool logs_are_intact(locked& state) noexcept {
         constexpr std::uint32_t surely_missing = 3;
         metadata_status& metadata = state.metadata();
         bool in_doubt = false;
@@ -172,7 +171,7 @@ private:
 
     void on_initialized(locked& state, producer_identity identity) {
         if (!identity.valid()) {
-            stop(state, because(errc::malformed_reply, "the transaction coordinator gave no producer id"));
+            stop_producer(state, because(errc::malformed_reply, "the transaction coordinator gave no producer id"));
             return;
         }
         // A new cluster may give the very id and epoch that a partition has counted under.
@@ -190,11 +189,11 @@ private:
 
     void add_partitions(session& broker, time_point now) {
         locked state = shared_.lock();
-        const std::span partitions = transaction_of(state).partitions_to_join();
-        state.unlock();  // Only this thread changes them.
-        ask<add_partitions_to_txn_reply>(
-            broker, step::add_partitions, add_partitions_request(id(), identity_, partitions), INT16_MAX, now,
-            [count = partitions.size()](locked& later, const auto&) { on_partitions_added(later, count); });
+        const std::size_t count = transaction_of(state).partitions_to_join().size();
+        const auto request = add_partitions_request(id(), identity_, transaction_of(state).partitions_to_join());
+        state.unlock();
+        ask<add_partitions_to_txn_reply>(broker, step::add_partitions, request, INT16_MAX, now,
+                                         [count](locked& later, const auto&) { on_partitions_added(later, count); });
     }
 
     static void on_partitions_added(locked& state, std::size_t count) noexcept {
@@ -227,9 +226,9 @@ private:
         }
         transaction_of(state).on_offsets_sent();
         const std::int16_t newest = newest_version(state);
+        const auto request = commit_offsets_request(id(), identity_, next.group, next.offsets);
         state.unlock();
-        ask<txn_offset_commit_reply>(broker, step::commit_offsets,
-                                     commit_offsets_request(id(), identity_, next.group, next.offsets), newest, now,
+        ask<txn_offset_commit_reply>(broker, step::commit_offsets, request, newest, now,
                                      [](locked& later, const auto&) { transaction_of(later).on_offsets_committed(); });
     }
 
@@ -264,7 +263,8 @@ private:
         const std::optional<std::int16_t> version = broker.version(Request::kind, newest);
         if (!version) {
             locked state = shared_.lock();
-            stop(state, because(errc::unsupported_broker, source + " offers no version of " + name + " that fits"));
+            stop_producer(state,
+                          because(errc::unsupported_broker, source + " offers no version of " + name + " that fits"));
             return;
         }
         broker.connection.ask<Reply>(
@@ -284,7 +284,7 @@ private:
                     try_again(purpose, error, later);
                     return;
                 }
-                on_refused(state, purpose, error, why);
+                if (apply_refusal(state, purpose, error, why, may_have_been_wiped(state))) finish(state);
             });
         busy_ = true;
     }
@@ -312,55 +312,11 @@ private:
             backoff{first, settings.retry_backoff_max}.after_failures(now, ++failures_, client_.context().random);
     }
 
-    void on_refused(locked& state, step purpose, broker_errc error, const failure& why) {
-        transaction_state& transaction = transaction_of(state);
-        const auto fail = [&](error_code as, const char* guess) {
-            state.status().fail_transaction(because(as, why.words() + guess));
-        };
-        switch (meaning_of(error, purpose, transaction, may_have_been_wiped(state))) {
-            case refusal_meaning::maybe_timed_out:
-                fail(errc::transaction_failed, ": the transaction may have timed out");
-                break;
-            case refusal_meaning::fenced:
-                stop(state, because(broker_errc::producer_fenced,
-                                    why.words() +
-                                        ": another producer has this transactional.id, or the transaction timed out"));
-                break;
-            case refusal_meaning::denied: transaction.on_init_refused(why); break;
-            case refusal_meaning::new_cluster:
-                transaction.request_new_epoch();
-                transaction.on_end_refused();
-                if (purpose == step::end && transaction.aborting()) {
-                    finish(state);
-                    return;
-                }
-                fail(errc::transaction_failed, ": the cluster may be a new one");
-                break;
-            case refusal_meaning::never_started: finish(state); break;
-            case refusal_meaning::timed_out:
-                transaction.on_end_refused();
-                fail(error, ": the transaction timed out");
-                break;
-            case refusal_meaning::abortable:
-                if (purpose == step::end) transaction.on_end_refused();
-                if (error == broker_errc::unknown_producer_id) transaction.request_new_epoch();
-                state.status().fail_transaction(why);
-                break;
-            case refusal_meaning::fatal: stop(state, why); break;
-        }
-    }
-
     // A coordinator that does not know our id has let it expire, which is final, or is of a new cluster. To start anew
     // is safe if the request for that cannot fence a successor, and no commit may have gone through.
     bool may_have_been_wiped(locked& state) const noexcept {
         return state.metadata().cluster_doubts() != doubts_at_adoption_ && init_checks_id_ &&
                !transaction_of(state).may_have_committed();
-    }
-
-    static void stop(locked& state, const failure& why) noexcept {
-        state.status().note_cluster_error(why.cause);
-        state.outbox().log(log_level::error, "transactions", why.cause);
-        state.status().stop({remedy_for(why.error) == remedy::give_up ? why.error : errc::producer_failed, why.cause});
     }
 
     shared_state& shared_;

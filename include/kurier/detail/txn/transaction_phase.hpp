@@ -32,14 +32,17 @@ enum class transaction_event : std::uint8_t {
     ended
 };
 
-/// The phase after an event, or nothing if the event is not allowed.
-constexpr std::optional<transaction_phase> next_phase(transaction_phase from, transaction_event event) noexcept {
+/// The phase after an event, or nothing if the event is not allowed. A transaction is `decided` once an EndTxn has been
+/// sent, or it has ended without one.
+constexpr std::optional<transaction_phase> next_phase(transaction_phase from, transaction_event event,
+                                                      bool decided) noexcept {
     using enum transaction_phase;
     using enum transaction_event;
     struct legal_move {
         transaction_phase from;
         transaction_event event;
         transaction_phase to;
+        bool only_undecided = false;
     };
     constexpr std::array<legal_move, 13> legal_moves{{
         {uninitialized, init, initializing},
@@ -51,13 +54,13 @@ constexpr std::optional<transaction_phase> next_phase(transaction_phase from, tr
         {open, abort, aborting},
         {committing, commit, committing},
         {committing, commit_failed, open},  // With its failure, so that it can only be aborted.
-        {committing, abort, aborting},      // Only until an EndTxn has been sent.
+        {.from = committing, .event = abort, .to = aborting, .only_undecided = true},
         {committing, ended, ready},
         {aborting, abort, aborting},
         {aborting, ended, ready},
     }};
     for (const legal_move& each : legal_moves) {
-        if (each.from == from && each.event == event) return each.to;
+        if (each.from == from && each.event == event && !(each.only_undecided && decided)) return each.to;
     }
     return std::nullopt;
 }

@@ -35,7 +35,7 @@ public:
     using phase = transaction_phase;
     using event = transaction_event;
     using step = transaction_step;
-    using verdict = std::optional<failure>;  ///< Nothing while a call goes on.
+    using call_result = std::optional<failure>;  ///< Nothing while a call goes on.
 
     explicit transaction_state(bool transactional) noexcept
         : phase_(transactional ? phase::uninitialized : phase::not_transactional) {}
@@ -44,14 +44,13 @@ public:
 
     /// `init`, `begin`, `commit` or `abort`. Returns why not, if it is not allowed now.
     error_code call(event made) noexcept {
-        const bool too_late = made == event::abort && phase_ == phase::committing && (finished_ || end_sent_);
-        if (too_late || !next_phase(phase_, made)) return not_allowed_in(phase_);
+        if (!phase_after(made)) return not_allowed_in(phase_);
         move(made);
         if (made == event::begin) ++begun_;
         return {};
     }
 
-    /// Returns a ticket for `offsets_verdict`.
+    /// Returns a ticket for `offsets_result`.
     std::uint64_t add_offsets(group_offsets added) {
         offsets_.push_back(std::move(added));
         return offsets_done_ + offsets_.size();
@@ -68,23 +67,23 @@ public:
 
     // When their calls end.
 
-    verdict init_verdict() const noexcept { return finished_ ? verdict{failed_} : std::nullopt; }
-    verdict abort_verdict() const noexcept { return success_if(finished_); }
+    call_result init_result() const noexcept { return finished_ ? call_result{failed_} : std::nullopt; }
+    call_result abort_result() const noexcept { return success_if(finished_); }
 
-    verdict offsets_verdict(std::uint64_t ticket) const noexcept {
+    call_result offsets_result(std::uint64_t ticket) const noexcept {
         if (failed_.error == errc::unsupported_broker) return failed_;
         if (failed_) return abortable_failure();
         if (phase_ == phase::aborting) return failure{errc::transaction_aborting};
         return success_if(ticket <= offsets_done_);
     }
 
-    verdict commit_verdict() const noexcept {
+    call_result commit_result() const noexcept {
         if (!committing()) return failure{not_allowed_in(phase_)};
         return failed_ ? abortable_failure() : success_if(finished_);
     }
 
     /// The caller of `init`, `commit` or `abort` is given its result. Of several with the same, the first counts.
-    void on_told(event made, error_code result) noexcept {
+    void on_returned(event made, error_code result) noexcept {
         if (made == event::init) {
             if (phase_ != phase::initializing || !finished_ || result != failed_.error) return;
             restart(result ? event::init_failed : event::init_succeeded);
@@ -159,11 +158,13 @@ public:
 
     std::span<const topic_partition> partitions_to_join() const noexcept { return to_join_; }
 
-    /// Callers only add more, which moves none, so the manager may read it outside the lock.
-    const group_offsets& next_offsets() const noexcept { return offsets_.front(); }
+    const group_offsets& next_offsets() const noexcept {
+        BOOST_ASSERT(!offsets_.empty());
+        return offsets_.front();
+    }
 
     /// True once, when a transaction can no longer commit: its records that were not sent yet have to fail.
-    bool take_purge() noexcept { return active() && cannot_commit() && !std::exchange(purged_, true); }
+    bool take_unsent_to_fail() noexcept { return active() && cannot_commit() && !std::exchange(unsent_failed_, true); }
 
     bool take_suspicion() noexcept { return std::exchange(suspects_new_cluster_, false); }
 
@@ -196,6 +197,7 @@ public:
     void on_offsets_sent() noexcept { started_ = true; }
 
     void on_offsets_committed() noexcept {
+        BOOST_ASSERT(!offsets_.empty());
         offsets_.pop_front();
         ++offsets_done_;
     }
@@ -232,21 +234,25 @@ public:
         to_join_.clear();
         offsets_done_ += offsets_.size();
         offsets_.clear();
-        started_ = purged_ = join_in_doubt_ = end_in_doubt_ = false;
+        started_ = unsent_failed_ = join_in_doubt_ = end_in_doubt_ = false;
         finished_ = true;
         return needs_epoch_;
     }
 
 private:
-    static verdict success_if(bool over) noexcept { return over ? verdict{std::in_place} : std::nullopt; }
+    static call_result success_if(bool over) noexcept { return over ? call_result{std::in_place} : std::nullopt; }
 
     failure abortable_failure() const noexcept {
         const bool abortable = remedy_for(failed_.error) == remedy::abort;
         return {abortable ? failed_.error : errc::transaction_failed, failed_.cause};
     }
 
+    std::optional<phase> phase_after(event happened) const noexcept {
+        return next_phase(phase_, happened, end_sent_ || finished_);
+    }
+
     void move(event happened) noexcept {
-        const std::optional<phase> next = next_phase(phase_, happened);
+        const std::optional<phase> next = phase_after(happened);
         BOOST_ASSERT(next.has_value());
         phase_ = next.value_or(phase_);
     }
@@ -268,7 +274,7 @@ private:
     std::deque<group_offsets> offsets_;
     std::uint64_t offsets_done_ = 0;
     bool started_ = false;
-    bool purged_ = false;
+    bool unsent_failed_ = false;
     bool join_in_doubt_ = false;
     bool end_sent_ = false;
     bool end_in_doubt_ = false;

@@ -4,19 +4,16 @@
 
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <exception>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include <kurier/delivery.hpp>
+#include <kurier/detail/util/delivery_access.hpp>
 #include <kurier/detail/util/invoke_noexcept.hpp>
 #include <kurier/error.hpp>
 
 namespace kurier::detail {
-
-inline constexpr std::size_t longest_topic_name = 249;
 
 /// What `words()` returns, or null if that takes memory that there is not.
 template <std::invocable Words>
@@ -66,13 +63,6 @@ inline shared_text text_of(const char* who, const std::exception_ptr& thrown) no
             return std::string{who} + " threw something that is no std::exception";
         }
     });
-}
-
-/// The outcome of a record that has no batch to tell it.
-inline delivery lone_delivery(const failure& why, std::string_view topic, std::int32_t partition,
-                              persistence state = persistence::not_written) noexcept {
-    return delivery_access::make(text_of([&] { return std::string{topic.substr(0, longest_topic_name + 1)}; }),
-                                 partition, state, why.cause ? why.cause : text_of([&] { return why.words(); }));
 }
 
 }  // namespace kurier::detail

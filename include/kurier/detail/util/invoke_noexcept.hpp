@@ -4,7 +4,7 @@
 
 namespace kurier::detail {
 
-/// Runs a user's code, which must not throw across the event loop. False if it threw.
+/// Runs a user's code, or ours that allocates, where nothing may be thrown. False if it threw.
 template <class Work>
 bool invoke_noexcept(Work&& work) noexcept {
     try {

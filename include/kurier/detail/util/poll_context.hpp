@@ -20,9 +20,14 @@ public:
 
     void wake_by(time_point when) noexcept { next_poll_ = std::min(next_poll_, when); }
 
-    /// If that time has not come, a poll is planned for it.
-    bool reached(time_point when) noexcept {
+    /// Plans a poll for a time, unless that has come.
+    void wake_at(time_point when) noexcept {
         if (when > now()) wake_by(when);
+    }
+
+    /// Whether that time has come. If not, a poll is planned for it.
+    [[nodiscard]] bool reached(time_point when) noexcept {
+        wake_at(when);
         return when <= now();
     }
 

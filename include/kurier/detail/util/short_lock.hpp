@@ -15,9 +15,9 @@ public:
         if (held_.exchange(true, std::memory_order_acquire)) wait(true);
     }
 
-    /// For senders, who let a waiting `lock()` go first. Threads that take turns record by record pull every cache line
-    /// back and forth and together do less than one alone, so when they keep colliding, all but one step aside for a
-    /// moment.
+    /// For sending threads, who let a waiting `lock()` go first. Threads that take turns record by record pull every
+    /// cache line back and forth and together do less than one alone, so when they keep colliding, all but one step
+    /// aside for a moment.
     [[gnu::always_inline]] void lock_politely() noexcept {
         if (wanted()) [[unlikely]]
             give_way();
@@ -49,8 +49,8 @@ private:
 #endif
     }
 
-    // A busy sender frees the lock too briefly for another core to see. The wait is bounded, since the thread that
-    // wants the lock may not be running.
+    // A busy sending thread frees the lock too briefly for another core to see. The wait is bounded, since the thread
+    // that wants the lock may not be running.
     [[gnu::noinline]] void give_way() noexcept {
         for (int spin = 0; wanted(); ++spin) {
             if (spin == spins) {

@@ -2,11 +2,20 @@
 
 // The messages that carry record batches and their outcomes.
 
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include <kurier/broker_errc.hpp>
 #include <kurier/detail/wire/api.hpp>
 #include <kurier/detail/wire/metadata_messages.hpp>
 
 namespace kurier::detail {
+
+/// How many of a producer's batches a broker remembers in a partition. It could not tell more from new ones.
+inline constexpr std::size_t remembered_batches = 5;
 
 struct produce_request_partition {
     std::int32_t index = 0;

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include <kurier/detail/util/hashes.hpp>
+#include <kurier/detail/wire/hashes.hpp>
 #include <kurier/detail/wire/session_messages.hpp>
 #include <kurier/testing/detail/partition_log.hpp>
 #include <kurier/testing/mock_types.hpp>

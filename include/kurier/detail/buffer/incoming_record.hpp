@@ -16,7 +16,7 @@
 namespace kurier::detail {
 
 /// A record off the fast path: serialized, and with its callback erased.
-struct pending_record {
+struct incoming_record {
     record_payload fields{std::nullopt, std::nullopt, {}};
     byte_span encoded{};  ///< If not empty, the payload, of which `fields` has only key and value.
     std::size_t payload_bytes = 0;
@@ -46,9 +46,9 @@ struct pending_record {
 
 /// A send that the fast path could not finish. Whoever is given it has the lock.
 struct slow_append {
-    sender_lock lock;
+    append_lock lock;
     std::string_view topic;
-    pending_record& record;
+    incoming_record& record;
     time_point now;
 };
 

@@ -7,18 +7,18 @@
 
 namespace kurier::detail {
 
-/// Decides when a thread with nothing to do polls for a moment instead of sleeping. Waking an idle core can take
+/// Decides when a thread with nothing to do spins for a moment instead of sleeping. Waking an idle core can take
 /// longer than a round trip to a nearby broker.
-class polling {
+class spin_plan {
 public:
-    /// It pays only if the sleep was about as short as the polling would have been.
+    /// It pays only if the sleep was about as short as the spinning would have been.
     void on_woken(time_point slept_at, time_point now) noexcept {
         until_ = now - slept_at <= 2 * window && now >= barred_until_ ? now + window : now;
     }
 
     void on_work(time_point now) noexcept { until_ = now + window; }
 
-    /// A thread that yields to a busy one waits out its time slice, which one that is woken does not. So polling then
+    /// A thread that yields to a busy one waits out its time slice, which one that is woken does not. So spinning then
     /// stops for a hundred times as long.
     void on_yielded(time_point since, time_point now) noexcept {
         const time_point::duration lost = std::min<time_point::duration>(now - since, std::chrono::milliseconds{100});

@@ -15,7 +15,7 @@
 #include <type_traits>
 #include <utility>
 
-#include <kurier/detail/asio/pending_operation.hpp>
+#include <kurier/detail/asio/async_operation.hpp>
 
 namespace kurier::detail {
 
@@ -33,14 +33,14 @@ auto work_on(const Executor& executor) {
     }
 }
 
-/// A `pending_operation` with its handler, which it runs on the handler's executor.
+/// A `async_operation` with its handler, which it runs on the handler's executor.
 template <class Handler, class... Results>
-class pending_handler final : public pending_operation<Results...> {
+class handler_operation final : public async_operation<Results...> {
 public:
-    static std::shared_ptr<pending_operation<Results...>> make(Handler handler, const asio::any_io_executor& producers,
-                                                               std::weak_ptr<handler_queue> queue) {
+    static std::shared_ptr<async_operation<Results...>> make(Handler handler, const asio::any_io_executor& producers,
+                                                             std::weak_ptr<handler_queue> queue) {
         auto slot = asio::get_associated_cancellation_slot(handler);
-        auto made = std::make_shared<pending_handler>(std::move(handler), producers, std::move(queue));
+        auto made = std::make_shared<handler_operation>(std::move(handler), producers, std::move(queue));
         if (slot.is_connected()) {
             made->allow_cancelling();
             slot.assign([weak = std::weak_ptr{made}](asio::cancellation_type type) {
@@ -50,8 +50,8 @@ public:
         return made;
     }
 
-    pending_handler(Handler handler, const asio::any_io_executor& producers, std::weak_ptr<handler_queue> queue)
-        : pending_operation<Results...>(std::move(queue)),
+    handler_operation(Handler handler, const asio::any_io_executor& producers, std::weak_ptr<handler_queue> queue)
+        : async_operation<Results...>(std::move(queue)),
           executor_(asio::get_associated_executor(handler, producers)),
           work_(work_on(*executor_)),
           handler_(std::move(handler)) {
@@ -64,7 +64,7 @@ public:
             return true;
         }
         try {
-            const auto self = std::static_pointer_cast<pending_handler>(this->shared_from_this());
+            const auto self = std::static_pointer_cast<handler_operation>(this->shared_from_this());
             asio::dispatch(executor{*executor_},
                            asio::bind_allocator(asio::get_associated_allocator(*handler_), [self] { self->invoke(); }));
             return true;

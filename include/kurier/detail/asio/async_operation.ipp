@@ -4,8 +4,8 @@
 
 #include <thread>
 
+#include <kurier/detail/asio/async_operation.hpp>
 #include <kurier/detail/asio/handler_queue.hpp>
-#include <kurier/detail/asio/pending_operation.hpp>
 
 namespace kurier::detail {
 

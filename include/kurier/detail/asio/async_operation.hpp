@@ -59,7 +59,7 @@ private:
 
 /// The same with its `Results`, which follow the error code.
 template <class... Results>
-class pending_operation : public any_operation {
+class async_operation : public any_operation {
 public:
     using any_operation::any_operation;
 

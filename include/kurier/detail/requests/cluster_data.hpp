@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <kurier/detail/util/topic_index.hpp>
+#include <kurier/detail/requests/topic_index.hpp>
 #include <kurier/node.hpp>
 #include <kurier/topic_info.hpp>
 

@@ -27,7 +27,7 @@ public:
 
     void note(noted_error& where, shared_text text) noexcept {
         newest_ = where = {std::move(text), newest_.order + 1};
-        if (now_ >= told_until_) told_.reset();
+        if (now_ >= kept_until_) of_last_call_.reset();
     }
 
     void resolve(noted_error& where) noexcept {
@@ -40,8 +40,8 @@ public:
 
     /// A caller gets an error. For a moment, in which it may ask, no other error takes the place of its cause.
     void on_call_failed(shared_text cause) noexcept {
-        told_ = std::move(cause);
-        told_until_ = after(now_, moment);
+        of_last_call_ = std::move(cause);
+        kept_until_ = after(now_, moment);
     }
 
     void on_call_ended(const failure& result) noexcept {
@@ -49,12 +49,12 @@ public:
             on_call_failed(result.cause);
             return;
         }
-        told_.reset();
+        of_last_call_.reset();
         resolve(of_records_);
     }
 
     /// A thread is given a result, or begins a call. Other threads' calls do not change what it hears then.
-    void tell(const failure& result, std::thread::id thread = std::this_thread::get_id()) noexcept {
+    void set_for_thread(const failure& result, std::thread::id thread = std::this_thread::get_id()) noexcept {
         auto* own = std::ranges::find(threads_, thread, &thread_cause::thread);
         if (own == threads_.end() && !result) return;
         if (own == threads_.end()) own = std::ranges::min_element(threads_, {}, &thread_cause::until);
@@ -63,9 +63,9 @@ public:
 
     const shared_text& newest() const noexcept { return newest_.text; }
 
-    std::optional<shared_text> told() const noexcept {
+    std::optional<shared_text> of_last_call() const noexcept {
         const auto* own = std::ranges::find(threads_, std::this_thread::get_id(), &thread_cause::thread);
-        return own != threads_.end() && now_ < own->until ? own->cause : told_;
+        return own != threads_.end() && now_ < own->until ? own->cause : of_last_call_;
     }
 
 private:
@@ -80,8 +80,8 @@ private:
     std::array<thread_cause, 32> threads_{};
     noted_error newest_;
     noted_error of_records_;
-    std::optional<shared_text> told_;
-    time_point told_until_ = at_once;
+    std::optional<shared_text> of_last_call_;
+    time_point kept_until_ = at_once;
     time_point now_{};
 };
 

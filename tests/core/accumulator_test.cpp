@@ -315,6 +315,20 @@ TEST_CASE("keyless records fill one batch at a time, evenly, and avoid partition
     CHECK(bench.records.stats().traffic.mean_batch_bytes() > 1800);
 }
 
+TEST_CASE("keyless records that leave one by one stay with a partition for 16 KiB") {
+    workbench bench;
+    bench.records.update({two_nodes(), {topic_led_by("t", {0, 0, 0}, 1)}}, start.steady);
+    std::vector<std::int32_t> partitions;
+    for (std::int64_t offset = 0; offset < 18; ++offset) {
+        REQUIRE_FALSE(bench.append({.topic = "t", .value = std::string(1000, 'x')}));
+        const drained_batch sent = bench.drain_one();
+        partitions.push_back(sent.partition());
+        bench.acknowledge(sent, offset);
+    }
+    CHECK(std::ranges::count(partitions, partitions.front()) == 17);
+    CHECK(partitions.back() != partitions.front());
+}
+
 TEST_CASE("an idle partition holds a few hundred bytes, not a whole batch") {
     workbench bench;
     bench.records.update({two_nodes(), {topic_led_by("wide", std::vector<std::int32_t>(1000, 0))}}, start.steady);

@@ -120,8 +120,8 @@ public:
 
     void request_poll(time_point when = at_once) noexcept { polls().request_poll(when); }
 
-    /// Long work calls this between its steps, each about the work of one partition. Now and then it lets other threads
-    /// have the lock, so records and calls may have come by the time it returns.
+    /// Long work calls this between its steps, each about the work of one partition or record. Now and then it lets
+    /// other threads have the lock, so records and calls may have come by the time it returns.
     void pause_after(std::size_t steps) noexcept {
         constexpr std::size_t most_in_a_row = 1000;
         steps_ += steps;

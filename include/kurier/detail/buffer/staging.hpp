@@ -26,30 +26,38 @@ public:
         topic.update_direct();
     }
 
-    /// `move_on` for each topic that has both metadata and staged records. True when none is left.
+    /// Moves the records of each topic that has metadata, while there is room. True when none are left. It is for the
+    /// I/O
+    /// side, and pauses between records.
     bool move_on_all() noexcept {
         topic_table::unstaging_list& topics = state_.topics().unstaging();
         for (auto next = topics.begin(); next != topics.end();) {
             topic_state& topic = *next++;
-            if (move_on(topic)) topic.unstaging.unlink();
+            if (move_on(topic, [this] { state_.pause_after(1); })) topic.unstaging.unlink();
         }
         return topics.empty();
     }
 
-    /// Moves records while there is room. True when none are left.
+    /// The same for a send's topic, which cannot pause: its record has been checked, and must follow these.
     bool move_on(topic_state& topic) noexcept {
+        return move_on(topic, [] {});
+    }
+
+private:
+    template <class AfterEach>
+    bool move_on(topic_state& topic, AfterEach after_each) noexcept {
         state_.batches().seal(topic.staging);
         while (!topic.staging.queue.empty()) {
             if (topic.staging.first_is_done() || !move_first(topic, *topic.staging.queue.front())) {
                 state_.brokers().skip_linger();
                 return false;
             }
+            after_each();
         }
         topic.update_direct();
         return true;
     }
 
-private:
     bool move_first(topic_state& topic, batch& staged) noexcept {
         byte_reader in{staged.bytes().subspan(topic.unstaged_bytes)};
         const callback_run& run = staged.first_callback.run();

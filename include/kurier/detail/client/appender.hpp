@@ -171,6 +171,7 @@ private:
             return false;
 
         std::int32_t index = given.partition.value_or(any_partition);
+        bool sticks = false;
         if (index == any_partition) {
             answer.asked = true;
             try {
@@ -179,10 +180,8 @@ private:
                 answer.thrown = std::current_exception();
                 return false;
             }
-            if (index == any_partition) {
-                index = topic->sticky;
-                topic->sticky_bytes += payload_bytes;
-            }
+            sticks = index == any_partition;
+            if (sticks) index = topic->sticky;
         }
         if (static_cast<std::uint32_t>(index) >= topic->direct_count || time < 0) [[unlikely]]
             return false;
@@ -191,10 +190,13 @@ private:
         if (open == nullptr) [[unlikely]]
             return false;
         try {
-            return open->try_append(payload, payload_bytes, time, callback);
+            if (!open->try_append(payload, payload_bytes, time, callback)) [[unlikely]]
+                return false;
         } catch (...) {  // Copying the callback threw. The slow path tries again, and makes an error of it.
             return false;
         }
+        if (sticks) topic->sticky_bytes += payload_bytes;
+        return true;
     }
 
     template <class Clock, class SlowPath>

@@ -88,10 +88,8 @@ public:
     }
 
     /// Waits for room, up to max.block.ms, and then for the outcome: `void(error_code, delivery)`. The record's bytes
-    /// are
-    /// borrowed until the operation has started, which with `deferred` is after this returns. While it waits for room,
-    /// it keeps a copy on the heap, outside buffer.memory. Cancelled then, the record is taken back; later it goes on,
-    /// and the handler hears `possibly_written`.
+    /// are borrowed until then. While it waits for room, it keeps a copy on the heap, outside buffer.memory. Cancelled
+    /// then, the record is taken back; later it goes on, and the handler hears `possibly_written`.
     template <detail::token_for<delivery> Token = deferred>
     auto async_send(const record_type& given, Token&& token = {}) {
         return core_.async_send(given, std::forward<Token>(token));
@@ -235,7 +233,7 @@ public:
     /// producer. Not for a forked child.
     kurier::metadata& metadata() const noexcept { return core_.metadata(); }
 
-    /// A snapshot, at once.
+    /// A snapshot, at once. With thousands of partitions, its topics may be a moment older than its totals.
     producer_stats stats() const { return core_.stats(); }
 
     /// Why the last call that failed did so, in words, and empty if its error says all. A thread that has just been

@@ -123,7 +123,7 @@ public:
     header_span& operator=(Temporary&&) = delete;  // The span would dangle: keep the headers in a variable.
 
     template <class = void>
-    header_span& operator=(std::initializer_list<header>) = delete;  // As above.
+    header_span& operator=(std::initializer_list<header>&&) = delete;  // As above.
 
     /// `= {}` leaves no headers.
     constexpr header_span& operator=(std::initializer_list<detail::no_element> /*empty*/) noexcept {

@@ -41,7 +41,7 @@ TEST_CASE("a send gets in while another thread goes through all topics") {
     CHECK(sent_meanwhile);
 }
 
-TEST_CASE("a walk over the topics passes those that go, and ends though more keep coming") {
+TEST_CASE("a walk over the topics passes those that go, and those that come") {
     many_topics table{5};
     std::vector<std::string> seen;
     locked state = table.shared.lock();
@@ -52,7 +52,7 @@ TEST_CASE("a walk over the topics passes those that go, and ends though more kee
         state.topics().erase(*state.topics().find("2"));
         state.topics().erase(topic);
     });
-    CHECK(seen == std::vector<std::string>{"0", "1", "3", "4", "after 0"});
+    CHECK(seen == std::vector<std::string>{"0", "1", "3", "4"});
 }
 
 }  // namespace lock_tests

@@ -118,4 +118,21 @@ TEST_CASE_METHOD(fixture, "a stream of small records does not starve a large one
     CHECK(waiting.get().offset() == 0);
 }
 
+TEST_CASE_METHOD(fixture, "the handler of a send that found no room may free its bytes at once") {
+    constexpr std::size_t count = 100;
+    settings.buffer_memory_bytes = 4'000'000;
+    settings.max_block = 0ms;
+    brokers.inject(every_produce, {.delay_request = 1h});
+    producer sender{settings};
+    sender.partitions_for("t", 30s);
+    inbox<error_code> results;
+    for (std::size_t i = 0; i < count; ++i) {
+        auto bytes = std::make_unique<std::string>(900'000, 'x');
+        const record large{.topic = "t", .value = *bytes, .partition = 0};
+        sender.async_enqueue(large, note(),
+                             [&results, kept = std::move(bytes)](error_code error) { results.add(error); });
+    }
+    CHECK(results.wait_for(count).back() == errc::buffer_full);
+}
+
 }  // namespace producer_tests::waiting

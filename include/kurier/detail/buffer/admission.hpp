@@ -15,10 +15,11 @@ namespace kurier::detail {
 /// choice of a partition, staging while a topic is unknown, and waiting for room.
 class admission final : record_placer {
 public:
-    /// How a send ended, unless it `waits`.
+    /// How a send ended, unless it `waits` or its strategy `must_prepare` for that.
     struct send_status {
         failure refused{};
         bool waits = false;
+        bool must_prepare = false;
     };
 
     admission(locked& state, time_point now) noexcept : state_(state), now_(now) {}
@@ -70,6 +71,7 @@ private:
             return {{refusal, state_.status().last_error_of(*result.at)}};
         }
         if (refusal) return refuse({refusal});
+        if (!strategy.prepared()) return {.must_prepare = true};
         if (!invoke_noexcept([&] { state_.waiting().enter(strategy, name, record, result, now_); }))
             return refuse({errc::out_of_memory});
         return {.waits = true};

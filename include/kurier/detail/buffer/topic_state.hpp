@@ -107,6 +107,7 @@ struct topic_state : topic_head {
     bool has_create_time = false;                    ///< Brokers are known to keep the timestamps of its records.
     std::uint32_t times_missing = 0;                 ///< In the metadata since it was last described.
     std::uint64_t transaction_written = 0;           ///< The last that wrote to it.
+    std::uint64_t serial = 0;                        ///< Counts the topics of its table.
     listing listed = listing::none;
     unlinking_hook in_table{};
     unlinking_hook in_list{};

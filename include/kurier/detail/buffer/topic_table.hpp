@@ -2,6 +2,7 @@
 
 #include <boost/assert.hpp>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -46,6 +47,7 @@ public:
         topic.batch_limit = batch_limit_;
         topic.last_used = now;
         all_.emplace(topic.name, std::move(made));
+        topic.serial = ++added_;
         by_age_.push_back(topic);
         list(topic, listing::fresh);
         polls_.request_poll();
@@ -62,12 +64,11 @@ public:
 
     std::size_t size() const noexcept { return all_.size(); }
 
-    /// Goes through all topics that there are at its start, oldest first. Topics may come and go meanwhile, and it may
-    /// see some of the new.
+    /// Goes through the topics that there are at its start, oldest first. Topics may come and go meanwhile.
     class walk {
     public:
         explicit walk(topic_table& table) noexcept
-            : next_(table.by_age_.begin()), end_(table.by_age_.end()), left_(table.size()) {
+            : next_(table.by_age_.begin()), end_(table.by_age_.end()), last_serial_(table.added_) {
             table.walks_.push_back(*this);
         }
 
@@ -76,8 +77,7 @@ public:
 
         /// Null at the end.
         topic_state* next() noexcept {
-            if (next_ == end_ || left_ == 0) return nullptr;
-            --left_;
+            if (next_ == end_ || next_->serial > last_serial_) return nullptr;
             return &*next_++;
         }
 
@@ -90,7 +90,7 @@ public:
 
         topics_by_age::iterator next_;
         topics_by_age::iterator end_;
-        std::size_t left_;
+        std::uint64_t last_serial_;
         unlinking_hook in_table_;
     };
 
@@ -171,6 +171,7 @@ private:
     const std::size_t batch_limit_;
     std::unordered_map<std::string_view, std::unique_ptr<topic_state>> all_;
     topics_by_age by_age_;
+    std::uint64_t added_ = 0;
     unlinking_list<walk, &walk::in_table_> walks_;
     unlinking_list<topic_state, &topic_state::in_list> fresh_;
     unlinking_list<topic_state, &topic_state::in_list> wanted_;

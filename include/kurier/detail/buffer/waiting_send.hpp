@@ -49,6 +49,11 @@ public:
     /// The error that a send gets instead of waiting, if it does not wait.
     virtual error_code refusal() const noexcept { return errc::buffer_full; }
 
+    /// A strategy that is not `prepared` to wait gets one call of `prepare`, outside the lock, and the record is then
+    /// tried again.
+    virtual bool prepared() const noexcept { return true; }
+    virtual void prepare(std::string_view /*topic*/, const incoming_record& /*record*/) noexcept {}
+
     /// Under the lock, if there is no `refusal`. If this throws, the record is refused.
     virtual waiting_send* make_waiting_send(std::string_view /*topic*/, const incoming_record& /*record*/) {
         return nullptr;

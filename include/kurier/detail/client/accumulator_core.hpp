@@ -39,12 +39,11 @@ public:
 
     /// All of a send but the fast path. Returns why the record is refused, if it is.
     failure append(slow_append send, wait_strategy& strategy) noexcept {
-        locked state{std::move(send.lock)};
-        admission::send_status result = admission{state, send.now}.accept(send.topic, send.record, strategy);
-        const bool must_help = strategy.helps_to_compress() && batch_compressor::behind(state);
-        state.unlock();
-
-        if (must_help) batch_compressor{shared_}.compress_one();
+        admission::send_status result = admit(locked{std::move(send.lock)}, send, strategy);
+        if (result.must_prepare) {
+            strategy.prepare(send.topic, send.record);
+            result = admit(shared_.lock(), send, strategy);
+        }
         if (result.waits) result.refused = strategy.wait();
         if (result.refused) reports_.on_refused(result.refused, send.topic, send.record.partition);
         return std::move(result.refused);
@@ -64,21 +63,30 @@ public:
     }
 
 private:
+    admission::send_status admit(locked state, const slow_append& send, wait_strategy& strategy) noexcept {
+        admission::send_status result = admission{state, send.now}.accept(send.topic, send.record, strategy);
+        const bool must_help = strategy.helps_to_compress() && batch_compressor::behind(state);
+        state.unlock();
+        if (must_help) batch_compressor{shared_}.compress_one();
+        return result;
+    }
+
+    // The totals come last, so that they are not below the sum of the topics, whose walk may pause.
     producer_stats unsorted_stats() {
         producer_stats all{.client_id = shared_.settings().client_id};
         locked state = shared_.lock();
+        all.topics.reserve(state.topics().size());
+        state.each_topic([&](const topic_state& topic) {
+            const bool only_named =
+                !topic.ever_described() && topic.held_bytes == 0 && topic.traffic.failed_records == 0;
+            if (!only_named) all.topics.push_back({std::string{topic.name}, topic.traffic, topic.held_bytes});
+        });
         state.traffic().copy_to(all);
         all.buffered_bytes = state.memory().used_bytes();
         all.buffer_memory_bytes = state.memory().budget_bytes();
         state.brokers().each([&](const broker_queue& broker) {
             all.brokers.push_back({broker.node, broker.traffic, broker.held_bytes, broker.latency.summary(),
                                    broker.throttle_time, broker.connection_failures});
-        });
-        all.topics.reserve(state.topics().size());
-        state.each_topic([&](const topic_state& topic) {
-            const bool only_named =
-                !topic.ever_described() && topic.held_bytes == 0 && topic.traffic.failed_records == 0;
-            if (!only_named) all.topics.push_back({std::string{topic.name}, topic.traffic, topic.held_bytes});
         });
         return all;
     }

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <new>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,30 +22,29 @@ public:
     /// Hears whether the record was accepted, and its outcome if it was not.
     using completion = std::function<void(const failure&, const delivery&)>;
 
-    /// It takes the callback, but borrows the record's bytes until `copy_bytes`.
+    /// Copies the record, which takes long for a large one and needs no lock.
     async_waiting_send(accumulator_core& records, std::string_view topic, const incoming_record& given, completion done)
         : records_(records),
           topic_(topic),
-          callback_type_(given.callback.type()),
-          storage_(new std::byte[callback_type_.slot_bytes + given.payload_bytes]),
+          storage_(new std::byte[given.callback.slot_bytes() + given.payload_bytes]),
           done_(std::move(done)) {
-        given.callback.construct(storage_.get());
-        record = given;
-        record.callback = callback_source::in_slot(callback_type_, storage_.get());
+        given.store(storage_.get() + given.callback.slot_bytes());
     }
 
     async_waiting_send(const async_waiting_send&) = delete;
     async_waiting_send& operator=(const async_waiting_send&) = delete;
-    ~async_waiting_send() { callback_type_.destroy(storage_.get()); }
 
-    void keep_alive(std::shared_ptr<async_waiting_send> self) noexcept { self_ = std::move(self); }
+    ~async_waiting_send() {
+        if (record.callback.kind != nullptr) record.callback.type().destroy(storage_.get());
+    }
 
-    /// Outside the lock, however large the record is. The I/O side may append it meanwhile, from the caller's bytes.
-    void copy_bytes(const incoming_record& given) noexcept {
-        std::byte* const copy = storage_.get() + callback_type_.slot_bytes;
-        given.store(copy);
-        const locked state = records_.shared().lock();
-        record.use_encoded({copy, given.payload_bytes});
+    /// It is about to wait. It takes the callback, after which nothing refers to what the caller owns.
+    void take_over(const incoming_record& given, std::shared_ptr<async_waiting_send> self) {
+        given.callback.construct(storage_.get());
+        record = given;
+        record.callback = callback_source::in_slot(given.callback.type(), storage_.get());
+        record.use_encoded({storage_.get() + given.callback.slot_bytes(), given.payload_bytes});
+        self_ = std::move(self);
     }
 
     /// True if it was still in line. The caller owns a share of it.
@@ -64,7 +64,7 @@ public:
 private:
     accumulator_core& records_;
     std::string topic_;
-    const callback_type& callback_type_;
+    // The callback, then the payload.
     std::unique_ptr<std::byte[]> storage_;  // NOLINT(*-c-arrays): a vector would zero it.
     completion done_;
     std::shared_ptr<async_waiting_send> self_;
@@ -96,22 +96,24 @@ public:
         : records_(records), decided_(std::move(decided)), ticket_(ticket), fails_as_record_(fails_as_record) {}
 
     /// Whether `decided` will be called.
-    bool waits() const noexcept { return given_ != nullptr; }
+    bool waits() const noexcept { return waits_; }
 
     error_code refusal() const noexcept override { return {}; }
 
-    waiting_send* make_waiting_send(std::string_view topic, const incoming_record& record) override {
-        send_ = std::make_shared<async_waiting_send>(records_, topic, record, decided_);
-        send_->fails_as_record = fails_as_record_;
-        send_->keep_alive(send_);
-        if (ticket_ != nullptr) ticket_->waiting = send_;
-        given_ = &record;
-        return send_.get();
+    bool prepared() const noexcept override { return prepared_; }
+
+    void prepare(std::string_view topic, const incoming_record& record) noexcept override {
+        prepared_ = true;
+        invoke_noexcept([&] { send_ = std::make_shared<async_waiting_send>(records_, topic, record, decided_); });
     }
 
-    failure wait() noexcept override {
-        std::exchange(send_, nullptr)->copy_bytes(*given_);
-        return {};
+    waiting_send* make_waiting_send(std::string_view /*topic*/, const incoming_record& record) override {
+        if (!send_) throw std::bad_alloc{};
+        send_->take_over(record, send_);
+        send_->fails_as_record = fails_as_record_;
+        if (ticket_ != nullptr) ticket_->waiting = send_;
+        waits_ = true;
+        return std::exchange(send_, nullptr).get();
     }
 
 private:
@@ -120,7 +122,8 @@ private:
     send_ticket* ticket_;
     bool fails_as_record_;
     std::shared_ptr<async_waiting_send> send_;
-    const incoming_record* given_ = nullptr;
+    bool prepared_ = false;
+    bool waits_ = false;
 };
 
 }  // namespace kurier::detail

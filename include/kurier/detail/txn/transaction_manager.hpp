@@ -284,7 +284,9 @@ private:
                     try_again(purpose, error, later);
                     return;
                 }
-                if (apply_refusal(state, purpose, error, why, may_have_been_wiped(state))) finish(state);
+                // Whatever a lookup is told, it has not ended the transaction.
+                const step refused_step = is_lookup && purpose == step::end ? step::init : purpose;
+                if (apply_refusal(state, refused_step, error, why, may_have_been_wiped(state))) finish(state);
             });
         busy_ = true;
     }

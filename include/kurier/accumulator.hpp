@@ -20,7 +20,7 @@ namespace kurier::detail {
 struct accumulator_access;
 }  // namespace kurier::detail
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// Turns records into batches, in a queue for each partition. It has no thread or socket, and is told the time.
 ///
@@ -107,7 +107,7 @@ private:
     detail::appender<Policies> appender_;
 };
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE
 
 #ifndef KURIER_SEPARATE_COMPILATION
 #include <kurier/detail/client/any_accumulator.ipp>

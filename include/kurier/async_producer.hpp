@@ -24,7 +24,7 @@ namespace kurier::detail {
 struct producer_access;
 }
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// A producer on the caller's event loop. No call waits for the network or for room; at most one naps while another
 /// thread has the producer's lock.
@@ -40,8 +40,7 @@ namespace kurier::inline KURIER_MODE {
 ///   pending with `asio::error::operation_aborted`. Policies and callbacks live until the loop has done that. If
 ///   the loop is destroyed first, callbacks run then, and handlers are destroyed without running, as Asio's are.
 /// - **In a forked child** calls fail with `errc::forked`, or give an empty result if they have no error. If the
-/// producer
-///   had a thread of its own, a handler without its own executor then runs inside the call.
+///   producer had a thread of its own, a handler without its own executor then runs inside the call.
 template <class Policies>
 class basic_async_producer {
     using deferred = boost::asio::deferred_t;
@@ -263,7 +262,7 @@ private:
 
 using async_producer = basic_async_producer<default_policies>;
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE
 
 #ifndef KURIER_SEPARATE_COMPILATION
 #include <kurier/detail/asio/any_producer.ipp>

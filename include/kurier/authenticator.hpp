@@ -18,7 +18,7 @@ concept authenticator = std::move_constructible<T> && requires(T policy, const c
 
 }  // namespace kurier
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// PLAIN, OAUTHBEARER and `sasl_config::custom_mechanism`: all that needs no OpenSSL.
 struct default_authenticator {
@@ -26,7 +26,7 @@ struct default_authenticator {
     static std::unique_ptr<sasl_mechanism> mechanism(const config& settings);
 };
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE
 
 #ifndef KURIER_SEPARATE_COMPILATION
 #include <kurier/impl/authenticator.ipp>

@@ -19,7 +19,7 @@ struct cluster_data;
 struct cluster_access;
 }  // namespace kurier::detail
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// An immutable snapshot of a cluster. Copies are cheap and any thread may read one. What it hands out by pointer or
 /// view lives as long as any copy.
@@ -70,7 +70,7 @@ private:
     std::shared_ptr<const detail::cluster_data> data_;
 };
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE
 
 #ifndef KURIER_SEPARATE_COMPILATION
 #include <kurier/impl/cluster.ipp>

@@ -62,7 +62,7 @@ private:
 
 }  // namespace kurier
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// A producer's settings. The comment on each field gives its name for `set`. It is a plain value: a producer keeps a
 /// copy, and any number of threads may read one that none changes.
@@ -162,4 +162,4 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
     return out << to_string(settings);
 }
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE

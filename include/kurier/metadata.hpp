@@ -20,7 +20,7 @@ class metadata_cache;
 class sender_core;
 }  // namespace kurier::detail
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// What is known of a cluster, and when to ask again. It does no I/O. Any thread may call it; listeners run on the
 /// thread that calls `update`, which in a producer is its I/O executor, under no lock.
@@ -91,7 +91,7 @@ private:
     std::unique_ptr<detail::metadata_cache> cache_;
 };
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE
 
 #ifndef KURIER_SEPARATE_COMPILATION
 #include <kurier/impl/metadata.ipp>

@@ -10,7 +10,7 @@
 
 #include <kurier/async_producer.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// A producer with one I/O thread of its own, and calls that block. Any thread may call it.
 ///
@@ -144,4 +144,4 @@ public:
 
 using producer = basic_producer<default_policies>;
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE

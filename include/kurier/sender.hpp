@@ -17,7 +17,7 @@
 #include <kurier/network.hpp>
 #include <kurier/transaction.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// Turns an accumulator's batches into requests and the replies into outcomes: metadata, connections, SASL, retries
 /// and transactions. It has no socket and no clock. It asks a `network` to do things, and is told the results.
@@ -127,7 +127,7 @@ private:
     detail::any_sender core_;
 };
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE
 
 #ifndef KURIER_SEPARATE_COMPILATION
 #include <kurier/detail/client/any_sender.ipp>

@@ -14,7 +14,7 @@ namespace boost::asio::ssl {
 class context;
 }
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// TLS and nothing else: a `security.protocol` without TLS is a `config_error`.
 class tls_transport {
@@ -61,7 +61,7 @@ private:
     bool encrypted_ = false;
 };
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE
 
 #ifndef KURIER_SEPARATE_COMPILATION
 #include <kurier/impl/tls.ipp>

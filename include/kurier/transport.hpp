@@ -7,7 +7,7 @@
 #include <kurier/detail/config/transport_access.hpp>
 #include <kurier/detail/util/compile_mode.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 class tcp_transport;
 class tls_transport;
@@ -30,7 +30,7 @@ private:
     static std::shared_ptr<detail::stream_factory> streams() noexcept { return nullptr; }
 };
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE
 
 #ifndef KURIER_SEPARATE_COMPILATION
 #include <kurier/impl/transport.ipp>

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <kurier/config.hpp>
+#include <kurier/detail/config/load.hpp>
 
 namespace {
 

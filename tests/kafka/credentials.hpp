@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <boost/asio/post.hpp>
+#include <boost/asio/ssl/context.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <chrono>
 #include <exception>
 #include <memory>
 #include <string>
 
+#include <kurier/detail/sasl/base64.hpp>
 #include <kurier/runtime.hpp>
 
 namespace driver {

@@ -43,7 +43,8 @@ TEST_CASE_METHOD(fixture, "producer_ref gives a refusal's cause, and leaves the 
     const producer_ref sender = owner;
     const auto captured = std::make_shared<int>();
     auto callback = [captured](error_code, const delivery&) {};
-    CHECK(sender.send({.topic = "no spaces"}, std::move(callback)) == errc::invalid_topic);
+    const error_code refusal = sender.send({.topic = "no spaces"}, std::move(callback));
+    CHECK(refusal == errc::invalid_topic);
     CHECK(captured.use_count() == 2);
     CHECK_THAT(sender.last_cause(), ContainsSubstring("no spaces"));
 }

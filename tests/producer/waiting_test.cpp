@@ -122,7 +122,7 @@ TEST_CASE_METHOD(fixture, "the handler of a send that found no room may free its
     constexpr std::size_t count = 100;
     settings.buffer_memory_bytes = 4'000'000;
     settings.max_block = 0ms;
-    brokers.inject(every_produce, {.delay_request = 1h});
+    brokers.hold_request(every_produce);
     producer sender{settings};
     sender.partitions_for("t", 30s);
     inbox<error_code> results;

@@ -9,7 +9,7 @@
 #include <kurier/detail/sasl/plain.hpp>
 #include <kurier/detail/util/warn.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 KURIER_INLINE std::unique_ptr<sasl_mechanism> default_authenticator::mechanism(const config& settings) {
     const sasl_config& sasl = settings.sasl;
@@ -36,4 +36,4 @@ KURIER_INLINE std::unique_ptr<sasl_mechanism> default_authenticator::mechanism(c
                        "use scram_authenticator from <kurier/sasl/scram.hpp>, or runtime_policies"};
 }
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE

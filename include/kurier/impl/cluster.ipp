@@ -13,7 +13,7 @@
 #include <kurier/cluster.hpp>
 #include <kurier/detail/requests/cluster_data.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 KURIER_INLINE cluster::cluster() : cluster({}, {}) {}
 
@@ -91,4 +91,4 @@ KURIER_INLINE std::vector<std::string> cluster::unauthorized_topics() const {
     return names([](const topic_info& topic) { return topic.error == broker_errc::topic_authorization_failed; });
 }
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE

@@ -9,7 +9,7 @@
 #include <kurier/detail/config/inspect.hpp>
 #include <kurier/detail/config/load.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 KURIER_INLINE config config::from_file(const std::string& path) {
     return detail::settings::loader::load(detail::settings::read_file(path), path);
@@ -25,4 +25,4 @@ KURIER_INLINE std::vector<config_note> config::notes() const { return detail::se
 
 KURIER_INLINE std::string to_string(const config& settings) { return detail::settings::print(settings); }
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE

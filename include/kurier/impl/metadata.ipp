@@ -12,7 +12,7 @@
 #include <kurier/detail/requests/metadata_cache.hpp>
 #include <kurier/metadata.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 KURIER_INLINE metadata::metadata(const config& settings, std::uint64_t seed)
     : cache_(std::make_unique<detail::metadata_cache>(settings, seed)) {}
@@ -58,4 +58,4 @@ KURIER_INLINE void metadata::update(const query& asked, std::vector<node> nodes,
     cache_->update(asked, std::move(nodes), std::move(topics), std::move(cluster_id), now);
 }
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE

@@ -8,7 +8,7 @@
 
 #include <kurier/sasl/oauth_token.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 class token_request::pending {
 public:
@@ -34,4 +34,4 @@ KURIER_INLINE void token_request::complete(oauth_token token) const { pending_->
 
 KURIER_INLINE void token_request::fail(std::string reason) const { pending_->give(std::move(reason)); }
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE

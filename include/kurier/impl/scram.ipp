@@ -9,7 +9,7 @@
 #include <kurier/detail/sasl/scram_mechanism.hpp>
 #include <kurier/sasl/scram.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 KURIER_INLINE std::unique_ptr<sasl_mechanism> scram_authenticator::mechanism(const config& settings) {
     const sasl_config& sasl = settings.sasl;
@@ -21,4 +21,4 @@ KURIER_INLINE std::unique_ptr<sasl_mechanism> scram_authenticator::mechanism(con
     return std::make_unique<detail::scram_mechanism>(hash, sasl);
 }
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE

@@ -8,7 +8,7 @@
 #include <kurier/detail/tls/tls_stream.hpp>
 #include <kurier/tls.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 KURIER_INLINE tls_transport::tls_transport(const std::shared_ptr<boost::asio::ssl::context>& context)
     : own_context_(context) {
@@ -36,4 +36,4 @@ KURIER_INLINE void runtime_transport::configure(const config& settings) {
     }
 }
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE

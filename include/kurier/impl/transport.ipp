@@ -4,7 +4,7 @@
 #include <kurier/detail/util/warn.hpp>
 #include <kurier/transport.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 KURIER_INLINE void tcp_transport::configure(const config& settings) {
     if (uses_tls(settings.security_protocol)) {
@@ -17,4 +17,4 @@ KURIER_INLINE void tcp_transport::configure(const config& settings) {
     }
 }
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE

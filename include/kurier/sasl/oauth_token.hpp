@@ -21,7 +21,7 @@ struct oauth_token {
 
 }  // namespace kurier
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// The producer's question to `sasl_config::token_provider`. Answer it at once or later, from any thread, even after
 /// the producer is gone. Only the first answer counts, and dropping every copy unanswered counts as a failure.
@@ -45,7 +45,7 @@ private:
     std::shared_ptr<pending> pending_;
 };
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE
 
 #ifndef KURIER_SEPARATE_COMPILATION
 #include <kurier/impl/oauth_token.ipp>

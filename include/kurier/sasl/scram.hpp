@@ -7,7 +7,7 @@
 #include <kurier/authenticator.hpp>
 #include <kurier/detail/util/compile_mode.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 
 /// SCRAM-SHA-256 and SCRAM-SHA-512, and all that `default_authenticator` has.
 struct scram_authenticator {
@@ -15,7 +15,7 @@ struct scram_authenticator {
     static std::unique_ptr<sasl_mechanism> mechanism(const config& settings);
 };
 
-}  // namespace kurier::inline KURIER_MODE
+}  // namespace kurier::KURIER_MODE
 
 #ifndef KURIER_SEPARATE_COMPILATION
 #include <kurier/impl/scram.ipp>

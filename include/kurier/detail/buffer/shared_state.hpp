@@ -23,10 +23,10 @@ class locked;
 /// one has the lock.
 class shared_state final : public send_state {
 public:
-    shared_state(const config& settings, erased_policies& policies, std::unique_ptr<current_transaction> transaction,
+    shared_state(config settings, erased_policies& policies, std::unique_ptr<current_transaction> transaction,
                  std::uint64_t seed)
         : thread_safe_(policies.thread_safe),
-          settings_(settings),
+          settings_(std::move(settings)),
           pool_(std::move(policies.pool)),
           partitioner_(policies.partitioner),
           transaction_(std::move(transaction)),

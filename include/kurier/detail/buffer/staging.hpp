@@ -27,8 +27,7 @@ public:
     }
 
     /// Moves the records of each topic that has metadata, while there is room. True when none are left. It is for the
-    /// I/O
-    /// side, and pauses between records.
+    /// I/O side, and pauses between records.
     bool move_on_all() noexcept {
         topic_table::unstaging_list& topics = state_.topics().unstaging();
         for (auto next = topics.begin(); next != topics.end();) {

@@ -49,7 +49,7 @@ public:
 
 private:
     template <class Decide>
-    void give_back(const drained_batch& sent, Decide settle);
+    void give_back(const drained_batch& sent, Decide decide);
 
     const std::unique_ptr<accumulator_core> core_;
     send_state& sending_;

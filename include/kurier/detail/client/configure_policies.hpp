@@ -9,7 +9,7 @@
 #include <kurier/detail/util/compile_mode.hpp>
 #include <kurier/policies.hpp>
 
-namespace kurier::inline KURIER_MODE {
+namespace kurier::KURIER_MODE {
 struct scram_authenticator;
 }
 

@@ -33,7 +33,7 @@ public:
         return request;
     }
 
-    /// `described` answers the question, if there was one. Without topic ids, a connection that lasts is the only proof.
+    /// `described` answers the question, if any. Without topic ids, a connection that lasts is the only proof.
     void judge(const std::vector<metadata_topic>& described) noexcept {
         const auto proves = [this](const metadata_topic& topic) {
             return topic.name == witness_ && topic.id == witness_id_;

@@ -9,9 +9,9 @@
 #include <kurier/detail/util/prerequisites.hpp>
 
 #ifdef KURIER_SEPARATE_COMPILATION
-#define KURIER_MODE separate_compilation
+#define KURIER_MODE inline separate_compilation
 #define KURIER_INLINE
 #else
-#define KURIER_MODE header_only
+#define KURIER_MODE inline header_only
 #define KURIER_INLINE inline
 #endif

@@ -57,7 +57,7 @@ public:
     /// Copies the settings, and throws `config_error` if they are wrong. It starts to connect, and does not wait for
     /// that.
     basic_async_producer(executor_type executor, const config& settings, policy_set<Policies> policies = {})
-        : core_(settings, std::move(policies), std::move(executor)) {}
+        : core_(settings, std::move(policies), detail::callers_loop{std::move(executor)}) {}
 
     /// No other thread may be calling `other`, which can then only be destroyed.
     basic_async_producer(basic_async_producer&& other) noexcept = default;
@@ -173,7 +173,7 @@ public:
     /// Claims transactional.id.
     template <detail::token_for Token = deferred>
     auto async_init_transactions(timeout limit, Token&& token = {}) {
-        return core_.async_call({request::kind::init}, limit, std::forward<Token>(token));
+        return core_.async_call(request::init(), limit, std::forward<Token>(token));
     }
 
     template <detail::token_for Token = deferred>

@@ -120,7 +120,7 @@ public:
     // Transactions. Each call's timeout is max.block.ms unless given, and `remedy_for` says what to do about an error.
 
     /// Claims transactional.id, which fences its earlier holders and aborts what they left open.
-    [[nodiscard]] error_code init_transactions(timeout limit) { return core_.call({request::kind::init}, limit); }
+    [[nodiscard]] error_code init_transactions(timeout limit) { return core_.call(request::init(), limit); }
     [[nodiscard]] error_code init_transactions() { return init_transactions(core_.max_block()); }
 
     /// Has a consumer's offsets committed with the transaction, or not at all.

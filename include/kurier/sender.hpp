@@ -100,7 +100,7 @@ public:
     // Transactions, as in `basic_producer`.
 
     void init_transactions(time_point deadline, completion done) {
-        core_.submit({kind::init}, deadline, std::move(done));
+        core_.submit(detail::call_request::init(), deadline, std::move(done));
     }
 
     [[nodiscard]] error_code begin_transaction() { return core_.begin_transaction(); }

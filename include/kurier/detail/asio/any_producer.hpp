@@ -33,11 +33,20 @@ struct producer_parts {
     bool thread_safe;
 };
 
+/// An executor that runs the handlers of `inner` one at a time.
+asio::any_io_executor make_serial_executor(const asio::any_io_executor& inner, std::function<void()> on_dropped);
+
+/// The caller's event loop. A program without one does not name `make_serial`, and so does not compile it.
+struct callers_loop {
+    asio::any_io_executor executor;
+    decltype(&make_serial_executor) make_serial = make_serial_executor;
+};
+
 /// All of a producer that depends on no policy, callback or handler. The public classes have the contracts.
 class any_producer {
 public:
     /// Without a `loop` it has a thread of its own.
-    any_producer(producer_parts parts, std::optional<asio::any_io_executor> loop);
+    any_producer(producer_parts parts, std::optional<callers_loop> loop);
     any_producer(any_producer&& other) noexcept;
     any_producer& operator=(any_producer&&) = delete;
     ~any_producer();

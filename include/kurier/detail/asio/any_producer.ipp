@@ -23,16 +23,28 @@
 #include <kurier/detail/asio/blocking.hpp>
 #include <kurier/detail/asio/cancellation.hpp>
 #include <kurier/detail/asio/io_thread.hpp>
+#include <kurier/detail/asio/serial_executor.hpp>
 #include <kurier/detail/client/any_accumulator.ipp>
+#include <kurier/detail/txn/transaction_requests.ipp>
 
 namespace kurier::detail {
 
-KURIER_INLINE any_producer::any_producer(producer_parts parts, std::optional<asio::any_io_executor> loop)
+KURIER_INLINE asio::any_io_executor make_serial_executor(const asio::any_io_executor& inner,
+                                                         std::function<void()> on_dropped) {
+    return serial_executor::over(inner, std::move(on_dropped));
+}
+
+inline bool needs_serial(const asio::any_io_executor& executor, bool several_threads) noexcept {
+    return several_threads || executor.target<asio::io_context::executor_type>() == nullptr;
+}
+
+KURIER_INLINE any_producer::any_producer(producer_parts parts, std::optional<callers_loop> loop)
     : thread_(loop ? nullptr : std::make_unique<io_thread>(parts.records->settings().linger.count() == 0)),
-      executor_(loop ? std::move(*loop) : asio::any_io_executor{thread_->executor()}),
+      executor_(loop ? std::move(loop->executor) : asio::any_io_executor{thread_->executor()}),
       records_(std::move(parts.records)),
-      engine_(engine::start(executor_, has_thread() || !parts.thread_safe, {records_, &records_->core()},
-                            std::move(parts.mechanism), std::move(parts.streams), fresh_seed())) {}
+      engine_(engine::start(executor_, loop && needs_serial(executor_, parts.thread_safe) ? loop->make_serial : nullptr,
+                            {records_, &records_->core()}, std::move(parts.mechanism), std::move(parts.streams),
+                            fresh_seed())) {}
 
 KURIER_INLINE any_producer::any_producer(any_producer&& other) noexcept = default;
 

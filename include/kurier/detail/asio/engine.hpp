@@ -11,9 +11,9 @@
 #include <thread>
 #include <utility>
 
+#include <kurier/detail/asio/any_producer.hpp>
 #include <kurier/detail/asio/context_watch.hpp>
 #include <kurier/detail/asio/handler_queue.hpp>
-#include <kurier/detail/asio/serial_executor.hpp>
 #include <kurier/detail/asio/socket_network.hpp>
 #include <kurier/detail/client/sender_core.hpp>
 
@@ -22,17 +22,18 @@ namespace kurier::detail {
 /// Runs a sender on an Asio executor: sockets, one timer, and the real clock.
 class engine final : public socket_listener, public context_listener, public std::enable_shared_from_this<engine> {
 public:
-    /// `one_thread` says that `executor` runs one handler at a time.
-    static std::shared_ptr<engine> start(const asio::any_io_executor& executor, bool one_thread,
+    /// `make_serial` is null if `executor` is an `io_context` that runs one handler at a time.
+    static std::shared_ptr<engine> start(const asio::any_io_executor& executor,
+                                         decltype(callers_loop::make_serial) make_serial,
                                          std::shared_ptr<accumulator_core> records,
                                          std::unique_ptr<sasl_mechanism> mechanism,
                                          std::shared_ptr<stream_factory> streams, std::uint64_t seed) {
-        const bool direct = one_thread && executor.target<asio::io_context::executor_type>() != nullptr;
+        const bool direct = make_serial == nullptr;
         const auto owner = std::make_shared<std::weak_ptr<engine>>();
         const auto on_dropped = [owner] {
             if (const auto self = owner->lock()) self->on_dropped();
         };
-        const asio::any_io_executor serial = direct ? executor : serial_executor::over(executor, on_dropped);
+        const asio::any_io_executor serial = direct ? executor : make_serial(executor, on_dropped);
         auto made = std::make_shared<engine>(executor, serial, std::move(records), std::move(streams));
         const std::weak_ptr<engine> weak = made;
         *owner = weak;

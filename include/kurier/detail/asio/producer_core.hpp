@@ -21,7 +21,7 @@ public:
     using record_type = record_of<Policies>;
 
     /// Without a `loop` it has a thread of its own.
-    producer_core(const config& settings, policy_set<Policies> policies, std::optional<asio::any_io_executor> loop)
+    producer_core(const config& settings, policy_set<Policies> policies, std::optional<callers_loop> loop)
         : producer_core(std::make_shared<appender<Policies>>(settings, std::move(policies), fresh_seed()), settings,
                         std::move(loop)) {}
 
@@ -100,7 +100,7 @@ private:
     };
 
     producer_core(const std::shared_ptr<appender<Policies>>& made, const config& settings,
-                  std::optional<asio::any_io_executor> loop)
+                  std::optional<callers_loop> loop)
         : any_producer({{made, &made->records()},
                         made->policies().authenticator.mechanism(settings),
                         transport_access::streams(made->policies().transport),

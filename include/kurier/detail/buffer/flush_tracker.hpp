@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <boost/assert.hpp>
-#include <boost/container/deque.hpp>
 #include <cstddef>
 #include <cstdint>
 
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/util/intrusive.hpp>
+#include <kurier/detail/util/vector_queue.hpp>
 
 namespace kurier::detail {
 
@@ -83,13 +83,13 @@ private:
     holds& find(std::uint64_t generation) noexcept {
         BOOST_ASSERT(!held_.empty());
         if (held_.front().generation == generation) return held_.front();
-        const auto found = std::partition_point(held_.begin(), held_.end(),
-                                                [&](const holds& each) { return each.generation < generation; });
+        holds* const found = std::partition_point(held_.begin(), held_.end(),
+                                                  [&](const holds& each) { return each.generation < generation; });
         BOOST_ASSERT(found != held_.end() && found->generation == generation);
         return *found;
     }
 
-    boost::container::deque<holds> held_;
+    vector_queue<holds> held_;
     unlinking_list<flush_mark, &flush_mark::in_successful> successful_so_far_;
     failure unreturned_;
     std::uint64_t generation_ = 0;

@@ -4,8 +4,6 @@
 // metadata: it waits in a batch of the topic's own, until it can be given a partition.
 
 #include <boost/assert.hpp>
-#include <boost/container/deque.hpp>
-#include <boost/container/options.hpp>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -20,6 +18,7 @@
 #include <kurier/detail/buffer/send_state.hpp>
 #include <kurier/detail/util/histogram.hpp>
 #include <kurier/detail/util/timetable.hpp>
+#include <kurier/detail/util/vector_queue.hpp>
 #include <kurier/detail/wire/schema.hpp>
 #include <kurier/stats.hpp>
 
@@ -29,8 +28,7 @@ struct topic_state;
 struct broker_queue;
 struct waiting_line;
 
-using batch_queue =
-    boost::container::deque<batch*, void, boost::container::deque_options_t<boost::container::block_size<32>>>;
+using batch_queue = vector_queue<batch*>;
 
 struct partition_state : timed {
     topic_state* topic = nullptr;

@@ -13,6 +13,7 @@
 
 #include <kurier/detail/client/any_sender.hpp>
 #include <kurier/detail/client/sender_core.hpp>
+#include <kurier/detail/txn/transaction_requests.ipp>
 
 namespace kurier::detail {
 

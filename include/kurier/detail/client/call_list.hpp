@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <boost/assert.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -76,6 +77,9 @@ public:
     }
 
     // The rest is for the I/O side.
+
+    /// Null until transactions are initialized.
+    transaction_requests::maker transaction_requests_maker() const noexcept { return make_requests_; }
 
     bool empty(const locked& state) const noexcept { return waiting_.get(state).count == 0; }
     time_point close_deadline(const locked& state) const noexcept { return waiting_.get(state).close_deadline; }
@@ -160,6 +164,7 @@ private:
         if (what == kind::close) state.status().begin_close();
         if (what == kind::flush || what == kind::close) return {};
         if (state.status().closing() || state.status().fatal()) return state.status().refusal();
+        if (what == kind::init && state.transactional()) make_requests_ = made.request_.make_requests;
         if (const auto event = event_of(what)) return {transaction_of(state).call(*event)};
         if (what == kind::send_offsets) return send_offsets(state, made);
         if (what == kind::find_topic) return find_topic(state, made);
@@ -268,6 +273,7 @@ private:
     metadata_updater& updater_;
 
     guarded<waiting_calls> waiting_;
+    std::atomic<transaction_requests::maker> make_requests_{nullptr};
 };
 
 }  // namespace kurier::detail

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <kurier/detail/txn/transaction_requests.hpp>
 #include <kurier/time.hpp>
 #include <kurier/transaction.hpp>
 
@@ -15,13 +16,16 @@ struct call_request {
     enum class kind : std::uint8_t { flush, close, connect, find_topic, capacity, init, send_offsets, commit, abort };
 
     kind what = kind::flush;
-    std::string topic{};                      ///< For `find_topic`.
-    group_metadata group{};                   ///< For `send_offsets`,
-    std::vector<partition_offset> offsets{};  ///< as are these.
+    std::string topic{};                                  ///< For `find_topic`.
+    group_metadata group{};                               ///< For `send_offsets`,
+    std::vector<partition_offset> offsets{};              ///< as are these.
+    transaction_requests::maker make_requests = nullptr;  ///< For `init`.
 
     static call_request find_topic(std::string name) noexcept {
         return {.what = kind::find_topic, .topic = std::move(name)};
     }
+
+    static call_request init() noexcept { return {.what = kind::init, .make_requests = make_transaction_manager}; }
 
     static call_request send_offsets(std::vector<partition_offset> of_group, group_metadata consumer) noexcept {
         return {.what = kind::send_offsets, .group = std::move(consumer), .offsets = std::move(of_group)};

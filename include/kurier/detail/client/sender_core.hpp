@@ -16,7 +16,7 @@
 #include <kurier/detail/client/shutdown.hpp>
 #include <kurier/detail/requests/produce_dispatcher.hpp>
 #include <kurier/detail/requests/producer_id_fetcher.hpp>
-#include <kurier/detail/txn/transaction_manager.hpp>
+#include <kurier/detail/txn/transaction_requests.hpp>
 #include <kurier/metadata.hpp>
 
 namespace kurier::detail {
@@ -93,7 +93,7 @@ public:
         if (running) with_memory(timing, [&] { send_requests(timing, needs_cluster); });
         timing.advance_to(records_.reports().run(timing.now(), clock_));
         // Again, since a transaction ends only after its last callback.
-        if (running) with_memory(timing, [&] { transactions_.poll(timing); });
+        if (running) with_memory(timing, [&] { poll_transactions(timing); });
         if (shutdown_.poll(timing)) timing = poll_context{timing.clock()};  // What was planned is off.
         client_.sweep();
         client_.watch(timing);
@@ -170,7 +170,7 @@ private:
     }
 
     void on_disconnection(const disconnection& ended) noexcept {
-        transactions_.on_disconnect(ended.broker);
+        if (transactions_) transactions_->on_disconnect(ended.broker);
         const failure by_all = client_.refusal_by_all();
         if (by_all) updater_.on_refused();
 
@@ -195,10 +195,16 @@ private:
         return !pending.empty() || !calls_.empty(state);
     }
 
+    void poll_transactions(poll_context& timing) {
+        if (const auto make = calls_.transaction_requests_maker(); make != nullptr && !transactions_)
+            transactions_ = make(shared_, client_);
+        if (transactions_) transactions_->poll(timing);
+    }
+
     void send_requests(poll_context& timing, bool needs_cluster) {
         updater_.poll(timing, needs_cluster);
         producer_ids_.poll(timing);
-        transactions_.poll(timing);
+        poll_transactions(timing);
         dispatcher_.poll(timing);
         if (batch_compressor{shared_}.poll()) dispatcher_.poll(timing);
     }
@@ -209,7 +215,7 @@ private:
     network_client client_;
     metadata_updater updater_{shared_, *metadata_.cache_, client_};
     producer_id_fetcher producer_ids_{shared_, client_};
-    transaction_manager transactions_{shared_, client_};
+    std::unique_ptr<transaction_requests> transactions_;
     produce_dispatcher dispatcher_{shared_, records_.selector(), client_, updater_};
     call_list calls_{shared_, *metadata_.cache_, client_, updater_};
     shutdown shutdown_{records_, client_, calls_};

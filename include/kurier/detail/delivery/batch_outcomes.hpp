@@ -108,7 +108,7 @@ public:
 
     /// Stops waiting for the replies to a partition's batches, which go again.
     void recall(partition_state& partition) noexcept {
-        for (auto each = partition.queue.begin(); partition.in_flight > 0; ++each) {
+        for (auto* each = partition.queue.begin(); partition.in_flight > 0; ++each) {
             BOOST_ASSERT(each != partition.queue.end());
             if ((*each)->in_flight()) take_back(**each, persistence::possibly_written);
         }

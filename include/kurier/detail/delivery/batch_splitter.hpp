@@ -128,7 +128,7 @@ private:
             }
         }
         batch_queue& queue = source.partition->queue;
-        queue.insert(queue.begin() + static_cast<std::ptrdiff_t>(position), nullptr);
+        queue.insert(queue.begin() + position, nullptr);
 
         batch& front = piece(source, std::move(for_front), records.first(cut), std::move(from_front));
         batch& back = piece(source, std::move(for_back), records.subspan(cut), std::move(from_back));

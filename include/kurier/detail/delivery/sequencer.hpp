@@ -80,7 +80,7 @@ public:
     /// Whether a later batch has been acknowledged.
     static bool overtaken(const batch& sent) noexcept {
         const batch_queue& queue = sent.partition->queue;
-        const auto end = queue.begin() + static_cast<std::ptrdiff_t>(std::min(queue.size(), remembered_batches));
+        const auto* const end = queue.begin() + std::min(queue.size(), remembered_batches);
         return std::any_of(queue.begin(), end,
                            [&](const batch* each) { return written(each) && each->sequence > sent.sequence; });
     }

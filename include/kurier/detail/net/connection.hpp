@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/assert.hpp>
-#include <boost/container/deque.hpp>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -17,6 +16,7 @@
 #include <kurier/config_fields.hpp>
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/util/poll_context.hpp>
+#include <kurier/detail/util/vector_queue.hpp>
 #include <kurier/detail/wire/session_messages.hpp>
 #include <kurier/network.hpp>
 
@@ -67,6 +67,9 @@ public:
 private:
     Handler handler_;
 };
+
+/// Takes it over. It is no template, since a shared pointer to each type would take long to compile.
+inline std::shared_ptr<exchange> share_exchange(exchange* made) { return std::shared_ptr<exchange>{made}; }
 
 /// Frames on one connection: it numbers requests, matches replies, and keeps their deadlines.
 class connection {
@@ -138,7 +141,7 @@ public:
 
     template <class Reply, class Request, class Handler>
     void ask(const Request& body, std::int16_t version, time_point now, Handler handler) {
-        send(body, version, std::make_shared<exchange_with<Reply, Handler>>(std::move(handler)), now);
+        send(body, version, share_exchange(new exchange_with<Reply, Handler>{std::move(handler)}), now);
     }
 
     void on_written(time_point now) noexcept {
@@ -313,7 +316,7 @@ private:
     frame_buffer frame_;
     std::vector<byte_span> pieces_;
     std::shared_ptr<exchange> writing_;
-    boost::container::deque<request> in_flight_;
+    vector_queue<request> in_flight_;
     std::vector<std::byte> inbox_;
     failure failure_;
     time_point throttled_until_ = at_once;

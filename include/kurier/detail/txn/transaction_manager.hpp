@@ -12,23 +12,23 @@
 #include <kurier/detail/net/network_client.hpp>
 #include <kurier/detail/txn/coordinator_messages.hpp>
 #include <kurier/detail/txn/coordinator_refusal.hpp>
+#include <kurier/detail/txn/transaction_requests.hpp>
 #include <kurier/detail/txn/transaction_state.hpp>
 
 namespace kurier::detail {
 
 /// Makes the requests that `transaction_state` needs, one at a time, and tells it what their answers mean.
-class transaction_manager {
+class transaction_manager final : public transaction_requests {
 public:
     transaction_manager(shared_state& shared, network_client& client) noexcept : shared_(shared), client_(client) {}
 
-    void on_disconnect(const node& broker) noexcept {
+    void on_disconnect(const node& broker) noexcept override {
         for (std::optional<node>* known : {&coordinator_, &group_coordinator_}) {
             if (*known && same_address(**known, broker)) known->reset();
         }
     }
 
-    void poll(poll_context& timing) {
-        if (id().empty()) return;
+    void poll(poll_context& timing) override {
         const step next = decide();
         if (next == step::none || !timing.reached(not_before_)) return;
         const std::optional<node>& target = coordinator_for(next);

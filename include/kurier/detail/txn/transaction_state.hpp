@@ -3,7 +3,6 @@
 #include <boost/assert.hpp>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +11,7 @@
 
 #include <kurier/detail/buffer/shared_state.hpp>
 #include <kurier/detail/txn/transaction_phase.hpp>
+#include <kurier/detail/util/vector_queue.hpp>
 #include <kurier/detail/wire/error_traits.hpp>
 #include <kurier/topic_partition.hpp>
 #include <kurier/transaction.hpp>
@@ -233,7 +233,7 @@ public:
         ++number_;
         to_join_.clear();
         offsets_done_ += offsets_.size();
-        offsets_.clear();
+        offsets_ = {};
         started_ = unsent_failed_ = join_in_doubt_ = end_in_doubt_ = false;
         finished_ = true;
         return needs_epoch_;
@@ -271,7 +271,7 @@ private:
     // Of the present transaction.
     std::uint64_t number_ = 1;
     std::vector<topic_partition> to_join_;
-    std::deque<group_offsets> offsets_;
+    vector_queue<group_offsets> offsets_;
     std::uint64_t offsets_done_ = 0;
     bool started_ = false;
     bool unsent_failed_ = false;

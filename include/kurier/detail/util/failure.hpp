@@ -1,6 +1,8 @@
 #pragma once
 
 // Errors with their causes. A cause is only words, so where there is no memory for it the error goes on without.
+//
+// Making one is marked cold, so the compiler spends little time on the code that leads there.
 
 #include <concepts>
 #include <cstddef>
@@ -17,7 +19,7 @@ namespace kurier::detail {
 
 /// What `words()` returns, or null if that takes memory that there is not.
 template <std::invocable Words>
-shared_text text_of(Words words) noexcept {
+[[gnu::cold, gnu::noinline]] shared_text text_of(Words words) noexcept {
     try {
         return share(words());
     } catch (...) {
@@ -36,7 +38,9 @@ struct failure {
     std::string words() const { return cause ? *cause : error.message(); }
 };
 
-inline failure because(error_code error, std::string cause) { return {error, share(std::move(cause))}; }
+[[gnu::cold, gnu::noinline]] inline failure because(error_code error, std::string cause) {
+    return {error, share(std::move(cause))};
+}
 
 /// For where nothing may be thrown.
 template <std::invocable Words>
@@ -45,7 +49,7 @@ failure because(error_code error, Words words) noexcept {
 }
 
 /// Words that are not ours, cut short and made fit to print.
-inline std::string printable(std::string_view untrusted) {
+[[gnu::cold]] inline std::string printable(std::string_view untrusted) {
     constexpr std::size_t longest = 300;
     std::string text;
     for (const char letter : untrusted.substr(0, longest)) text += letter >= ' ' && letter <= '~' ? letter : '?';

@@ -49,8 +49,7 @@ protected:
 /// - `compress(in, out)` returns the bytes written, or 0 if it failed. `out` has at least `bound(in.size())` bytes.
 /// - `decompress(in, out)` fails with `errc::corrupt_batch`, or `errc::batch_too_large` when `out` runs out.
 /// - `compress` runs outside the producer's lock. Copying, `bound` and `decompress`, which is needed only to split a
-/// batch
-///   that a broker has refused, run under it, and must not call the producer.
+///   batch that a broker has refused, run under it, and must not call the producer.
 /// - Optional: `configure(const config&)`, called once before any copy is made.
 template <class T>
 concept compressor = std::copy_constructible<T> && requires(T codec, const T fixed, std::span<const std::byte> in,

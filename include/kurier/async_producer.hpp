@@ -7,6 +7,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +20,7 @@
 #include <kurier/owned_record.hpp>
 #include <kurier/send_result.hpp>
 #include <kurier/transaction.hpp>
+#include <kurier/writer.hpp>
 
 namespace kurier::detail {
 struct producer_access;
@@ -84,6 +86,31 @@ public:
     template <delivery_callback Callback = detail::no_callback>
     send_result try_send_many(std::span<const record_type> records, const Callback& callback = {}) {
         return core_.try_send_many(records, callback);
+    }
+
+    /// `try_send` without a copy of a value of 8 KiB or more: it goes from where it is to the socket, and must not
+    /// change until the producer has dropped its copy of `owner`. That happens on the executor, and can be after the
+    /// callback. The value counts against buffer.memory. It is copied all the same if there is a codec, if the topic's
+    /// partitions are not known yet, or if `owner` is null.
+    template <delivery_callback Callback = detail::no_callback>
+        requires std::same_as<typename Policies::value_serializer, bytes_serializer>
+    [[nodiscard]] error_code try_send_shared(const record_type& given, const std::shared_ptr<const void>& owner,
+                                             Callback&& callback = {}) {
+        return core_.try_send_shared(given, owner, std::forward<Callback>(callback));
+    }
+
+    /// A wait-free way to send, for one thread. Its ring is taken from the buffer now. Throws `config_error` if rings
+    /// would have more than half of that, and `boost::system::system_error` if records fill it.
+    [[nodiscard]] basic_writer<Policies> make_writer(const writer_options& options = {})
+        requires std::same_as<typename Policies::threading, thread_safe>
+    {
+        return {core_.add_writer(options), core_.policies()};
+    }
+
+    [[nodiscard]] basic_writer<Policies> make_writer(std::size_t ring_bytes)
+        requires std::same_as<typename Policies::threading, thread_safe>
+    {
+        return make_writer(writer_options{ring_bytes});
     }
 
     /// Waits for room, up to max.block.ms, and then for the outcome: `void(error_code, delivery)`. The record's bytes

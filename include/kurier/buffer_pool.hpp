@@ -12,6 +12,10 @@
 
 #include <kurier/detail/util/prefetch.hpp>
 
+namespace kurier::detail {
+class memory_budget;
+}
+
 namespace kurier {
 
 /// One byte budget over an allocator. Blocks that come back are kept for reuse, and count against the budget until a
@@ -134,6 +138,8 @@ public:
     }
 
 private:
+    friend class detail::memory_budget;  // It also counts bytes that lie elsewhere.
+
     static constexpr std::size_t smallest = 64;
 
     struct source {

@@ -31,7 +31,8 @@ struct partition_context {
 /// The `partitioner` policy. `partition` returns a partition or `any_partition`. It is called once for each record
 /// that names no partition, under the producer's lock: it needs no lock of its own, must be quick, and must not call
 /// the producer. Optional: `configure(const config&)`, or a constant `type`, the `partitioner` setting that it matches;
-/// and `bool places_keys() const`, false if the settings leave it open where keys belong.
+/// `bool places_keys() const`, false if the settings leave it open where keys belong; and a constant `reads_value`,
+/// false if it has no use for the value, which an `in_place_serializer` can then write straight into the batch.
 template <class T>
 concept partitioner = std::move_constructible<T> && requires(T policy, const partition_context& context) {
     { policy.partition(context) } -> std::convertible_to<std::int32_t>;
@@ -40,6 +41,7 @@ concept partitioner = std::move_constructible<T> && requires(T policy, const par
 /// Places keys as Java's producer does. A null key goes anywhere.
 struct murmur2_partitioner {
     static constexpr partitioning type = partitioning::murmur2_random;
+    static constexpr bool reads_value = false;
 
     static constexpr std::int32_t partition(const partition_context& given) noexcept {
         return given.key ? detail::modulo(detail::murmur2(*given.key) & 0x7FFFFFFF, given.partition_count)
@@ -50,6 +52,7 @@ struct murmur2_partitioner {
 /// Places keys as librdkafka does by default. A null or empty key goes anywhere.
 struct crc32_partitioner {
     static constexpr partitioning type = partitioning::consistent_random;
+    static constexpr bool reads_value = false;
 
     static constexpr std::int32_t partition(const partition_context& given) noexcept {
         return given.key.size() > 0 ? detail::modulo(detail::crc32(*given.key), given.partition_count) : any_partition;
@@ -59,6 +62,7 @@ struct crc32_partitioner {
 /// Places keys as Sarama does. A null key goes anywhere.
 struct fnv1a_partitioner {
     static constexpr partitioning type = partitioning::fnv1a_random;
+    static constexpr bool reads_value = false;
 
     static constexpr std::int32_t partition(const partition_context& given) noexcept {
         if (!given.key) return any_partition;
@@ -70,6 +74,7 @@ struct fnv1a_partitioner {
 /// Deals each topic's records out in turn to the partitions that have a leader, whatever their keys.
 struct round_robin_partitioner {
     static constexpr partitioning type = partitioning::round_robin;
+    static constexpr bool reads_value = false;
 
     static constexpr std::int32_t partition(const partition_context& given) noexcept {
         if (!given.available.empty()) return given.available[given.record_number % given.available.size()];
@@ -81,6 +86,8 @@ struct round_robin_partitioner {
 /// are librdkafka's: that hashes keys differently, so either choice could move them, and it places none.
 class runtime_partitioner {
 public:
+    static constexpr bool reads_value = false;
+
     void configure(const config& settings) noexcept {
         const bool in_doubt = settings.origin.has_librdkafka_names() && !settings.partitioner_ignores_keys;
         type_ = settings.partitioner.value_or(in_doubt ? undecided : partitioning::murmur2_random);

@@ -2,6 +2,7 @@
 
 #include <boost/system/system_error.hpp>
 #include <concepts>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -56,6 +57,14 @@ public:
 
     /// Without a callback, a failure goes to `config::on_error`.
     [[nodiscard]] error_code send(const record_type& given) { return send(given, detail::no_callback{}); }
+
+    /// `try_send_shared`, but it waits for room as `send` does.
+    template <delivery_callback Callback = detail::no_callback>
+        requires std::same_as<typename Policies::value_serializer, bytes_serializer>
+    [[nodiscard]] error_code send_shared(const record_type& given, const std::shared_ptr<const void>& owner,
+                                         Callback&& callback = {}) {
+        return core_.send_shared(given, owner, std::forward<Callback>(callback));
+    }
 
     /// Sends records in order, each with a copy of the callback, and stops at the first that is refused. They share
     /// locks and clock readings, which makes each cheaper.

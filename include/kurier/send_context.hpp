@@ -7,6 +7,10 @@
 #include <kurier/detail/util/scratch.hpp>
 #include <kurier/record.hpp>
 
+namespace kurier::detail {
+struct send_context_access;
+}
+
 namespace kurier {
 
 /// Room for what interceptors and serializers make for one record. It belongs to the sending thread, and all that it
@@ -30,11 +34,26 @@ public:
     /// Adds a header behind the record's own, copying key and value. The caller's headers are not changed.
     template <class Key, class Value>
     void add_header(basic_record<Key, Value>& to, std::string_view key, bytes_view value) {
-        const header added{copy(key), value ? bytes_view{copy(*value)} : value};
-        to.headers = headers_.extend(to.headers, added);
+        to.headers = with_header(to.headers, key, value);
+    }
+
+    /// For a serializer: the topic of the record that it is given a part of.
+    std::string_view topic() const noexcept { return topic_; }
+
+    /// For a serializer: adds a header to that record, behind all that it has so far.
+    void add_header(std::string_view key, bytes_view value) {
+        serialized_headers_ = with_header(serialized_headers_, key, value);
     }
 
 private:
+    friend struct detail::send_context_access;
+
+    std::span<const header> with_header(std::span<const header> list, std::string_view key, bytes_view value) {
+        return headers_.extend(list, {copy(key), value ? bytes_view{copy(*value)} : value});
+    }
+
+    std::string_view topic_;
+    std::span<const header> serialized_headers_;
     detail::scratch<char, 512> bytes_;
     detail::scratch<header, 8> headers_;
 };

@@ -2,22 +2,41 @@
 
 #include <bit>
 #include <concepts>
+#include <cstddef>
 #include <optional>
 #include <string>
 
 #include <kurier/detail/wire/primitives.hpp>
 #include <kurier/send_context.hpp>
 
+namespace kurier::detail {
+
+template <class T>
+concept returns_bytes = requires(T policy, const typename T::value_type& value, send_context& context) {
+    { policy.serialize(value, context) } -> std::same_as<bytes_view>;
+};
+
+}  // namespace kurier::detail
+
 namespace kurier {
+
+/// A serializer that writes straight into the batch, which saves a copy. `size` runs as `serialize` does, and gives the
+/// number of bytes, or `std::nullopt` for null. `write` then fills exactly so many, unless the record is refused. It
+/// may run under the producer's lock, and on the I/O thread while its send waits for room.
+template <class T>
+concept in_place_serializer =
+    requires(T policy, const typename T::value_type& value, send_context& context, std::span<char> out) {
+        { policy.size(value, context) } -> std::convertible_to<std::optional<std::size_t>>;
+        { policy.write(value, out) } noexcept;
+    };
 
 /// The `key_serializer` and `value_serializer` policies. `value_type` is the type of the record's field. `serialize`
 /// returns bytes that lie in that field or in the context. It runs on the sending thread, on several at once if
 /// several send, and what it throws reaches the caller of `send`. Optional: `configure(const config&)`.
+///
+/// Instead of `serialize`, or beside it, a serializer may have those of `in_place_serializer`.
 template <class T>
-concept serializer =
-    std::move_constructible<T> && requires(T policy, const typename T::value_type& value, send_context& context) {
-        { policy.serialize(value, context) } -> std::same_as<bytes_view>;
-    };
+concept serializer = std::move_constructible<T> && (detail::returns_bytes<T> || in_place_serializer<T>);
 
 /// Borrowed bytes, sent as they are.
 struct bytes_serializer {

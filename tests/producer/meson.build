@@ -10,9 +10,12 @@ producer_tests = executable(
   'new_log_test.cpp',
   'other_brokers_test.cpp',
   'producer_ref_test.cpp',
+  'serializing_test.cpp',
   'sending_test.cpp',
+  'shared_test.cpp',
   'transactions_test.cpp',
   'waiting_test.cpp',
+  'writer_test.cpp',
   link_whole: static_library('stand_ins', 'counting_new.cpp', 'two_addresses.cpp', dependencies: checked_header_only),
   dependencies: [checked, catch_dep, parts['lz4']],
 )

@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "history.hpp"
@@ -56,8 +57,8 @@ private:
         const bool exact = plan_.idempotent() && !log.lost_producer_state;
         const bool ordered = exact || (plan_.settings.max_in_flight == 1 && !log.lost_producer_state);
         std::set<std::size_t> seen;
-        std::map<std::int64_t, std::size_t> by_producer_id;
-        std::map<std::size_t, std::size_t> acknowledged_by_producer;
+        std::map<std::pair<std::int64_t, std::size_t>, std::size_t> by_producer_id;
+        std::map<std::pair<std::size_t, std::size_t>, std::size_t> acknowledged_by_producer;
         for (const log_entry& entry : log.entries) {
             const std::size_t number = std::stoul(entry.value);
             const sent_record& sent = records_.at(number);
@@ -65,15 +66,31 @@ private:
                         log.partition == sent.partition.value_or(log.partition),
                     "stored otherwise than sent", number);
             require(seen.insert(number).second || !exact, "stored twice", number);
-            require(ascends(by_producer_id, entry.producer_id, number) || !exact, "stored out of order", number);
+            require(ascends(by_producer_id, {entry.producer_id, sent.writer}, number) || !exact, "stored out of order",
+                    number);
 
             const kurier::delivery& told = sent.outcome;
             const bool here = told.partition() == log.partition && (told.offset() == entry.offset || told.offset() < 0);
             if (here && told.offset() >= 0 && ordered)
-                require(ascends(acknowledged_by_producer, sent.producer, number), "acknowledged out of order", number);
+                require(ascends(acknowledged_by_producer, {sent.producer, sent.writer}, number),
+                        "acknowledged out of order", number);
             evidence& found = evidence_[number];
             found = {true, found.as_reported || here, found.visible || entry.visible};
         }
+    }
+
+    /// A writer's record shares the deadline of those that others have sent to its topic while it was in the ring.
+    time_point deadline_of(const sent_record& sent) const {
+        const duration limit = plan_.settings.delivery_timeout;
+        time_point last = *sent.accepted;
+        if (sent.writer == 0 || sent.reported <= last + limit + sent.excused) return last + limit;
+        for (const sent_record& other : records_) {
+            const bool passed_it = other.producer == sent.producer && other.writer != sent.writer &&
+                                   other.topic == sent.topic && other.accepted &&
+                                   *other.accepted <= *sent.accepted + limit + sent.excused;
+            if (passed_it) last = std::max(last, *other.accepted);
+        }
+        return last + limit;
     }
 
     void check_outcome(std::size_t number) {
@@ -89,8 +106,7 @@ private:
         require(sent.cancelled_as != persistence::not_written || !found.stored, "stored though cancelled", number);
         require(sent.decided > 0, "a send waits for ever", number);
         if (!sent.accepted) return;
-        require(sent.reported <= *sent.accepted + plan_.settings.delivery_timeout + sent.excused,
-                "an outcome after delivery.timeout.ms", number);
+        require(sent.reported <= deadline_of(sent) + sent.excused, "an outcome after delivery.timeout.ms", number);
         require(told != persistence::written || found.as_reported, "not where it was reported", number);
         const persistence success =
             plan_.settings.acks == kurier::acks::none ? persistence::possibly_written : persistence::written;
@@ -103,11 +119,12 @@ private:
     }
 
     void check_callback_order() {
-        std::map<std::tuple<std::size_t, std::string, std::int32_t>, std::size_t> last_tick;
+        std::map<std::tuple<std::size_t, std::size_t, std::string, std::int32_t>, std::size_t> last_tick;
         for (std::size_t number = 0; number < records_.size(); ++number) {
             const sent_record& sent = records_[number];
             if (sent.callbacks == 0 || sent.outcome.partition() < 0) continue;
-            require(ascends(last_tick, {sent.producer, sent.topic, sent.outcome.partition()}, sent.reported_tick),
+            require(ascends(last_tick, {sent.producer, sent.writer, sent.topic, sent.outcome.partition()},
+                            sent.reported_tick),
                     "callbacks out of order", number);
         }
     }

@@ -19,6 +19,8 @@ using tick = std::uint64_t;
 
 struct sent_record {
     std::size_t producer = 0;  ///< A run may go through several.
+    std::size_t writer =
+        0;  ///< Which of its writers sent it, from 1. Order holds only among records that agree in this.
     std::optional<std::size_t> transaction{};
     std::string topic{};
     std::optional<std::string> key{};

@@ -91,6 +91,12 @@ BUGS = {
     "a request is forgotten when there is no memory for its reply": [
         ("answered.handler->on_failure(failure_, now);",
          "if (had_memory || !BUG) answered.handler->on_failure(failure_, now);")],
+    "a flush does not wait for a writer's ring": [
+        ("state_.intakes().passed(mark.generation)", "(BUG || state_.intakes().passed(mark.generation))")],
+    "a commit or close does not wait for a writer's ring": [
+        ("&& state_.intakes().empty();", "&& (BUG || state_.intakes().empty());")],
+    "a record in a blocked ring has no deadline": [
+        ("return blocked_ ? expire(", "return blocked_ && !BUG ? expire(")],
 }
 
 SWITCH = """#include <cstdlib>

@@ -6,9 +6,11 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 
 #include <kurier/accumulator.hpp>
+#include <kurier/detail/client/add_writer.hpp>
 #include <kurier/detail/client/async_waiting_send.hpp>
 #include <kurier/sender.hpp>
 
@@ -39,6 +41,43 @@ public:
         const failing_new inside = producers_code();
         return on_outcome ? records_->append(record, std::move(on_outcome), world_.instant())
                           : records_->append(record, world_.instant());
+    }
+
+    /// Sends as `send_shared` does, whatever the size. The value is the owner's.
+    kurier::error_code try_send_shared(const kurier::record& record, const std::shared_ptr<const void>& owner,
+                                       callback on_outcome) {
+        auto& appender = kurier::detail::accumulator_access::appender(*records_);
+        const auto slow_path = [&](kurier::detail::slow_append send) {
+            send.record.owner = &owner;
+            return appender.records().append_or_refuse(std::move(send));
+        };
+        const kurier::detail::fixed_clock clock{world_.instant()};
+        const failing_new inside = producers_code();
+        return appender.append(record, kurier::detail::source_of(std::move(on_outcome)), clock, slow_path);
+    }
+
+    /// The number of its present writer, which is now and then a new one; or 0 if there is no room for one.
+    std::size_t writer() {
+        if (ring_ && world_.dice.percent(2)) {
+            std::exchange(ring_, nullptr)->on_writer_gone();
+            shared().wake()->raise();
+        }
+        if (ring_) return writers_made_;
+        const kurier::writer_options options{
+            plan_.settings.buffer_memory_bytes / world_.dice.one_of<std::size_t>({6, 64}), world_.dice.percent(80)};
+        const auto clock = [this] {
+            return kurier::detail::tick_scale{ticks(), world_.now(), world_.instant().wall.time_since_epoch()};
+        };
+        const bool made = kurier::detail::invoke_noexcept([&] { ring_ = add_writer(shared(), options, clock); });
+        return made ? ++writers_made_ : 0;
+    }
+
+    /// Sends as a writer does.
+    kurier::error_code write(const kurier::record& record, callback on_outcome) {
+        const kurier::error_code refusal =
+            ring_->try_add(record, kurier::detail::source_of(std::move(on_outcome)), ticks());
+        if (ring_->take_sleeper()) shared().wake()->raise();
+        return refusal;
     }
 
     /// Sends as the asynchronous producer does. Gives nothing if the record waits for room; then `decided` hears
@@ -77,6 +116,12 @@ public:
     }
 
 private:
+    kurier::detail::shared_state& shared() {
+        return kurier::detail::accumulator_access::appender(*records_).records().core().shared();
+    }
+
+    std::uint64_t ticks() const { return static_cast<std::uint64_t>(world_.now().time_since_epoch().count()); }
+
     failing_new producers_code() { return {world_, plan_.rates.failed_new}; }
 
     template <class Event>
@@ -132,6 +177,8 @@ private:
     int turns_at_this_instant_ = 0;
     std::optional<kurier::accumulator<policies>> records_;
     std::optional<kurier::sender<policies>> sender_;
+    std::shared_ptr<kurier::detail::writer_ring> ring_;
+    std::size_t writers_made_ = 0;
 };
 
 }  // namespace sim

@@ -59,6 +59,8 @@ struct scenario {
         if (weather == climate::passing || hostile()) choose_faults(dice);
         if (weather == climate::slow || (weather != climate::bad_records && dice.percent(15))) choose_delays(dice);
         if (dice.percent(30)) rates.cancel = dice.between(1, 30);
+        by_writer = dice.one_of({0, 0, 0, 40, 100});
+        shared = compressed ? 0 : dice.one_of({0, 0, 50});
     }
 
     bool hostile() const { return weather == climate::hostile; }
@@ -72,6 +74,8 @@ struct scenario {
     duration storm;  ///< How long records are sent and faults strike.
     int bursts;
     std::size_t largest_value;
+    int by_writer = 0;  ///< In percent of sends.
+    int shared = 0;     ///< Likewise.
     std::int16_t newest_produce = 13;
     bool old_metadata = false;               ///< Without leader epochs or topic ids.
     bool old_offset_commits = false;         ///< Without a consumer's generation.

@@ -2,6 +2,7 @@
 
 // Makes records, sends them, and writes down what it is told.
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -55,6 +56,7 @@ private:
         while (made.value.size() < size)
             made.value += compressible ? std::string(16, 'x') : std::to_string(dice_.bits());
 
+        if (dice_.percent(plan_.by_writer)) made.writer = to.writer();
         made.began = history_.next_tick();
         history_.records.push_back(made);
         kurier::record record{.topic = made.topic, .value = made.value, .partition = made.partition};
@@ -67,7 +69,14 @@ private:
             if (outcome.persistence() == kurier::persistence::written) to.on_admitted();
             on_outcome(number, error, outcome);
         };
+        if (!made.has_callback) callback = nullptr;
+        if (made.writer > 0) return on_decision(number, to.write(record, std::move(callback)));
         if (!made.has_callback) return on_decision(number, to.try_send(record, nullptr));
+        if (dice_.percent(plan_.shared)) {
+            const auto owner = spoiled_when_dropped(made.value);
+            record.value = *owner;
+            return on_decision(number, to.try_send_shared(record, owner, std::move(callback)));
+        }
         if (dice_.percent(60)) return on_decision(number, to.try_send(record, std::move(callback)));
 
         const auto ticket = std::make_shared<kurier::detail::send_ticket>();
@@ -83,6 +92,13 @@ private:
         }
         if (!world_.calm && dice_.percent(plan_.rates.cancel))
             world_.in_program(dice_.up_to(20ms), [this, number, ticket] { cancel(number, *ticket); });
+    }
+
+    static std::shared_ptr<const std::string> spoiled_when_dropped(const std::string& value) {
+        return {new std::string{value}, [](std::string* dropped) {
+                    std::ranges::fill(*dropped, '?');
+                    delete dropped;
+                }};
     }
 
     void cancel(std::size_t number, const kurier::detail::send_ticket& ticket) {

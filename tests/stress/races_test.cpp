@@ -50,9 +50,10 @@ public:
     template <class Producer>
     void run(Producer& shared) {
         const timeout patience = random_() % 2 == 0 ? timeout{0s} : timeout{60s};
+        auto writer = shared.make_writer({.ring_bytes = 4096, .wake_when_idle = random_() % 2 == 0});
         std::vector<std::jthread> threads;
         for (std::size_t sender = 0; sender < senders; ++sender)
-            threads.emplace_back([&, sender] { send_all(shared, sender, patience); });
+            threads.emplace_back([&, sender] { send_all(shared, sender, patience, writer); });
         threads.emplace_back([&] {
             while (running_ > 0) {
                 shared.async_flush(boost::asio::use_future).wait();
@@ -89,18 +90,36 @@ public:
     const config& settings() const noexcept { return settings_; }
 
 private:
+    // The first sender has a writer, and the second shares its values.
     template <class Producer>
-    void send_all(Producer& shared, std::size_t sender, timeout patience) {
+    void send_all(Producer& shared, std::size_t sender, timeout patience, auto& writer) {
         for (std::size_t number = sender * records_each; number < (sender + 1) * records_each; ++number) {
-            const std::string value = std::to_string(number) + std::string(number % 200, ' ');
-            const record given{.topic = "t", .key = number % 2 == 0 ? bytes_view{value} : std::nullopt, .value = value};
-            fates_[number].accepted = !send(shared, given, [mine = &fates_[number]](error_code, const delivery& of) {
+            const bool large = sender == 1 && number % 50 == 0;
+            const auto value =
+                std::make_shared<std::string>(std::to_string(number) + std::string(large ? 9000 : number % 200, ' '));
+            const record given{
+                .topic = "t", .key = number % 2 == 0 ? std::nullopt : bytes_view{*value}, .value = *value};
+            const auto callback = [mine = &fates_[number]](error_code, const delivery& of) {
                 ++mine->reports;
                 mine->outcome = of;
-            });
+            };
+            if (sender == 0) {
+                fates_[number].accepted = !until_there_is_room([&] { return writer.try_send(given, callback); });
+            } else if (large) {
+                fates_[number].accepted =
+                    !until_there_is_room([&] { return shared.try_send_shared(given, value, callback); });
+            } else {
+                fates_[number].accepted = !send(shared, given, callback);
+            }
             if (sent_++ == close_after_) shared.async_close(patience, boost::asio::use_future).wait();
         }
         --running_;
+    }
+
+    static error_code until_there_is_room(auto try_send) {
+        for (;; std::this_thread::yield()) {
+            if (const error_code error = try_send(); error != errc::buffer_full) return error;
+        }
     }
 
     template <class Producer, class Callback>

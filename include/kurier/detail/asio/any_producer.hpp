@@ -17,12 +17,15 @@
 #include <kurier/detail/client/call_request.hpp>
 #include <kurier/metadata.hpp>
 #include <kurier/sasl.hpp>
+#include <kurier/writer_options.hpp>
 
 namespace kurier::detail {
 
 class engine;
 class io_thread;
 class stream_factory;
+class wake_signal;
+class writer_ring;
 struct send_ticket;
 
 /// What a producer is made of, with the types of its policies erased.
@@ -31,6 +34,12 @@ struct producer_parts {
     std::unique_ptr<sasl_mechanism> mechanism;
     std::shared_ptr<stream_factory> streams;
     bool thread_safe;
+};
+
+/// What a writer needs of its producer, and may keep for longer than that lives.
+struct writer_parts {
+    std::shared_ptr<writer_ring> ring;
+    std::shared_ptr<wake_signal> wake;
 };
 
 /// An executor that runs the handlers of `inner` one at a time.
@@ -73,6 +82,7 @@ public:
     void compress_on(asio::any_io_executor helpers, std::size_t parallelism);
     error_code begin_transaction() noexcept;
     std::uint64_t transactions_begun() const noexcept;
+    writer_parts add_writer(const writer_options& options);
 
     // These block, and are for a producer with a thread.
 

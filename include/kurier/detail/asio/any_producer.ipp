@@ -24,6 +24,7 @@
 #include <kurier/detail/asio/cancellation.hpp>
 #include <kurier/detail/asio/io_thread.hpp>
 #include <kurier/detail/asio/serial_executor.hpp>
+#include <kurier/detail/client/add_writer.hpp>
 #include <kurier/detail/client/any_accumulator.ipp>
 #include <kurier/detail/txn/transaction_requests.ipp>
 
@@ -125,6 +126,14 @@ KURIER_INLINE error_code any_producer::begin_transaction() noexcept {
 
 KURIER_INLINE std::uint64_t any_producer::transactions_begun() const noexcept {
     return forked() ? 0 : engine_->sender().calls().transactions_begun();
+}
+
+KURIER_INLINE writer_parts any_producer::add_writer(const writer_options& options) {
+    if (forked()) throw boost::system::system_error{errc::forked};
+    const tick_counter counter;
+    shared_state& shared = records_->core().shared();
+    const auto clock = [counter, start = counter.scale()] { return counter.scale(start); };
+    return {detail::add_writer(shared, options, clock), shared.wake()};
 }
 
 // For this thread's `last_cause`.

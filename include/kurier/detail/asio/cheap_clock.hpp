@@ -3,9 +3,7 @@
 #include <chrono>
 #include <cstdint>
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
+#include <kurier/detail/asio/tick_counter.hpp>
 
 #include <kurier/time.hpp>
 
@@ -17,7 +15,7 @@ namespace kurier::detail {
 class cheap_clock {
 public:
     [[gnu::always_inline]] std::int64_t wall_ms() noexcept {
-        return ticks() - read_at_ < good_for_ ? wall_ms_ : refresh();
+        return processor_counter::ticks() - read_at_ < good_for_ ? wall_ms_ : refresh();
     }
 
     static time_point steady() noexcept { return time_point::clock::now(); }
@@ -25,7 +23,7 @@ public:
 private:
     [[gnu::noinline]] std::int64_t refresh() noexcept {
         using namespace std::chrono;
-        read_at_ = ticks();
+        read_at_ = processor_counter::ticks();
         const auto now = system_clock::now().time_since_epoch();
         const auto whole = floor<milliseconds>(now);
         good_for_ =
@@ -33,37 +31,10 @@ private:
         return wall_ms_ = whole.count();
     }
 
-#if defined(__x86_64__)
-    static std::uint64_t ticks() noexcept { return __builtin_ia32_rdtsc(); }
-
-    // No invariant counter is slower than 500 MHz. Any other may stop while the processor sleeps, and is not used.
-    static std::uint64_t least_ticks_per_ms() noexcept {
-        unsigned unused = 0;
-        unsigned power_features = 0;
-        __get_cpuid(0x80000007, &unused, &unused, &unused, &power_features);
-        return (power_features & (1U << 8)) != 0 ? 500'000 : 0;
-    }
-#elif defined(__aarch64__)
-    static std::uint64_t ticks() noexcept {
-        std::uint64_t count = 0;
-        asm volatile("mrs %0, cntvct_el0" : "=r"(count));
-        return count;
-    }
-
-    static std::uint64_t least_ticks_per_ms() noexcept {
-        std::uint64_t per_second = 0;
-        asm("mrs %0, cntfrq_el0" : "=r"(per_second));
-        return per_second / 2000;
-    }
-#else
-    static std::uint64_t ticks() noexcept { return 0; }
-    static std::uint64_t least_ticks_per_ms() noexcept { return 0; }
-#endif
-
     std::uint64_t read_at_ = 0;
     std::uint64_t good_for_ = 0;
     std::int64_t wall_ms_ = 0;
-    std::uint64_t ticks_per_ms_ = least_ticks_per_ms();
+    std::uint64_t ticks_per_ms_ = processor_counter::least_ticks_per_ms();
 };
 
 }  // namespace kurier::detail

@@ -36,6 +36,23 @@ public:
     }
 
     template <class Callback>
+    error_code try_send_shared(const record_type& given, const std::shared_ptr<const void>& owner,
+                               Callback&& callback) {
+        if (forked()) return errc::forked;
+        return appender_->append_shared(given, owner, source_of(std::forward<Callback>(callback)), clock(),
+                                        appender_->never_wait());
+    }
+
+    template <class Callback>
+    error_code send_shared(const record_type& given, const std::shared_ptr<const void>& owner, Callback&& callback) {
+        if (forked()) return errc::forked;
+        return appender_->append_shared(given, owner, source_of(std::forward<Callback>(callback)), clock(),
+                                        wait_for_room());
+    }
+
+    policy_set<Policies>& policies() noexcept { return appender_->policies(); }
+
+    template <class Callback>
     send_result try_send_many(std::span<const record_type> records, const Callback& callback) {
         if (forked()) return {.error = errc::forked};
         return appender_->append_many(records, source_of(callback), clock(), appender_->never_wait());

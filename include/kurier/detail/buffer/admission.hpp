@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,6 +34,15 @@ public:
             state_.causes().set_for_thread(result.refused);
         }
         return result;
+    }
+
+    /// For a record that an intake queue has accepted, at the time that this was made with.
+    placement place_accepted(std::string_view name, incoming_record& record, std::uint64_t generation) noexcept {
+        topic_state* topic = state_.topics().find(name);
+        if (failure fault = check(topic, name, record)) return {std::move(fault)};
+        if (topic == nullptr && !invoke_noexcept([&] { topic = &state_.topics().add(name, now_); }))
+            return {{errc::out_of_memory}};
+        return place(*topic, record, {.accepted = now_, .generation = generation, .overtaken = true}, nullptr);
     }
 
     /// Uses whatever room there is, for staged records and then for waiting sends.
@@ -88,7 +98,7 @@ private:
         if (record.thrown) return partitioner_threw(state_, record.thrown);
         if (topic == nullptr && !valid_topic_name(name))
             return because(errc::invalid_topic, [&] { return "the topic is \"" + printable(name) + '"'; });
-        if (record.named && (record.partition < 0 || record.partition >= topic_state::most_partitions)) {
+        if (record.named && (record.partition < 0 || record.partition >= most_partitions)) {
             return because(errc::unknown_partition,
                            [&] { return "no topic has a partition " + std::to_string(record.partition); });
         }

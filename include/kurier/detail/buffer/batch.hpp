@@ -7,6 +7,7 @@
 
 #include <kurier/detail/buffer/batch_head.hpp>
 #include <kurier/detail/buffer/producer_identity.hpp>
+#include <kurier/detail/buffer/shared_value.hpp>
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/util/fifo.hpp>
 #include <kurier/detail/wire/batch_format.hpp>
@@ -76,6 +77,8 @@ struct batch : batch_head {
     std::uint64_t sequence = 0;
 
     buffer data;
+    shared_values shared{};
+    std::size_t shared_bytes = 0;
     std::size_t raw_bytes = 0;  ///< Of the records before compression; set when sealed.
     std::size_t charged_bytes = 0;
     callback_cursor first_callback{};
@@ -83,8 +86,23 @@ struct batch : batch_head {
     fifo_hook in_compression{};
     fifo_hook in_outbox{};
 
+    /// Those in `data`, which are all of its records unless it has `shared` values.
     byte_span bytes() const noexcept { return {data.data(), end}; }
-    std::size_t wire_bytes() const noexcept { return batch_header_bytes + bytes().size(); }
+    std::size_t record_bytes() const noexcept { return bytes().size() + shared_bytes; }
+    std::size_t wire_bytes() const noexcept { return batch_header_bytes + record_bytes(); }
+
+    /// Calls `visit(byte_span)` for the pieces that make up its records, in order.
+    template <class Visit>
+    void each_piece(Visit visit) const {
+        std::size_t done = 0;
+        for (const shared_value& value : shared) {
+            visit(bytes().subspan(done, value.position - done));
+            visit(value.bytes);
+            done = value.position;
+        }
+        visit(bytes().subspan(done));
+    }
+
     bool sequenced() const noexcept { return identity.valid(); }
 
     void move_to(stage next) noexcept {

@@ -16,7 +16,8 @@ namespace kurier::detail {
 struct origin {
     time_point accepted;
     std::uint64_t generation;
-    bool staged = false;  ///< It already holds memory, which it frees by moving on; so it goes before all others.
+    bool staged = false;     ///< It already holds memory, which it frees by moving on; so it goes before all others.
+    bool overtaken = false;  ///< Records that were accepted later may be in its partition already.
 };
 
 /// Opens and grows batches, within the buffer and within each broker's share of it.
@@ -50,7 +51,7 @@ public:
     static bool fits_open_batch(const partition_state& partition, const incoming_record& record) noexcept {
         const batch* open = partition.open();
         return open != nullptr &&
-               open->bytes().size() + open->prefix_for(record.timestamp, record.payload_bytes).record_bytes() <=
+               open->record_bytes() + open->prefix_for(record.timestamp, record.payload_bytes).record_bytes() <=
                    limit_of(partition);
     }
 
@@ -79,6 +80,11 @@ private:
     // Staged batches too, so that their blocks can be reused. The heap keeps what the pool gives back to it.
     static std::size_t limit_of(const partition_state& partition) noexcept { return partition.topic->batch_limit; }
 
+    // Staged records are copied, since they move on one by one.
+    static std::size_t shared_bytes_of(const partition_state& partition, const incoming_record& record) noexcept {
+        return record.owner != nullptr && !partition.staging() ? record.fields.value.size() : 0;
+    }
+
     static std::size_t bytes_to_start(const incoming_record& record, std::size_t block) noexcept {
         return batch_block_bytes + callback_list::bytes_to_start(record.callback.type()) + block;
     }
@@ -96,7 +102,7 @@ private:
     // If this throws, the record was not added.
     placement extend_or_start(partition_state& partition, const incoming_record& record, const origin& from) {
         prefetch_all_to_write(&partition, sizeof(partition));
-        if (fits_open_batch(partition, record)) {
+        if (fits_open_batch(partition, record) && from.accepted < state_.batches().stale_at(*partition.open())) {
             placement result = extend(partition, record, from);
             if (!result.blocked()) return result;  // Else a small new batch may still fit.
         }
@@ -105,18 +111,23 @@ private:
     }
 
     placement start(partition_state& partition, const incoming_record& record, const origin& from) {
-        const std::size_t least = state_.compression().block_for(record.lone_bytes());
-        std::size_t block = state_.memory().first_block(partition, least);
+        const std::size_t shared = shared_bytes_of(partition, record);
+        const std::size_t least = state_.compression().block_for(record.lone_bytes() - shared);
+        std::size_t block = shared > 0 ? least : state_.memory().first_block(partition, least);
         if (block > least && !check_room(partition, bytes_to_start(record, block), from).placed())
             block = from.staged ? least : std::max(memory_budget::backlog_block(partition), least);
-        placement result = check_room(partition, bytes_to_start(record, block), from);
-        result.wanted_bytes = bytes_to_start(record, least);
+        placement result = check_room(partition, bytes_to_start(record, block) + shared, from);
+        result.wanted_bytes = bytes_to_start(record, least) + shared;
         if (!result.placed()) return result;
 
         buffer self = state_.memory().acquire(batch_block_bytes);
         buffer callbacks = state_.memory().acquire(callback_list::bytes_to_start(record.callback.type()));
         buffer data = state_.memory().acquire(block);
         if (!self || !callbacks || !data) return {{errc::out_of_memory}};
+
+        // Callbacks run in order, so no batch can have an earlier deadline than the one before it.
+        const bool follows = from.overtaken && !partition.queue.empty();
+        const time_point created = follows ? std::max(from.accepted, partition.queue.back()->created) : from.accepted;
 
         partition.queue.push_back(nullptr);  // What can throw comes first.
         try {
@@ -132,7 +143,7 @@ private:
         made.first_timestamp = made.max_timestamp = record.timestamp;
         made.generation = from.generation;
         made.number = state_.brokers().number_batch();
-        made.created = from.accepted;
+        made.created = created;
         try {
             append(made, record);
         } catch (...) {
@@ -150,19 +161,21 @@ private:
         partition.topic->last_used = std::max(partition.topic->last_used, made.created);
         state_.batches().watch(partition, state_.batches().stale_at(made));
         if (partition.staging()) state_.request_poll();
-        if (made.bytes().size() >= limit_of(partition)) state_.batches().seal(partition);
+        if (made.record_bytes() >= limit_of(partition)) state_.batches().seal(partition);
         state_.brokers().schedule(partition, state_.brokers().ready_at(made));
     }
 
     placement extend(partition_state& partition, const incoming_record& record, const origin& from) {
         batch& open = *partition.open();
         const std::size_t used = open.bytes().size();
-        const std::size_t needed = used + open.prefix_for(record.timestamp, record.payload_bytes).record_bytes();
+        const std::size_t shared = shared_bytes_of(partition, record);
+        const std::size_t needed =
+            used + open.prefix_for(record.timestamp, record.payload_bytes).record_bytes() - shared;
         const std::size_t for_callbacks = open.callbacks->bytes_to_grow(record.callback.type());
         const std::size_t least = needed > open.data.size() ? buffer_pool::block_size(needed) : 0;
         std::size_t block = least > 0 ? state_.memory().roomy_block(partition, least, 2 * open.data.size()) : 0;
-        if (block > least && !check_room(partition, block + for_callbacks, from).placed()) block = least;
-        placement result = check_room(partition, block + for_callbacks, from);
+        if (block > least && !check_room(partition, block + for_callbacks + shared, from).placed()) block = least;
+        placement result = check_room(partition, block + for_callbacks + shared, from);
         if (!result.placed()) return result;
 
         buffer data = block > 0 ? state_.memory().acquire(block) : buffer{};
@@ -184,15 +197,51 @@ private:
 
     // There is room for it. A record that is larger than the limit has a batch to itself.
     void append(batch& open, const incoming_record& record) {
-        std::byte* const start = open.data.data();
-        std::byte* const limit = start + std::min(open.data.size(), limit_of(*open.partition));
         state_.memory().charge(open);
-        open.limit = std::max(limit, start + (open.count == 0 ? record.lone_bytes() : 0));
+        if (shared_bytes_of(*open.partition, record) > 0) {
+            append_shared(open, record);
+            return;
+        }
+        open.limit = std::max(limit_within(open), open.end + (open.count == 0 ? record.lone_bytes() : 0));
         [[maybe_unused]] const bool appended =
             open.try_append(record, record.payload_bytes, record.timestamp, record.callback,
                             open.partition->staging() ? record.partition : -1);
         BOOST_ASSERT(appended);
     }
+
+    void append_shared(batch& open, const incoming_record& record) {
+        open.limit = open.end;
+        shared_values added(1);
+        [[maybe_unused]] const bool appended = open.callbacks->try_add(record.callback, record.timestamp, -1);
+        BOOST_ASSERT(appended);
+
+        std::byte* gap = nullptr;
+        open.encode(open.prefix_for(record.timestamp, record.payload_bytes), without_value{record.fields, gap},
+                    record.timestamp);
+        added.front() = {static_cast<std::size_t>(gap - open.data.data()), as_bytes(*record.fields.value),
+                         *record.owner};
+        open.shared.splice(open.shared.end(), added);
+        state_.memory().add_shared(open, record.fields.value.size());
+        state_.memory().charge(open);
+        open.limit = limit_within(open);
+    }
+
+    // How far the fast path may fill its block.
+    static std::byte* limit_within(const batch& open) noexcept {
+        const std::size_t limit = limit_of(*open.partition);
+        const std::size_t own = std::min(open.data.size(), limit - std::min(limit, open.shared_bytes));
+        return std::max(open.end, open.data.data() + own);
+    }
+
+    struct without_value {
+        const record_payload& fields;
+        std::byte*& gap;
+
+        std::byte* store(std::byte* out) const noexcept {
+            gap = store_varint(store_field(out, fields.key), length_code(fields.value));
+            return fields.store_headers(gap);
+        }
+    };
 
     locked& state_;
 };

@@ -41,7 +41,7 @@ public:
         if (full == nullptr) return;
         partition.set_open(nullptr);
         pack(*full);
-        partition.size_hint = full->raw_bytes + full->raw_bytes / 4;
+        partition.size_hint = full->bytes().size() + full->bytes().size() / 4;
     }
 
     /// The same, and tells its broker.
@@ -54,7 +54,7 @@ public:
     /// Sends a batch that has all its records on towards the wire.
     void pack(batch& full) noexcept {
         BOOST_ASSERT(full.count > 0 && full.partition->open() != &full);
-        full.raw_bytes = full.bytes().size();
+        full.raw_bytes = full.record_bytes();
         if (compression_.enabled() && !full.partition->staging()) {
             full.move_to(batch::stage::sealed);
             compression_.push(full);
@@ -86,16 +86,24 @@ public:
     }
 
     /// Gives up a share. With the last, the batch's memory goes back.
-    void release(batch& shared) noexcept {
-        BOOST_ASSERT(shared.owners > 0);
-        --shared.owners;
-        if (shared.owners > 0) return;
-        BOOST_ASSERT(shared.done());
-        memory_.charge(shared, 0);
-        shared.callbacks->release();
-        const buffer self = std::move(shared.self);
-        std::destroy_at(&shared);
+    void release(batch& held) noexcept {
+        BOOST_ASSERT(held.owners > 0);
+        --held.owners;
+        if (held.owners > 0) return;
+        BOOST_ASSERT(held.done());
+        memory_.charge(held, 0);
+        if (!held.shared.empty()) {
+            memory_.remove_shared(held);
+            unneeded_values_.splice(unneeded_values_.end(), held.shared);
+            polls_.request_poll();
+        }
+        held.callbacks->release();
+        const buffer self = std::move(held.self);
+        std::destroy_at(&held);
     }
+
+    /// The shared values of batches that are gone, for their owners to be dropped outside the lock.
+    void take_unneeded_values(shared_values& into) noexcept { into.splice(into.end(), unneeded_values_); }
 
     time_point deadline_of(const batch& any) const noexcept { return after(any.created, settings_.delivery_timeout); }
 
@@ -121,6 +129,7 @@ private:
     compression_queue& compression_;
     poll_schedule& polls_;
     timetable timeouts_;
+    shared_values unneeded_values_;
 };
 
 }  // namespace kurier::detail

@@ -20,7 +20,8 @@ inline failure choose_partition(locked& state, topic_state& topic, incoming_reco
     BOOST_ASSERT(topic.partition_count > 0);
     if (!record.partitioned) {
         record.partitioned = true;
-        const partition_context context = topic.next_context(record.fields, state.settings().partitioner_ignores_keys);
+        const partition_context context =
+            topic.next_context(record.fields.key, record.fields.value, state.settings().partitioner_ignores_keys);
         if (const auto thrown = thrown_by([&] { record.partition = state.partitioner().partition(context); }))
             return partitioner_threw(state, thrown);
     }

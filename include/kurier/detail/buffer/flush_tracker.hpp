@@ -25,10 +25,14 @@ public:
     std::uint64_t generation() const noexcept { return generation_; }
     std::uint64_t end_generation() noexcept { return generation_++; }
 
-    /// Holds the present generation, or one that is held already. Only the first of these can throw.
+    /// It can throw only if that generation is not held already.
     void hold(std::uint64_t generation) {
-        if (held_.empty() || held_.back().generation < generation) held_.push_back({generation, 0});
-        ++find(generation).count;
+        holds* const place = first_from(generation);
+        if (place == held_.end() || place->generation != generation) {
+            held_.insert(place, {generation, 1});
+        } else {
+            ++place->count;
+        }
     }
 
     void hold_again(std::uint64_t generation) noexcept { ++find(generation).count; }
@@ -80,11 +84,14 @@ private:
         std::size_t count;
     };
 
+    holds* first_from(std::uint64_t generation) noexcept {
+        if (held_.empty() || held_.front().generation >= generation) return held_.begin();
+        return std::partition_point(held_.begin(), held_.end(),
+                                    [&](const holds& each) { return each.generation < generation; });
+    }
+
     holds& find(std::uint64_t generation) noexcept {
-        BOOST_ASSERT(!held_.empty());
-        if (held_.front().generation == generation) return held_.front();
-        holds* const found = std::partition_point(held_.begin(), held_.end(),
-                                                  [&](const holds& each) { return each.generation < generation; });
+        holds* const found = first_from(generation);
         BOOST_ASSERT(found != held_.end() && found->generation == generation);
         return *found;
     }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <exception>
+#include <memory>
 #include <optional>
 #include <string_view>
 
@@ -26,18 +27,38 @@ struct incoming_record {
     bool partitioned = false;     ///< The record or the partitioner has had its say on `partition`.
     std::exception_ptr thrown{};  ///< By the partitioner.
     callback_source callback{};
+    unwritten_value unwritten{};  ///< If it can `write`, the value, which `fields` lacks.
+    /// If not null, what keeps the value alive, so that a partition's batch need not copy it.
+    const std::shared_ptr<const void>* owner = nullptr;
+
+    void set_value(bytes_view value) noexcept {
+        fields.value = value;
+        payload_bytes = fields.size();
+    }
+
+    void set_value(const unwritten_value& value) noexcept {
+        unwritten = value;
+        payload_bytes = unwritten_payload().size();
+    }
 
     void use_encoded(byte_span payload) noexcept {
         byte_reader in{payload};
         fields = {read_field(in), read_field(in), {}};
         encoded = payload;
         payload_bytes = payload.size();
+        unwritten = {};
+        owner = nullptr;
     }
 
     std::byte* store(std::byte* out) const noexcept {
+        if (unwritten.write != nullptr) return unwritten_payload().store(out);
         if (encoded.empty()) return fields.store(out);
         std::memcpy(out, encoded.data(), encoded.size());
         return out + encoded.size();
+    }
+
+    basic_payload<unwritten_value> unwritten_payload() const noexcept {
+        return {fields.key, unwritten, fields.headers};
     }
 
     /// As the first record of a batch.

@@ -5,6 +5,7 @@
 #include <boost/assert.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include <kurier/buffer_pool.hpp>
 #include <kurier/config_fields.hpp>
@@ -59,9 +60,27 @@ public:
     /// Empty if the budget or the allocator has no such block. The rules below say who may ask.
     buffer acquire(std::size_t size_bytes) noexcept { return pool_.acquire_out_of_turn(size_bytes); }
 
+    /// A block that no batch gets back, for a writer. Empty if it would take from the reserve.
+    buffer acquire_ring(std::size_t size_bytes) noexcept {
+        return size_bytes + reserve_bytes_ <= pool_.free_bytes() ? acquire(size_bytes) : buffer{};
+    }
+
+    void add_ring(std::size_t size_bytes) noexcept { ring_bytes_ += size_bytes; }
+    void remove_ring(std::size_t size_bytes) noexcept { ring_bytes_ -= size_bytes; }
+    std::size_t ring_bytes() const noexcept { return ring_bytes_; }
+
+    /// Counts a value that stays with its sender, as if it had been acquired.
+    void add_shared(batch& holder, std::size_t size_bytes) noexcept {
+        BOOST_ASSERT(size_bytes <= pool_.free_bytes());
+        pool_.used_ += size_bytes;
+        holder.shared_bytes += size_bytes;
+    }
+
+    void remove_shared(batch& holder) noexcept { pool_.used_ -= std::exchange(holder.shared_bytes, 0); }
+
     /// Whether a send could have so much if the buffer were empty.
     bool could_ever_hold(std::size_t size_bytes) const noexcept {
-        return size_bytes <= budget_bytes() - reserve_bytes_;
+        return size_bytes <= budget_bytes() - reserve_bytes_ - ring_bytes_;
     }
 
     /// What stands in the way of a send that wants so many more bytes for a partition. Each share is a multiple of
@@ -112,7 +131,7 @@ public:
 
     /// Counts a batch's blocks as its partition's, its topic's and its broker's.
     void charge(batch& holder) noexcept {
-        charge(holder, holder.self.size() + holder.data.size() + holder.callbacks->bytes());
+        charge(holder, holder.self.size() + holder.data.size() + holder.callbacks->bytes() + holder.shared_bytes);
     }
 
     void charge(batch& holder, std::size_t size_bytes) noexcept {
@@ -178,6 +197,7 @@ private:
     std::size_t staged_bytes_ = 0;
     std::size_t staging_topics_ = 0;
     std::size_t failing_bytes_ = 0;
+    std::size_t ring_bytes_ = 0;
 };
 
 }  // namespace kurier::detail

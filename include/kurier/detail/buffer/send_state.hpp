@@ -31,10 +31,8 @@ struct topic_head {
     std::vector<std::int32_t> available{};   ///< The partitions that have a leader.
 
     /// What the partitioner is told of the topic's next record.
-    [[gnu::always_inline]] partition_context next_context(const record_payload& record, bool ignore_keys) noexcept {
-        return {name,         ignore_keys ? std::nullopt : record.key,
-                record.value, partition_count,
-                available,    records_partitioned++};
+    [[gnu::always_inline]] partition_context next_context(bytes_view key, bytes_view value, bool ignore_keys) noexcept {
+        return {name, ignore_keys ? std::nullopt : key, value, partition_count, available, records_partitioned++};
     }
 };
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include <kurier/detail/buffer/intake_queue.hpp>
 #include <kurier/detail/buffer/metadata_status.hpp>
 #include <kurier/detail/buffer/outbox.hpp>
 #include <kurier/detail/buffer/traffic_totals.hpp>
@@ -33,6 +34,7 @@ public:
           random_(seed),
           compression_(std::move(policies.compressor), batch_limit_of(settings_)) {
         accepting_ = status_.accepting();
+        intakes_.set_refusal(status_.refusal().error);
     }
 
     shared_state(const shared_state&) = delete;
@@ -70,6 +72,7 @@ private:
     metadata_status metadata_;
     current_identity identity_;
     traffic_totals traffic_;
+    intake_queues intakes_;
 };
 
 /// Holds the lock, and is the proof of that: whatever needs the lock takes a `locked&`. Once it has let go, it wakes
@@ -107,6 +110,7 @@ public:
     batch_store& batches() noexcept { return held().batches_; }
     compression_queue& compression() noexcept { return held().compression_; }
     waiting_room& waiting() noexcept { return held().waiting_; }
+    intake_queues& intakes() noexcept { return held().intakes_; }
     flush_tracker& flushes() noexcept { return held().flushes_; }
     producer_status& status() noexcept { return held().status_; }
     cause_tracker& causes() noexcept { return status().causes(); }
@@ -119,6 +123,14 @@ public:
     random_source& random() noexcept { return held().random_; }
 
     void request_poll(time_point when = at_once) noexcept { polls().request_poll(when); }
+
+    /// Tells those who send without a `locked` whether they may. Letting go of the lock does that too.
+    void update_fast_path() noexcept {
+        const bool accepting = status().accepting();
+        if (accepting && held().accepting_) return;
+        held().accepting_ = accepting;
+        intakes().set_refusal(accepting ? error_code{} : status().refusal().error);
+    }
 
     /// Long work calls this between its steps, each about the work of one partition or record. Now and then it lets
     /// other threads have the lock, so records and calls may have come by the time it returns.
@@ -162,8 +174,6 @@ private:
         BOOST_ASSERT(state_ != nullptr);
         return *state_;
     }
-
-    void update_fast_path() noexcept { held().accepting_ = status().accepting(); }
 
     shared_state* state_;
     std::size_t steps_ = 0;  // Since the last pause.

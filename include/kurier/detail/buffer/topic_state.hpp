@@ -85,8 +85,6 @@ struct topic_state : topic_head {
     /// Which of the topic table's lists it is in.
     enum class listing : std::uint8_t { none, fresh, wanted, unused };
 
-    static constexpr std::int32_t most_partitions = 200'000;
-
     shared_text shared_name{};
     uuid id{};
     partition_state staging{};

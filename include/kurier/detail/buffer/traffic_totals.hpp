@@ -18,6 +18,12 @@ public:
         if (partition.leader != nullptr) add(partition.leader->traffic);
     }
 
+    /// For records that never had a partition. `topic` may be null.
+    void count_failed(topic_state* topic, std::size_t records) noexcept {
+        traffic_.failed_records += records;
+        if (topic != nullptr) topic->traffic.failed_records += records;
+    }
+
     void count_reply(broker_queue& broker, std::chrono::microseconds latency,
                      std::chrono::milliseconds throttle) noexcept {
         broker.latency.add(latency);

@@ -13,6 +13,7 @@
 
 #include <kurier/detail/client/any_accumulator.hpp>
 #include <kurier/detail/client/configure_policies.hpp>
+#include <kurier/detail/client/record_serializer.hpp>
 #include <kurier/policies.hpp>
 #include <kurier/send_result.hpp>
 
@@ -41,6 +42,7 @@ public:
     appender(const config& settings, policy_set<Policies> policies, std::uint64_t seed)
         : policies_(configured(std::move(policies), settings)),
           ignore_keys_(settings.partitioner_ignores_keys),
+          compresses_(policies_.compressor.type() != compression_type::none),
           records_(settings, erase_policies(settings), seed) {}
 
     any_accumulator& records() noexcept { return records_; }
@@ -55,20 +57,28 @@ public:
     template <class Source, class Clock, class SlowPath>
     [[gnu::always_inline]] error_code append(const record_type& given, const Source& callback, Clock& clock,
                                              SlowPath&& slow_path) {
-        if constexpr (takes_plain_bytes) {
-            return append_bytes(given, callback, clock, slow_path);
-        } else {
-            send_context context;
-            std::conditional_t<intercepts_sends, record_type, const record_type&> typed = given;
-            if constexpr (intercepts_sends) policies_.interceptors.on_send(typed, context);
-            const record bytes{typed.topic,
-                               policies_.key_serializer.serialize(typed.key, context),
-                               policies_.value_serializer.serialize(typed.value, context),
-                               typed.headers,
-                               typed.partition,
-                               typed.timestamp};
-            return append_bytes(bytes, callback, clock, slow_path);
-        }
+        const auto append_it = [&](const auto& serialized) __attribute__((always_inline)) {
+            return append_serialized(serialized, callback, clock, slow_path);
+        };
+        return serializer::run(policies_, given, append_it);
+    }
+
+    /// The same, but a large value stays where it is, and its batch keeps a copy of `owner`.
+    template <class Source, class Clock, class SlowPath>
+    error_code append_shared(const record_type& given, const std::shared_ptr<const void>& owner, const Source& callback,
+                             Clock& clock, SlowPath slow_path) {
+        constexpr std::size_t worth_sharing_bytes = std::size_t{8} << 10;
+        const auto with_owner = [&](slow_append send) {
+            send.record.owner = &owner;
+            return slow_path(std::move(send));
+        };
+        return serializer::run(policies_, given, [&](const record& serialized) {
+            const bool replaced = serialized.value.data() != given.value.data();
+            if (!owner || replaced || compresses_ || serialized.value.size() < worth_sharing_bytes)
+                return append_serialized(serialized, callback, clock, slow_path);
+            return take_slow_path(append_lock{records_.sending(), thread_safe}, serialized, callback.erased(), clock,
+                                  {}, with_owner);
+        });
     }
 
     /// Appends records in order, and stops at the first that is refused.
@@ -84,10 +94,7 @@ public:
     }
 
 private:
-    static constexpr bool intercepts_sends = sees_sends<typename Policies::interceptors, record_type>;
-    static constexpr bool takes_plain_bytes = !intercepts_sends &&
-                                              std::same_as<typename Policies::key_serializer, bytes_serializer> &&
-                                              std::same_as<typename Policies::value_serializer, bytes_serializer>;
+    using serializer = record_serializer<Policies>;
 
     // What the fast path has learnt from the partitioner, which is asked only once for a record.
     struct partitioner_answer {
@@ -116,9 +123,9 @@ private:
         return erased;
     }
 
-    template <class Source, class Clock, class SlowPath>
-    [[gnu::always_inline]] error_code append_bytes(const record& given, const Source& callback, Clock& clock,
-                                                   SlowPath& slow_path) {
+    template <class Record, class Source, class Clock, class SlowPath>
+    [[gnu::always_inline]] error_code append_serialized(const Record& given, const Source& callback, Clock& clock,
+                                                        SlowPath& slow_path) {
         partitioner_answer answer;
         append_lock lock{records_.sending(), thread_safe};
         if (try_fast_path(lock, given, callback, clock, answer)) [[likely]]
@@ -131,7 +138,7 @@ private:
     template <class Source, class Clock, class SlowPath>
     send_result append_some(std::span<const record_type> records, const Source& callback, Clock& clock,
                             SlowPath& slow_path) {
-        if constexpr (takes_plain_bytes) {
+        if constexpr (serializer::changes_nothing) {
             constexpr std::size_t most_per_lock = 64;
             const std::size_t count = std::min(records.size(), most_per_lock);
             append_lock lock{records_.sending(), thread_safe};
@@ -152,20 +159,23 @@ private:
         }
     }
 
-    template <class Clock>
-    [[gnu::always_inline]] static std::int64_t timestamp_of(const record& given, Clock& clock) noexcept {
+    template <class Record, class Clock>
+    [[gnu::always_inline]] static std::int64_t timestamp_of(const Record& given, Clock& clock) noexcept {
         return given.timestamp ? given.timestamp->time_since_epoch().count() : clock.wall_ms();
     }
 
+    static bytes_view readable(bytes_view value) noexcept { return value; }
+    static bytes_view readable(const unwritten_value& /*value*/) noexcept { return std::nullopt; }
+
     // The topic is known, and the record fits its partition's open batch.
-    template <class Source, class Clock>
-    [[gnu::always_inline]] bool try_fast_path(const append_lock& lock, const record& given, const Source& callback,
+    template <class Record, class Source, class Clock>
+    [[gnu::always_inline]] bool try_fast_path(const append_lock& lock, const Record& given, const Source& callback,
                                               Clock& clock, partitioner_answer& answer) {
         topic_head* const topic = lock.find_topic(given.topic);
         if (!lock.accepting() || topic == nullptr || topic->direct_count == 0) [[unlikely]]
             return false;
         const std::int64_t time = timestamp_of(given, clock);
-        const record_payload payload{given.key, given.value, given.headers};
+        const basic_payload<decltype(given.value)> payload{given.key, given.value, given.headers};
         const std::size_t payload_bytes = payload.size();
         if (payload_bytes > topic->batch_limit) [[unlikely]]  // It fits no open batch, and may be too large to hash.
             return false;
@@ -175,7 +185,8 @@ private:
         if (index == any_partition) {
             answer.asked = true;
             try {
-                index = answer.partition = policies_.partitioner.partition(topic->next_context(payload, ignore_keys_));
+                index = answer.partition = policies_.partitioner.partition(
+                    topic->next_context(given.key, readable(given.value), ignore_keys_));
             } catch (...) {
                 answer.thrown = std::current_exception();
                 return false;
@@ -199,23 +210,24 @@ private:
         return true;
     }
 
-    template <class Clock, class SlowPath>
-    [[gnu::noinline]] error_code take_slow_path(append_lock lock, const record& given, callback_source callback,
+    template <class Record, class Clock, class SlowPath>
+    [[gnu::noinline]] error_code take_slow_path(append_lock lock, const Record& given, callback_source callback,
                                                 Clock& clock, partitioner_answer answer, SlowPath& slow_path) {
         const std::int32_t named = given.partition.value_or(any_partition);
-        incoming_record incoming{.fields = {given.key, given.value, given.headers},
+        incoming_record incoming{.fields = {given.key, std::nullopt, given.headers},
                                  .timestamp = timestamp_of(given, clock),
                                  .partition = named != any_partition ? named : answer.partition,
                                  .named = named != any_partition,
                                  .partitioned = named != any_partition || answer.asked,
                                  .thrown = std::move(answer.thrown),
                                  .callback = callback};
-        incoming.payload_bytes = incoming.fields.size();
+        incoming.set_value(given.value);
         return slow_path(slow_append{std::move(lock), given.topic, incoming, clock.steady()});
     }
 
     policy_set<Policies> policies_;
     const bool ignore_keys_;
+    const bool compresses_;
     any_accumulator records_;  // Last, since its destructor runs callbacks, which may still send.
 };
 

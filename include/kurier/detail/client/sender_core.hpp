@@ -149,7 +149,7 @@ private:
 
     time_point end_poll(poll_context& timing, time_point began) noexcept {
         locked state = shared_.lock();
-        if (!closed()) timing.wake_by(pending_records{state}.next_deadline());
+        if (!closed()) timing.wake_by(std::min(pending_records{state}.next_deadline(), state.intakes().next_poll()));
         const time_point next = state.polls().end_poll(timing.next_poll());
         hold_ups_.on_polled(began, timing.now(), next);
         return next;

@@ -55,6 +55,7 @@ public:
     failure split(partition_state& partition, std::size_t position) {
         batch& source = *partition.queue[position];
         BOOST_ASSERT(source.state == batch::stage::packed);
+        if (!source.shared.empty()) return copy_shared_values(source, position);
         unpacked plain;
         if (source.codec != compression_type::none) {
             plain.storage = state_.memory().acquire(source.raw_bytes);
@@ -104,6 +105,22 @@ private:
         return {state_.memory().acquire(batch_block_bytes), state_.memory().acquire(size_bytes)};
     }
 
+    // A first step, which leaves a batch that still needs splitting. Both at once could take more than the reserve.
+    failure copy_shared_values(batch& source, std::size_t position) noexcept {
+        blocks room = acquire(source.raw_bytes);
+        if (!room) return {errc::buffer_full};
+        batch& made = successor(source, std::move(room), std::move(source.removed));
+        source.each_piece([&made](byte_span bytes) { made.end = std::ranges::copy(bytes, made.end).out; });
+        made.count = source.count;
+        made.max_timestamp = source.max_timestamp;
+        made.must_split = source.must_split;
+        made.to_remove = std::move(source.to_remove);
+        finish(made);
+        source.partition->queue[position] = &made;
+        state_.batches().discard(source);
+        return {};
+    }
+
     // Each record keeps its sequence number, so halving is safe even for a batch in doubt.
     bool halve(batch& source, byte_span records, std::size_t position) {
         byte_reader in{records};
@@ -147,8 +164,8 @@ private:
         return true;
     }
 
-    // The first timestamp stays, so no record grows.
-    batch& piece(const batch& source, blocks room, byte_span records, std::vector<rejection> removed) noexcept {
+    // It has no records yet. The first timestamp stays, so no record grows.
+    static batch& successor(const batch& source, blocks room, std::vector<rejection> removed) noexcept {
         batch& made =
             batch_store::make(std::move(room.self), std::move(room.data), source.callbacks->share(), *source.partition);
         made.removed = std::move(removed);
@@ -165,7 +182,11 @@ private:
         made.identity = source.identity;
         made.sequence = source.sequence;
         made.first_callback = source.first_callback;
+        return made;
+    }
 
+    batch& piece(const batch& source, blocks room, byte_span records, std::vector<rejection> removed) noexcept {
+        batch& made = successor(source, std::move(room), std::move(removed));
         auto bad = source.to_remove.begin();
         byte_reader in{records};
         for (std::uint32_t index = 0; !in.rest().empty(); ++index) {
@@ -177,11 +198,15 @@ private:
             const std::int64_t timestamp = source.first_timestamp + record.timestamp_delta;
             made.encode(made.prefix_for(timestamp, record.payload.size()), encoded_payload{record.payload}, timestamp);
         }
+        finish(made);
+        return made;
+    }
+
+    void finish(batch& made) noexcept {
         made.limit = made.end;
         state_.flushes().hold_again(made.generation);
         state_.memory().charge(made);
         state_.batches().pack(made);
-        return made;
     }
 
     struct encoded_payload {

@@ -8,15 +8,14 @@
 
 namespace kurier::detail {
 
-/// Every record whose callback is still to run, wherever it waits: in a batch, for its topic's metadata, or for room.
-/// Flush, close, commit and the timeouts ask only this. A place where records wait holds their generation in the
-/// `flush_tracker`, and has its part in `next_deadline`, `poll` and the calls that fail records.
+/// Every record whose callback is still to run, wherever it waits: in a batch, for its topic's metadata, for room, or
+/// in an intake queue. Flush, close, commit and the timeouts ask only this.
 class pending_records {
 public:
     explicit pending_records(locked& state) noexcept : state_(state) {}
 
     /// Whether the callbacks of all have run.
-    bool empty() const noexcept { return state_.flushes().idle(); }
+    bool empty() const noexcept { return state_.flushes().idle() && state_.intakes().empty(); }
 
     /// Marks the records that there are now. Until `end_flush`, nothing lingers.
     void begin_flush(flush_mark& mark) noexcept {
@@ -24,7 +23,9 @@ public:
         state_.flushes().begin_flush(mark);
     }
 
-    bool flushed(const flush_mark& mark) const noexcept { return state_.flushes().reached(mark); }
+    bool flushed(const flush_mark& mark) const noexcept {
+        return state_.flushes().reached(mark) && state_.intakes().passed(mark.generation);
+    }
     void end_flush(flush_mark& mark) noexcept { state_.flushes().end_flush(mark); }
 
     /// Ends the linger of the records that there are now, with nobody waiting for them.
@@ -38,6 +39,7 @@ public:
         }
         reported.clear_and_dispose([this](batch* each) { state_.batches().discard(*each); });
         use_room(now);
+        if (state_.intakes().wait_for_room()) state_.request_poll();
     }
 
     /// A caller has been given the failures so far, so no later flush returns them.
@@ -51,8 +53,10 @@ public:
     /// Fails what has waited too long, and moves on what there is room for. False if it has left some for another
     /// call, to keep the lock short.
     bool poll(time_point now) noexcept {
-        const bool finished = expire(now);
+        bool finished = expire(now);
         if (state_.memory().wanted()) use_room(now);
+        // Again, since records that have waited may have opened batches that are old already.
+        if (finished && state_.intakes().poll(state_, now)) finished = expire(now);
         return finished;
     }
 
@@ -68,6 +72,8 @@ public:
     /// Fails every record and turns away every waiting send. With no cause given, each record gets its own.
     void fail_all(const failure& for_records, const failure& for_sends) noexcept {
         refuse_waiting(for_sends);
+        state_.update_fast_path();
+        state_.intakes().fail_all(state_, for_records);
         state_.each_queue([&](partition_state& partition) {
             if (partition.queue.empty()) return;
             outcomes_.fail_all(partition,
@@ -94,18 +100,19 @@ public:
     /// What has kept the oldest records from being delivered, or null if none wait.
     shared_text cause_of_delay() const noexcept {
         const partition_state* oldest = nullptr;
-        state_.batches().timeouts().each_of_first<partition_state>(most_partitions, [&](const partition_state& each) {
-            if (each.queue.empty()) return;
-            if (oldest == nullptr || each.queue.front()->created < oldest->queue.front()->created) oldest = &each;
-        });
+        state_.batches().timeouts().each_of_first<partition_state>(
+            partitions_at_a_time, [&](const partition_state& each) {
+                if (each.queue.empty()) return;
+                if (oldest == nullptr || each.queue.front()->created < oldest->queue.front()->created) oldest = &each;
+            });
         return oldest != nullptr ? cause_for(*oldest) : nullptr;
     }
 
 private:
-    static constexpr std::size_t most_partitions = 1000;  // Under the lock at a time.
+    static constexpr std::size_t partitions_at_a_time = 1000;  // Under the lock.
 
     bool expire(time_point now) noexcept {
-        for (std::size_t done = 0; done < most_partitions; ++done) {
+        for (std::size_t done = 0; done < partitions_at_a_time; ++done) {
             auto* const partition = state_.batches().timeouts().take_due<partition_state>(now);
             if (partition == nullptr) return true;
             expire(*partition, now);

@@ -34,28 +34,23 @@ public:
     time_point run(time_point now, const clock_function& clock = {}) noexcept {
         now_ = now;
         waiting_sends finished;
+        shared_values unneeded;
         bool undescribed_loss = false;
+        intake_queue* failing = nullptr;
         {
             locked state = shared_.lock();
             state.outbox().take_batches(due_);
             state.outbox().take_entries(entries_);
             undescribed_loss = state.outbox().take_undescribed_loss();
             state.waiting().take_finished(finished);
+            state.batches().take_unneeded_values(unneeded);
+            failing = state.intakes().first_with_failures();
         }
         release(finished);
         if (undescribed_loss) call_on_error(errc::records_lost, {});
         pass_on_entries();
-        if (due_.empty()) return now_;
-
-        completed_batches reported;
-        const failure first = call_back(reported, clock);
-        {
-            locked state = shared_.lock();
-            pending_records{state}.on_reported(reported, first, now_);
-            if (!due_.empty()) state.request_poll();
-            state.waiting().take_finished(finished);
-        }
-        release(finished);
+        if (!due_.empty()) report_batches(clock, unneeded);
+        if (failing != nullptr && due_.empty()) report_failures(*failing, clock);
         return now_;
     }
 
@@ -69,6 +64,39 @@ public:
     }
 
 private:
+    static constexpr std::chrono::milliseconds slice{5};
+
+    void report_batches(const clock_function& clock, shared_values& unneeded) noexcept {
+        completed_batches reported;
+        waiting_sends finished;
+        const failure first = call_back(reported, clock);
+        {
+            locked state = shared_.lock();
+            pending_records{state}.on_reported(reported, first, now_);
+            if (!due_.empty()) state.request_poll();
+            state.waiting().take_finished(finished);
+            state.batches().take_unneeded_values(unneeded);
+        }
+        release(finished);
+    }
+
+    // These are newer than the records in batches, so they come after those.
+    void report_failures(intake_queue& first, const clock_function& clock) noexcept {
+        callback_arguments arguments{{}, {}, interceptors_ ? &interceptors_ : nullptr, &on_error_};
+        const time_point until = after(now_, slice);
+        intake_queue* next = &first;
+        while (next != nullptr && now_ < until) {
+            next->report_failures(shared_, arguments);
+            if (clock) now_ = clock();
+            next = shared_.lock().intakes().first_with_failures();
+        }
+        log_thrown(arguments);
+    }
+
+    void log_thrown(const callback_arguments& arguments) noexcept {
+        if (arguments.thrown) log(log_level::error, "threw", view_of(text_of("a delivery callback", arguments.thrown)));
+    }
+
     void pass_on_entries() noexcept {
         for (const log_entry& each : entries_) {
             if (each.error) {
@@ -86,7 +114,6 @@ private:
 
     // Returns the first failure that it reported. The clock is read after one callback, and then ever more rarely.
     failure call_back(completed_batches& reported, const clock_function& clock) noexcept {
-        constexpr std::chrono::milliseconds slice{5};
         constexpr std::uint32_t longest_step = 128;
         const time_point until = after(now_, slice);
         failure first;
@@ -135,7 +162,7 @@ private:
                 timestamp{std::chrono::milliseconds{result.append_time >= 0 ? result.append_time : run.timestamp}};
             run.type->run_and_destroy(slots, count, arguments);
         });
-        if (arguments.thrown) log(log_level::error, "threw", view_of(text_of("a delivery callback", arguments.thrown)));
+        log_thrown(arguments);
     }
 
     void call_on_error(error_code error, const delivery& of) noexcept {

@@ -85,7 +85,13 @@ private:
     }
 
     void send(session& open, broker_queue& broker, request_batches taken, std::int16_t version, time_point now) {
-        for (const attempt& each : taken.attempts()) prefetch_first_records(*each.source);
+        std::size_t piece_count = 0;
+        for (const attempt& each : taken.attempts()) {
+            prefetch_first_records(*each.source);
+            piece_count += 2 * each.source->shared.size() + 1;
+        }
+        pieces_.clear();
+        pieces_.reserve(piece_count);
         auto under_way = std::make_shared<produce_exchange>(
             shared_, updater_, broker, replies_[static_cast<std::size_t>(version)], std::move(taken), now);
         headers_.resize(under_way->size());
@@ -97,8 +103,13 @@ private:
             topic->id = group.id;
             topic->partitions.clear();
             for (const attempt& each : group.attempts) {
-                write_batch_header(*header, each.header, each.source->bytes());
-                topic->partitions.push_back({each.source->partition->index, {*header++, each.source->bytes()}});
+                const batch& source = *each.source;
+                const std::size_t first = pieces_.size();
+                source.each_piece([this](byte_span piece) { pieces_.push_back(piece); });
+                write_batch_header(*header, each.header, source.record_bytes(),
+                                   [&source](const auto& visit) { source.each_piece(visit); });
+                topic->partitions.push_back(
+                    {source.partition->index, {.head = *header++, .rest = std::span{pieces_}.subspan(first)}});
             }
             ++topic;
         }
@@ -134,6 +145,7 @@ private:
     produce_request request_;
     std::vector<std::array<std::byte, batch_header_bytes>> headers_;
     std::array<produce_reply, produce_api.max + 1> replies_;
+    std::vector<byte_span> pieces_;
 };
 
 }  // namespace kurier::detail

@@ -31,11 +31,12 @@ struct batch_header {
     std::int32_t count = 0;
 };
 
-/// `body` is the records as they are sent, compressed or not. It need not follow the header in memory.
-inline void write_batch_header(std::span<std::byte, batch_header_bytes> out, const batch_header& header,
-                               byte_span body) noexcept {
+/// `each_piece(visit)` calls `visit(byte_span)` for the records as they are sent, which have `body_bytes` in all.
+template <class EachPiece>
+void write_batch_header(std::span<std::byte, batch_header_bytes> out, const batch_header& header,
+                        std::size_t body_bytes, EachPiece each_piece) noexcept {
     std::byte* at = store_big(out.data(), std::int64_t{0});
-    at = store_big(at, static_cast<std::int32_t>(batch_header_bytes - 12 + body.size()));
+    at = store_big(at, static_cast<std::int32_t>(batch_header_bytes - 12 + body_bytes));
     at = store_big(at, std::int32_t{-1});
     at = store_big(at, std::int8_t{2});
     at = store_big(at + 4, header.attributes);
@@ -46,7 +47,15 @@ inline void write_batch_header(std::span<std::byte, batch_header_bytes> out, con
     at = store_big(at, header.producer_epoch);
     at = store_big(at, header.base_sequence);
     store_big(at, header.count);
-    store_big(out.data() + batch_crc_position, crc32c(body, crc32c(out.subspan(batch_crc_from))));
+    std::uint32_t crc = crc32c(out.subspan(batch_crc_from));
+    each_piece([&crc](byte_span piece) { crc = crc32c(piece, crc); });
+    store_big(out.data() + batch_crc_position, crc);
+}
+
+/// `body` is the records as they are sent, compressed or not. It need not follow the header in memory.
+inline void write_batch_header(std::span<std::byte, batch_header_bytes> out, const batch_header& header,
+                               byte_span body) noexcept {
+    write_batch_header(out, header, body.size(), [body](const auto& visit) { visit(body); });
 }
 
 }  // namespace kurier::detail

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 
 #include <kurier/detail/wire/primitives.hpp>
@@ -14,9 +15,19 @@ namespace kurier::detail {
 
 inline constexpr std::size_t batch_header_bytes = 61;
 
-constexpr std::uint64_t length_code(bytes_view field) noexcept { return field ? std::uint64_t{field.size()} << 1 : 1; }
+/// A value that its serializer has only measured so far, and will write straight to where it belongs.
+struct unwritten_value {
+    std::optional<std::size_t> size_bytes{};  ///< Unset for null.
+    const void* source = nullptr;
+    void (*write)(const void* source, std::span<char> out) noexcept = nullptr;
 
-constexpr std::size_t field_size(bytes_view field) noexcept { return varint_size(length_code(field)) + field.size(); }
+    explicit operator bool() const noexcept { return size_bytes.has_value(); }
+    std::size_t size() const noexcept { return size_bytes.value_or(0); }
+};
+
+constexpr std::uint64_t length_code(const auto& field) noexcept { return field ? std::uint64_t{field.size()} << 1 : 1; }
+
+constexpr std::size_t field_size(const auto& field) noexcept { return varint_size(length_code(field)) + field.size(); }
 
 // Short runs are copied with two moves that overlap, since a call to memcpy costs more than they do.
 [[gnu::always_inline]] inline void copy_bytes(std::byte* out, const char* in, std::size_t size) noexcept {
@@ -34,24 +45,37 @@ constexpr std::size_t field_size(bytes_view field) noexcept { return varint_size
     return out + field.size();
 }
 
+[[gnu::always_inline]] inline std::byte* store_field(std::byte* out, const unwritten_value& field) noexcept {
+    out = store_varint(out, length_code(field));
+    if (field) field.write(field.source, {reinterpret_cast<char*>(out), field.size()});
+    return out + field.size();
+}
+
 /// The part of a record that does not depend on its place in a batch.
-struct record_payload {
+template <class Value>
+struct basic_payload {
     bytes_view key;
-    bytes_view value;
+    Value value;
     std::span<const header> headers;
 
     [[gnu::always_inline]] std::size_t size() const noexcept {
         std::size_t total = field_size(key) + field_size(value) + varint_size(headers.size() << 1);
-        for (const header& each : headers) total += field_size(each.key) + field_size(each.value);
+        for (const header& each : headers) total += field_size(bytes_view{each.key}) + field_size(each.value);
         return total;
     }
 
     [[gnu::always_inline]] std::byte* store(std::byte* out) const noexcept {
-        out = store_varint(store_field(store_field(out, key), value), headers.size() << 1);
+        return store_headers(store_field(store_field(out, key), value));
+    }
+
+    [[gnu::always_inline]] std::byte* store_headers(std::byte* out) const noexcept {
+        out = store_varint(out, headers.size() << 1);
         for (const header& each : headers) out = store_field(store_field(out, each.key), each.value);
         return out;
     }
 };
+
+using record_payload = basic_payload<bytes_view>;
 
 /// What stands before a record's payload.
 class record_prefix {

@@ -18,10 +18,11 @@ namespace kurier::detail {
 
 using uuid = std::array<std::byte, 16>;
 
-/// A field of type bytes. A reader borrows them all as `body`; a writer takes them in two parts.
+/// A field of type bytes. A reader borrows them all as `body`; a writer takes them in parts.
 struct byte_field {
     byte_span head{};
     byte_span body{};
+    std::span<const byte_span> rest{};
 };
 
 /// Bytes to send: some held here, and between them large runs that stay where they are.
@@ -144,9 +145,12 @@ private:
     }
 
     void write(const byte_field& bytes) {
-        length<std::int32_t>(std::ssize(bytes.head) + std::ssize(bytes.body));
+        std::int64_t size = std::ssize(bytes.head) + std::ssize(bytes.body);
+        for (const byte_span piece : bytes.rest) size += std::ssize(piece);
+        length<std::int32_t>(size);
         out_->append(bytes.head);
         out_->borrow(bytes.body);
+        for (const byte_span piece : bytes.rest) out_->borrow(piece);
     }
 
     template <class T>

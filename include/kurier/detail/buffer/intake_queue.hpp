@@ -1,0 +1,107 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include <kurier/detail/buffer/callback.hpp>
+#include <kurier/detail/util/deadlines.hpp>
+#include <kurier/detail/util/failure.hpp>
+#include <kurier/time.hpp>
+
+namespace kurier::detail {
+
+class locked;
+class shared_state;
+
+/// Accepted records that are in no batch yet, and that the I/O side moves there in order, as those in a writer's ring.
+/// The core knows only this, so a program without one compiles none of it. Calls are made under the lock.
+class intake_queue {
+public:
+    virtual ~intake_queue() = default;
+
+    /// Whether the callbacks of all its records have run or moved on. It stays so only while there is a refusal.
+    virtual bool empty() const noexcept = 0;
+
+    /// No record here is of an older generation.
+    virtual std::uint64_t oldest_generation() const noexcept = 0;
+
+    /// Why no record may be added, if so. Once this has returned with an error, none is.
+    virtual void set_refusal(error_code refusal) noexcept = 0;
+
+    /// Moves some records on, and fails those that have waited too long. Returns when there may be more to do.
+    virtual time_point poll(locked& state, time_point now) noexcept = 0;
+
+    virtual bool waits_for_room() const noexcept = 0;
+
+    /// Fails the records that there are now.
+    virtual void fail_all(locked& state, const failure& why) noexcept = 0;
+
+    virtual bool has_failures() const noexcept = 0;
+
+    /// Runs the callbacks of some failed records. This one is called without the lock.
+    virtual void report_failures(shared_state& shared, callback_arguments& arguments) noexcept = 0;
+
+    /// Whether it is empty for good, and can be destroyed.
+    virtual bool finished() const noexcept = 0;
+};
+
+/// All the intake queues of a producer. Only the I/O side removes one, so it may keep a pointer outside the lock.
+class intake_queues {
+public:
+    void add(std::unique_ptr<intake_queue> added) {
+        added->set_refusal(refusal_);
+        all_.push_back(std::move(added));
+    }
+
+    void set_refusal(error_code refusal) noexcept {
+        if (std::exchange(refusal_, refusal) == refusal) return;
+        for (const auto& each : all_) each->set_refusal(refusal);
+    }
+
+    bool empty() const noexcept {
+        return std::all_of(all_.begin(), all_.end(), [](const auto& each) { return each->empty(); });
+    }
+
+    /// Whether none has a record of that generation or an older one.
+    bool passed(std::uint64_t generation) const noexcept {
+        return std::all_of(all_.begin(), all_.end(),
+                           [&](const auto& each) { return each->oldest_generation() > generation || each->empty(); });
+    }
+
+    bool wait_for_room() const noexcept {
+        return std::any_of(all_.begin(), all_.end(), [](const auto& each) { return each->waits_for_room(); });
+    }
+
+    /// They take turns to go first, so that none is starved of room. False if there are none.
+    bool poll(locked& state, time_point now) noexcept {
+        next_poll_ = never;
+        if (all_.empty()) return false;
+        std::rotate(all_.begin(), all_.begin() + 1, all_.end());
+        for (const auto& each : all_) next_poll_ = std::min(next_poll_, each->poll(state, now));
+        std::erase_if(all_, [](const auto& each) { return each->finished(); });
+        return true;
+    }
+
+    time_point next_poll() const noexcept { return next_poll_; }
+
+    void fail_all(locked& state, const failure& why) noexcept {
+        for (const auto& each : all_) each->fail_all(state, why);
+    }
+
+    intake_queue* first_with_failures() const noexcept {
+        for (const auto& each : all_) {
+            if (each->has_failures()) return each.get();
+        }
+        return nullptr;
+    }
+
+private:
+    std::vector<std::unique_ptr<intake_queue>> all_;
+    error_code refusal_;
+    time_point next_poll_ = never;
+};
+
+}  // namespace kurier::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <type_traits>
+
+#include <kurier/detail/wire/record_format.hpp>
+#include <kurier/policies.hpp>
+
+namespace kurier::detail {
+
+struct send_context_access {
+    static void begin_serializing(send_context& context, std::string_view topic,
+                                  std::span<const header> headers) noexcept {
+        context.topic_ = topic;
+        context.serialized_headers_ = headers;
+    }
+
+    static std::span<const header> headers(const send_context& context) noexcept { return context.serialized_headers_; }
+};
+
+/// Runs a record through the interceptors and the serializers.
+template <class Policies>
+class record_serializer {
+    using record_type = record_of<Policies>;
+    using value_serializer = typename Policies::value_serializer;
+
+    static constexpr bool intercepts_sends = sees_sends<typename Policies::interceptors, record_type>;
+
+public:
+    /// Whether a record is sent as it is given.
+    static constexpr bool changes_nothing = !intercepts_sends &&
+                                            std::same_as<typename Policies::key_serializer, bytes_serializer> &&
+                                            std::same_as<value_serializer, bytes_serializer>;
+
+    /// Returns `use(serialized)`. That record is valid for the call, and its value is bytes or an `unwritten_value`.
+    template <class Use>
+    [[gnu::always_inline]] static error_code run(policy_set<Policies>& policies, const record_type& given, Use&& use) {
+        if constexpr (changes_nothing) {
+            return use(given);
+        } else {
+            send_context context;
+            std::conditional_t<intercepts_sends, record_type, const record_type&> typed = given;
+            if constexpr (intercepts_sends) policies.interceptors.on_send(typed, context);
+
+            send_context_access::begin_serializing(context, typed.topic, typed.headers);
+            const bytes_view key = bytes_of(policies.key_serializer, typed.key, context);
+            const value_source source{policies.value_serializer, typed.value};
+            const auto value = value_of(source, context);
+            return use(basic_record<bytes_view, std::remove_const_t<decltype(value)>>{
+                typed.topic, key, value, send_context_access::headers(context), typed.partition, typed.timestamp});
+        }
+    }
+
+private:
+    static constexpr bool partitioner_ignores_value = requires { requires !Policies::partitioner::reads_value; };
+
+    struct value_source {
+        value_serializer& serializer;
+        const typename value_serializer::value_type& value;
+    };
+
+    template <class Serializer>
+    static bytes_view bytes_of(Serializer& serializer, const typename Serializer::value_type& field,
+                               send_context& context) {
+        if constexpr (returns_bytes<Serializer>) {
+            return serializer.serialize(field, context);
+        } else {
+            const std::optional<std::size_t> size = serializer.size(field, context);
+            if (!size) return std::nullopt;
+            const std::span<char> room = context.allocate(*size);
+            serializer.write(field, room);
+            return room;
+        }
+    }
+
+    [[gnu::always_inline]] static auto value_of(const value_source& source, send_context& context) {
+        if constexpr (in_place_serializer<value_serializer> && partitioner_ignores_value) {
+            const auto write = [](const void* erased, std::span<char> out) noexcept {
+                const auto& from = *static_cast<const value_source*>(erased);
+                from.serializer.write(from.value, out);
+            };
+            return unwritten_value{source.serializer.size(source.value, context), &source, write};
+        } else {
+            return bytes_of(source.serializer, source.value, context);
+        }
+    }
+};
+
+}  // namespace kurier::detail

@@ -1,6 +1,7 @@
 """Runs one driver once, against the sink or against real Kafka, and turns what it says into figures."""
 
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -14,21 +15,30 @@ from workloads import Workload
 Figures = dict[str, float]
 
 
+def on_one_core(words: list[str], work: Workload) -> list[str]:
+    """Where single calls are timed, all runs on the last core, but for the sending thread, which moves to the first."""
+    if work.measure != "calls":
+        return words
+    cores = os.sched_getaffinity(0)
+    return ["taskset", "-c", str(max(cores)), *words, f"sender_core={min(cores)}"]
+
+
 def drive(command: list[str], work: Workload, bootstrap: str, topic: str, ca: Path | str = "") -> Figures:
     words = [*command, *work.arguments(), f"bootstrap={bootstrap}", f"topic={topic}", f"ca={ca}", f"corpus={corpus()}"]
-    said = json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True, timeout=600).stdout)
+    said = json.loads(subprocess.run(on_one_core(words, work), stdout=subprocess.PIPE, check=True, timeout=600).stdout)
     if said["acknowledged"] != work.records:
         raise RuntimeError(f"{command[0]}: {said['acknowledged']} of {work.records} records were acknowledged")
     return {
         "cpu_ns": said["cpu_s"] / work.records * 1e9,
         "per_second": work.records / said["wall_s"],
         "peak_mib": said["peak_kib"] / 1024,
-    } | {f"{name}_us": said[f"{name}_ns"] / 1000 for name in ("p50", "p99", "send_p999") if f"{name}_ns" in said}
+    } | {name: value for name, value in said.items() if name.endswith("_ns")}
 
 
 def against_sink(command: list[str], work: Workload, check_crc: bool) -> Figures:
-    words = [str(compiled("sink")), f"partitions={work.partitions}", f"check_crc={int(check_crc)}"]
-    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as sink:
+    words = [str(compiled("sink")), f"partitions={work.partitions}", f"check_crc={int(check_crc)}",
+             f"round_trip_ms={work.round_trip_ms}"]
+    with subprocess.Popen(on_one_core(words, work), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as sink:
         assert sink.stdout
         figures = drive(command, work, f"127.0.0.1:{int(sink.stdout.readline())}", "bench")
         got = json.loads(sink.communicate()[0])

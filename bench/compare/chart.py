@@ -4,7 +4,7 @@ import statistics
 from html import escape
 
 from report import Comparison
-from workloads import PEERS
+from workloads import GROUPS
 
 COLUMNS = 3
 MARGIN, TITLE_HEIGHT = 20, 64
@@ -31,9 +31,8 @@ def panel(name: str, comparison: Comparison, left: int, top: int) -> list[str]:
 
 
 def draw(results: dict[str, Comparison], caption: str) -> str:
-    """Shows the throughput workloads in which a peer took part."""
-    shown = {name: comparison for name, comparison in results.items()
-             if any(peer in comparison and "p50_us" not in comparison[peer] for peer in PEERS)}
+    """Shows the workloads of the groups `throughput` and `real`."""
+    shown = {name: results[name] for name in [*GROUPS["throughput"], *GROUPS["real"]] if name in results}
     panel_height = ROW_HEIGHT * (2 + max(map(len, shown.values()), default=0))
     width = 2 * MARGIN + COLUMNS * PANEL_WIDTH
     height = TITLE_HEIGHT + panel_height * -(-len(shown) // COLUMNS)

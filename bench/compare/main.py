@@ -14,9 +14,9 @@ from typing import Any
 
 import chart
 import programs
-from brokers import Figures, RealKafka, against_sink, real_kafka
+from brokers import Figures, RealKafka, against_sink, drive, real_kafka
 from report import Comparison, print_comparison, print_crc
-from workloads import CLIENTS, GROUPS, WORKLOADS, Workload
+from workloads import CALL_FLOORS, CLIENTS, GROUPS, WORKLOADS, Workload
 
 CRC = "crc"
 
@@ -28,16 +28,18 @@ class Session(ExitStack):
     def kafka(self) -> RealKafka:
         return self.enter_context(real_kafka())
 
-    def run(self, command: list[str], work: Workload, check_crc: bool = False) -> Figures:
+    def run(self, client: str, command: list[str], work: Workload, check_crc: bool = False) -> Figures:
+        if client in CALL_FLOORS:
+            return drive(command, work, bootstrap="", topic="bench")
         return against_sink(command, work, check_crc) if work.broker == "sink" else self.kafka.run(command, work)
 
     def compare(self, commands: dict[str, list[str]], work: Workload, runs: int) -> Comparison:
-        for command in commands.values():  # A turn that is not counted checks every CRC, or warms the broker.
-            self.run(command, work.scaled(1 / 8 if work.broker == "sink" else 1 / 2), check_crc=True)
+        for client, command in commands.items():  # A turn that is not counted checks every CRC, or warms the broker.
+            self.run(client, command, work.scaled(1 / 8 if work.broker == "sink" else 1 / 2), check_crc=True)
         comparison: Comparison = {client: {} for client in commands}
         for _ in range(runs):
             for client, command in commands.items():
-                for figure, value in self.run(command, work).items():
+                for figure, value in self.run(client, command, work).items():
                     comparison[client].setdefault(figure, []).append(value)
         return comparison
 

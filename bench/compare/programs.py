@@ -23,6 +23,7 @@ CXX = [os.environ.get("CXX", "g++"), "-std=c++20", "-O2", "-pthread"]
 SEPARATE = "-DKURIER_SEPARATE_COMPILATION"
 LIBRDKAFKA = "2.14.1"
 FRANZ_GO = "v1.22.3"
+QUILL = "7.3.0"
 
 
 class UnavailableError(Exception):
@@ -78,6 +79,12 @@ def librdkafka() -> tuple[Path, str]:
     return compiled("rdkafka", "-lrdkafka"), output("pkg-config", "--modversion", "rdkafka").strip()
 
 
+def quill() -> Path:
+    if prefix := from_conda(f"quill={QUILL}"):
+        return compiled("quill", f"-isystem{prefix}/include")
+    raise UnavailableError("it needs micromamba to install it")
+
+
 def find_go() -> str:
     """Go 1.21 or later, which fetches by itself the newer toolchain that franz-go asks for."""
     found = re.search(r"go1\.(\d+)", output("go", "version")) if shutil.which("go") else None
@@ -122,13 +129,17 @@ def kurier(client: str, work: Workload, separate: bool) -> list[str]:
     if client in ("kurier-loop", "kurier-single"):
         program = compiled("kurier_loop", *flags, objects=objects)
         return [str(program), f"single_threaded={int(client == 'kurier-single')}"]
-    return [str(compiled("kurier", *flags, objects=objects)), f"bulk={int(client == 'kurier-bulk')}"]
+    return [str(compiled("kurier", *flags, objects=objects)), f"api={client.partition('-')[2] or 'send'}"]
 
 
 def driver(client: str, work: Workload) -> list[str]:
     match client:
         case "floor":
             return [str(compiled("floor", "-lisal", "-llz4", "-lsnappy", "-lzstd", "-ldeflate"))]
+        case "ring":
+            return [str(compiled("ring"))]
+        case "quill":
+            return [str(quill())]
         case "librdkafka":
             return [str(librdkafka()[0])]
         case "franz-go":
@@ -140,6 +151,7 @@ def driver(client: str, work: Workload) -> list[str]:
 
 def versions(clients: set[str]) -> dict[str, str]:
     """Of the compiler, and of those peers that are among `clients`."""
-    known = {"java": lambda: kafka.NEWEST, "franz-go": lambda: FRANZ_GO, "librdkafka": lambda: librdkafka()[1]}
+    known = {"java": lambda: kafka.NEWEST, "franz-go": lambda: FRANZ_GO, "librdkafka": lambda: librdkafka()[1],
+             "quill": lambda: QUILL}
     compiler = output(CXX[0], "--version").splitlines()[0]
     return {"compiler": compiler} | {name: version() for name, version in known.items() if name in clients}

@@ -22,12 +22,22 @@ THROUGHPUT = [
     Column("batch_records", "rec/batch", 0),
 ]
 LATENCY = [
-    Column("p50_us", "p50 us", 0),
-    Column("p99_us", "p99 us", 0),
-    Column("send_p999_us", "send p99.9 us", 1),
+    Column("p50_ns", "p50 us", 0, 1e3),
+    Column("p99_ns", "p99 us", 0, 1e3),
+    Column("send_p999_ns", "send p99.9 us", 1, 1e3),
     Column("per_second", "k rec/s", 1, 1e3),
     Column("cpu_ns", "CPU ns/rec", 0),
 ]
+CALLS = [
+    Column("call_p50_ns", "p50 ns", 0),
+    Column("call_p99_ns", "p99 ns", 0),
+    Column("call_p999_ns", "p99.9 ns", 0),
+]
+
+
+def columns_for(comparison: Comparison) -> list[Column]:
+    figures = next(iter(comparison.values()))
+    return next(columns for columns in (CALLS, LATENCY, THROUGHPUT) if columns[0].figure in figures)
 
 
 def print_row(name: str, cells: list[str]) -> None:
@@ -36,7 +46,7 @@ def print_row(name: str, cells: list[str]) -> None:
 
 def print_comparison(name: str, comparison: Comparison) -> None:
     """Medians. The last two columns are about the first: its range over the runs, and its ratio to kurier's."""
-    columns = LATENCY if any("p50_us" in runs for runs in comparison.values()) else THROUGHPUT
+    columns = columns_for(comparison)
     lead = columns[0].figure
     base = comparison.get("kurier") or comparison.get("kurier+separate")
     print()

@@ -7,14 +7,18 @@ from pathlib import Path
 from typing import Literal
 
 PEERS = ("librdkafka", "java", "franz-go")
-VARIANTS = ("kurier-bulk", "kurier-loop", "kurier-single")
-CLIENTS = ("kurier", *VARIANTS, *PEERS, "floor")
+VARIANTS = ("kurier-bulk", "kurier-loop", "kurier-single", "kurier-writer", "kurier-shared")
+CALL_FLOORS = ("ring", "quill")
+CALLERS = ("kurier", "kurier-writer", "librdkafka", *CALL_FLOORS)
+CLIENTS = ("kurier", *VARIANTS, *PEERS, "floor", *CALL_FLOORS)
 
 
 @dataclass(frozen=True)
 class Workload:
     records: int  # Timed; a quarter as many go first, untimed.
     size: int = 100  # Of each value, in bytes.
+    drift: int = 0  # Whether the sizes keep changing, up to that one.
+    shared: int = 0  # Whether librdkafka is lent each value.
     keyed: int = 1  # Keys have 16 bytes.
     codec: str = "none"
     threads: int = 1
@@ -22,8 +26,9 @@ class Workload:
     partitions: int = 12  # Of each topic.
     topics: int = 1
     linger_ms: int = 5
-    measure: Literal["throughput", "latency"] = "throughput"
-    rate: int = 0  # For latency: records a second, or 0 to wait for each record before sending the next.
+    measure: Literal["throughput", "latency", "calls"] = "throughput"
+    rate: int = 0  # Records a second; for latency, 0 to wait for each record before sending the next.
+    round_trip_ms: int = 0  # What the sink adds.
     rdkafka_queue: int = 20_000  # These two peers limit records, not bytes; each gets the best value found for it.
     franz_queue: int = 50_000
     broker: Literal["sink", "kafka", "tls"] = "sink"
@@ -36,15 +41,24 @@ class Workload:
         return [f"{name}={value}" for name, value in asdict(self).items() if name not in ("broker", "clients")]
 
     def suits(self, client: str) -> bool:
+        if self.measure == "calls" or client in CALL_FLOORS:
+            return self.measure == "calls" and client in CALLERS
+        if self.drift and not client.startswith("kurier"):
+            return False
         plain_throughput = self.measure == "throughput" and self.broker != "tls"
         if client == "floor":
             return plain_throughput and self.broker == "sink" and self.topics == 1
-        return client not in VARIANTS or (plain_throughput and self.threads == 1)
+        if client in ("kurier-loop", "kurier-single"):
+            return plain_throughput and self.threads == 1
+        return client not in VARIANTS or plain_throughput
 
 
 SMALL = Workload(8_000_000)
 WIDE = Workload(4_000_000, batch=16 << 10, partitions=1000, rdkafka_queue=250_000, franz_queue=100_000)
 PING = Workload(40_000, measure="latency", linger_ms=0)
+CALL = Workload(200_000, measure="calls", rate=100_000, clients=CALLERS)
+HUGE = Workload(60_000, size=32 << 10, shared=1, rdkafka_queue=100, franz_queue=300,
+                clients=("kurier", "kurier-shared", *PEERS))
 ALONE = replace(SMALL, clients=("kurier",))
 SPREAD = replace(WIDE, records=8_000_000, clients=("kurier",))
 
@@ -62,8 +76,20 @@ GROUPS = {
     },
     "latency": {
         "one-at-a-time": PING,
+        "trickle-1k": replace(PING, records=3_000, rate=1_000),
+        "trickle-20k": replace(PING, records=60_000, rate=20_000),
+        "trickle-20k-linger": replace(PING, records=60_000, rate=20_000, linger_ms=5),
         "steady": replace(PING, records=400_000, rate=100_000),
         "steady-linger": replace(PING, records=400_000, rate=100_000, linger_ms=5),
+    },
+    "calls": {
+        "call-100k": replace(CALL, linger_ms=0),
+        "call-100k-linger": CALL,
+        "call-1m-linger": replace(CALL, records=1_000_000, rate=1_000_000),
+    },
+    "huge": {
+        "huge-32k": HUGE,
+        "huge-512k": replace(HUGE, records=4_000, size=512 << 10, batch=1_000_000, rdkafka_queue=20, franz_queue=30),
     },
     "real": {
         "kafka": replace(SMALL, broker="kafka"),
@@ -72,12 +98,16 @@ GROUPS = {
     "growth": {
         "records-1x": ALONE,
         "records-10x": ALONE.scaled(10),
-        **{f"partitions-{count}": replace(SPREAD, partitions=count) for count in (12, 100, 1000, 10_000)},
+        "sizes": replace(ALONE, records=200_000, size=256 << 10, drift=1),
+        **{f"partitions-{count}": replace(SPREAD, partitions=count) for count in (12, 100, 1000)},
+        "partitions-10000": replace(WIDE, partitions=10_000, clients=("kurier", *PEERS)),
         **{f"topics-{count}": replace(SPREAD, topics=count, partitions=1) for count in (1, 30, 1000)},
-        **{f"threads-{count}": replace(ALONE, threads=count) for count in (2, 16, 64)},
+        "far": Workload(2_000_000, partitions=1, batch=1_000_000, round_trip_ms=20, rdkafka_queue=250_000,
+                        franz_queue=100_000, clients=("kurier", *PEERS)),
+        **{f"threads-{count}": replace(SMALL, threads=count, clients=("kurier", "kurier-writer")) for count in (2, 16, 64)},
     },
     "variants": {
-        "apis": replace(SMALL, clients=("kurier", *VARIANTS)),
+        "apis": replace(SMALL, clients=("kurier", "kurier-bulk", "kurier-writer", "kurier-loop", "kurier-single")),
     },
 }
 WORKLOADS = {name: workload for group in GROUPS.values() for name, workload in group.items()}

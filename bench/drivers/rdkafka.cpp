@@ -1,4 +1,4 @@
-// librdkafka on a workload: idempotent, acks=all, payload copied, one report per record.
+// librdkafka on a workload: idempotent, acks=all, one report per record. It copies each value, unless shared=1.
 
 #include <librdkafka/rdkafka.h>
 
@@ -7,7 +7,7 @@
 #include <memory>
 #include <optional>
 
-#include "measure.hpp"
+#include "call_meter.hpp"
 
 namespace {
 
@@ -62,10 +62,9 @@ void drive(const bench::arguments& args) {
         topics.emplace_back(rd_kafka_topic_new(producer.get(), name.c_str(), nullptr), rd_kafka_topic_destroy);
     }
 
-    const auto send = [&](std::size_t i) {
-        const std::string_view key = source.keyed() ? source.key(i) : std::string_view{};
-        const std::string_view value = source.value(i);
-        while (rd_kafka_produce(topics[source.topic_index(i)].get(), RD_KAFKA_PARTITION_UA, RD_KAFKA_MSG_F_COPY,
+    const int copy = args.number("shared") != 0 ? 0 : RD_KAFKA_MSG_F_COPY;
+    const auto produce = [&](std::size_t i, std::string_view key, std::string_view value) {
+        while (rd_kafka_produce(topics[source.topic_index(i)].get(), RD_KAFKA_PARTITION_UA, copy,
                                 const_cast<char*>(value.data()), value.size(), key.data(), key.size(),
                                 std::bit_cast<void*>(i)) != 0) {
             if (rd_kafka_last_error() != RD_KAFKA_RESP_ERR__QUEUE_FULL) {
@@ -74,14 +73,19 @@ void drive(const bench::arguments& args) {
             rd_kafka_poll(producer.get(), 1);
         }
     };
+    const auto send = [&](std::size_t i) {
+        produce(i, source.keyed() ? source.key(i) : std::string_view{}, source.value(i));
+    };
     const auto flush = [&] { rd_kafka_flush(producer.get(), 60'000); };
 
-    if (meter) {
-        // Reports wait until someone polls, so a thread does nothing else.
+    if (meter || bench::measures_calls(args)) {
+ // Reports wait until someone polls, so a thread does nothing else.
         const std::jthread poller{[&](const std::stop_token& stop) {
             while (!stop.stop_requested()) rd_kafka_poll(producer.get(), 100);
         }};
-        meter->run(send, flush);
+        const auto call = [&](std::string_view, std::string_view key, std::string_view value) { produce(0, key, value); };
+        if (meter) meter->run(send, flush);
+        if (!meter) bench::measure_calls(args, call, flush);
         return;
     }
     const auto send_share = [&](std::size_t first, std::size_t last) {

@@ -1,6 +1,6 @@
 // A one-node Kafka endpoint that acknowledges every batch and stores nothing, so that the client is the bottleneck.
 // It prints its port on loopback, and once its standard input closes, its totals as JSON.
-// Arguments: partitions=N (of every topic), check_crc=0 or 1.
+// Arguments: partitions=N (of every topic), check_crc=0 or 1, round_trip_ms=N (by which each reply is delayed).
 
 #include <cstdlib>
 #include <iostream>
@@ -14,6 +14,7 @@
 #include <kurier/detail/wire/session_messages.hpp>
 #include <kurier/detail/wire/transaction_messages.hpp>
 
+#include "delay_line.hpp"
 #include "socket.hpp"
 #include "workload.hpp"
 
@@ -26,11 +27,12 @@ constexpr std::int32_t node_id = 1;
 class sink {
 public:
     sink(const bench::arguments& args, std::uint16_t port)
-        : partitions_(args.number("partitions")), check_crc_(args.number("check_crc") != 0), port_(port) {}
+        : partitions_(args.number("partitions")), check_crc_(args.number("check_crc") != 0), round_trip_(args.number("round_trip_ms")), port_(port) {}
 
     void serve(int descriptor) {
         bench::connection peer{descriptor};
-        produce_request produce;  // Kept, so that reading one allocates nothing.
+        bench::delay_line replies{peer, round_trip_};
+ produce_request produce;  // Kept, so that reading one allocates nothing.
         frame_buffer out;
         for (;;) {
             byte_reader in{peer.read_frame()};
@@ -49,7 +51,7 @@ public:
                 case api_versions_api.key: write_versions(out, header); break;
                 default: understood = false;
             }
-            if (!understood || !peer.write(out.flatten())) return;
+            if (!understood || !replies.write(out.flatten())) return;
         }
     }
 
@@ -124,6 +126,7 @@ private:
 
     std::size_t partitions_;
     bool check_crc_;
+ std::chrono::milliseconds round_trip_;
     std::uint16_t port_;
 
     std::mutex mutex_;

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <bit>
 #include <boost/assert.hpp>
 #include <boost/intrusive/list.hpp>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <utility>
 
-#include <kurier/detail/util/prefetch.hpp>
+#include <kurier/detail/util/slab_set.hpp>
 
 namespace kurier::detail {
 class memory_budget;
@@ -18,8 +17,11 @@ class memory_budget;
 
 namespace kurier {
 
-/// One byte budget over an allocator. Blocks that come back are kept for reuse, and count against the budget until a
-/// block of another size needs their room. One thread at a time may use it; it must outlive its blocks.
+/// One byte budget over an allocator. Blocks that come back are kept for reuse, until a block of another size needs
+/// their room. One thread at a time may use it; it must outlive its blocks.
+///
+/// An allocator of your own is never asked for more than the budget. The default one stands for the heap, from which
+/// the pool takes large regions to cut its blocks from.
 class buffer_pool {
 public:
     /// A block, aligned for any scalar, that goes back to its pool when destroyed.
@@ -74,14 +76,13 @@ public:
 
     template <class Allocator = std::allocator<std::byte>>
     explicit buffer_pool(std::size_t budget_bytes, const Allocator& allocator = {})
-        : source_(std::make_unique<source_of<Allocator>>(allocator)), budget_(budget_bytes) {}
+        : budget_(budget_bytes),
+          largest_in_slab_(is_heap<Allocator> ? detail::slab_set::largest_block : 0),
+          blocks_(source_for(allocator, budget_bytes), is_heap<Allocator> ? 0 : budget_bytes) {}
 
     buffer_pool(const buffer_pool&) = delete;
     buffer_pool& operator=(const buffer_pool&) = delete;
-    ~buffer_pool() {
-        BOOST_ASSERT_MSG(used_ == 0, "a block outlives its pool");
-        evict_down_to(0);
-    }
+    ~buffer_pool() { BOOST_ASSERT_MSG(used_ == 0, "a block outlives its pool"); }
 
     /// What a request really takes: sizes are rounded up, by under a quarter, so that blocks can be reused.
     static constexpr std::size_t block_size(std::size_t size_bytes) noexcept {
@@ -106,12 +107,8 @@ public:
     buffer acquire_out_of_turn(std::size_t size_bytes) noexcept {
         if (size_bytes > free_bytes() || block_size(size_bytes) > free_bytes()) return {};
         const std::size_t size = block_size(size_bytes);
-        std::byte* data = take_spare(size);
-        if (data == nullptr) {
-            evict_down_to(free_bytes() - size);
-            data = source_->allocate(size);
-            if (data == nullptr) return {};
-        }
+        std::byte* const data = size <= largest_in_slab_ ? slabs_.take(size, blocks_) : blocks_.take(size);
+        if (data == nullptr) return {};
         used_ += size;
         return {this, data, size};
     }
@@ -142,80 +139,32 @@ private:
 
     static constexpr std::size_t smallest = 64;
 
-    struct source {
-        virtual ~source() = default;
-        virtual std::byte* allocate(std::size_t size) noexcept = 0;
-        virtual void deallocate(std::byte* data, std::size_t size) noexcept = 0;
-    };
-
-    struct alignas(16) unit {
-        std::array<std::byte, 16> bytes;
-    };
+    template <class Allocator>
+    static constexpr bool is_heap = std::same_as<Allocator, std::allocator<typename Allocator::value_type>>;
 
     template <class Allocator>
-    class source_of final : public source {
-    public:
-        explicit source_of(const Allocator& allocator) : allocator_(allocator) {}
-
-        std::byte* allocate(std::size_t size) noexcept override {
-            try {
-                return reinterpret_cast<std::byte*>(std::to_address(traits::allocate(allocator_, size / sizeof(unit))));
-            } catch (...) {
-                return nullptr;
-            }
+    static std::unique_ptr<detail::block_source> source_for(const Allocator& allocator, std::size_t budget_bytes) {
+        if constexpr (is_heap<Allocator>) {
+            return std::make_unique<detail::arena>(budget_bytes);
+        } else {
+            return std::make_unique<detail::allocator_source<Allocator>>(allocator);
         }
-
-        void deallocate(std::byte* data, std::size_t size) noexcept override {
-            const auto units =
-                std::pointer_traits<typename traits::pointer>::pointer_to(*reinterpret_cast<unit*>(data));
-            traits::deallocate(allocator_, units, size / sizeof(unit));
-        }
-
-    private:
-        using traits = typename std::allocator_traits<Allocator>::template rebind_traits<unit>;
-        typename traits::allocator_type allocator_;
-    };
-
-    struct spare {
-        spare* next;
-        std::size_t size;
-    };
-
-    // Four sizes to each doubling.
-    spare*& spares_of(std::size_t size) noexcept {
-        const auto width = static_cast<std::size_t>(std::bit_width(size));
-        return spares_[(width - 1) * 4 + ((size >> (width - 3)) & 3)];
-    }
-
-    std::byte* take_spare(std::size_t size) noexcept {
-        spare*& first = spares_of(size);
-        if (first == nullptr) return nullptr;
-        spare_bytes_ -= size;
-        if (first->next != nullptr) detail::prefetch_all_to_write(first->next, std::min<std::size_t>(size, 512));
-        return reinterpret_cast<std::byte*>(std::exchange(first, first->next));
     }
 
     void recycle(std::byte* data, std::size_t size) noexcept {
-        spare*& first = spares_of(size);
-        first = new (data) spare{first, size};
         used_ -= size;
-        spare_bytes_ += size;
-    }
-
-    void evict_down_to(std::size_t limit) noexcept {
-        for (auto list = spares_.rbegin(); spare_bytes_ > limit; ++list) {
-            while (*list != nullptr && spare_bytes_ > limit) {
-                const std::size_t size = (*list)->size;
-                source_->deallocate(take_spare(size), size);
-            }
+        if (size <= largest_in_slab_) {
+            slabs_.give_back(data, size, blocks_);
+        } else {
+            blocks_.give_back(data, size);
         }
     }
 
-    std::unique_ptr<source> source_;
-    std::size_t budget_;
+    const std::size_t budget_;
+    const std::size_t largest_in_slab_;
     std::size_t used_ = 0;
-    std::size_t spare_bytes_ = 0;
-    std::array<spare*, 256> spares_{};
+    detail::block_cache blocks_;
+    detail::slab_set slabs_;
     boost::intrusive::list<waiter, boost::intrusive::constant_time_size<false>> line_;
     bool starved_ = false;
 };

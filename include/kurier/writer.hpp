@@ -55,10 +55,8 @@ public:
         const auto add = [&](const auto& serialized) __attribute__((always_inline)) {
             return ring.try_add(serialized, source, counter_.read());
         };
-        const error_code error = detail::record_serializer<Policies>::run(*policies_, given, add);
-        if (ring.take_sleeper()) [[unlikely]]
-            parts_.wake->raise();
-        return error;
+        const wake_if_asleep afterwards{parts_};
+        return detail::record_serializer<Policies>::run(*policies_, given, add);
     }
 
     /// Without a callback, a failure goes to `config::on_error`.
@@ -66,6 +64,16 @@ public:
 
 private:
     friend class basic_async_producer<Policies>;
+
+    // A destructor, so that the send's result need not be copied around it.
+    struct wake_if_asleep {
+        [[gnu::always_inline]] ~wake_if_asleep() {
+            if (parts.ring->take_sleeper()) [[unlikely]]
+                parts.wake->raise();
+        }
+
+        const detail::writer_parts& parts;
+    };
 
     basic_writer(detail::writer_parts parts, policy_set<Policies>& policies) noexcept
         : parts_(std::move(parts)), policies_(&policies) {}

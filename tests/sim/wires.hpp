@@ -55,7 +55,9 @@ public:
         if (line.closed || !line.writing.empty()) return world_.violate("a write on a connection that cannot take one");
         line.writing.assign(pieces.begin(), pieces.end());
         line.as_handed_over = joined(pieces);
-        answers_.inspect(line.broker, line.as_handed_over);
+        const std::vector<bytes> requests = frames_of(line.as_handed_over);
+        if (requests.size() > 1) world_.note("several requests in a write", id);
+        for (const bytes& frame : requests) answers_.inspect(line.broker, frame);
         const bool slow = strikes(plan_.rates.late / 2);
         if (slow) world_.note("write stalled", id);
         world_.in(slow ? long_delay() : dice_.up_to(100us), [this, &line] { end_write(line); });
@@ -110,6 +112,16 @@ private:
         return all;
     }
 
+    static std::vector<bytes> frames_of(std::span<const std::byte> written) {
+        std::vector<bytes> frames;
+        while (!written.empty()) {
+            const auto frame = written.first(4 + kurier::detail::load_big<std::uint32_t>(written.data()));
+            frames.emplace_back(frame.begin(), frame.end());
+            written = written.subspan(frame.size());
+        }
+        return frames;
+    }
+
     void to_sender(wire& line, duration wait, std::function<void()> news) {
         line.last_to_sender = std::max(line.last_to_sender, world_.now() + wait);
         world_.in_program_at(line.last_to_sender, [&line, news = std::move(news)] {
@@ -124,20 +136,25 @@ private:
 
     void end_write(wire& line) {
         if (line.writing.empty()) return;
-        bytes frame = joined(std::exchange(line.writing, {}));
-        if (frame != line.as_handed_over) return world_.violate("bytes changed while they were being written");
-        if (line.closed && dice_.percent(50)) {
-            world_.note("request cut off", line.id);
-        } else {
-            const bool late = strikes(plan_.rates.late);
-            if (late) world_.note("request late", line.id);
-            const bool link_is_slow =
-                plan_.link_bytes_per_second > 0 && (!world_.calm || line.link_free > world_.now());
-            line.link_free = std::max(line.link_free, world_.now());
-            if (link_is_slow) line.link_free += duration{std::ssize(frame) * 1'000'000 / plan_.link_bytes_per_second};
-            to_broker(line, line.link_free + (late ? long_delay() : latency()), std::move(frame));
+        const bytes written = joined(std::exchange(line.writing, {}));
+        if (written != line.as_handed_over) return world_.violate("bytes changed while they were being written");
+        for (bytes& frame : frames_of(written)) {
+            if (line.closed && dice_.percent(50)) {
+                world_.note("request cut off", line.id);
+                break;
+            }
+            transmit(line, std::move(frame));
         }
         world_.in_program({}, [this, &line] { sender_.on_written(line.id); });
+    }
+
+    void transmit(wire& line, bytes frame) {
+        const bool late = strikes(plan_.rates.late);
+        if (late) world_.note("request late", line.id);
+        const bool link_is_slow = plan_.link_bytes_per_second > 0 && (!world_.calm || line.link_free > world_.now());
+        line.link_free = std::max(line.link_free, world_.now());
+        if (link_is_slow) line.link_free += duration{std::ssize(frame) * 1'000'000 / plan_.link_bytes_per_second};
+        to_broker(line, line.link_free + (late ? long_delay() : latency()), std::move(frame));
     }
 
     void to_broker(wire& line, time_point when, bytes frame) {

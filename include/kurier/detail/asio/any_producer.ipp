@@ -39,13 +39,17 @@ inline bool needs_serial(const asio::any_io_executor& executor, bool several_thr
     return several_threads || executor.target<asio::io_context::executor_type>() == nullptr;
 }
 
+inline std::shared_ptr<spin_plan> spin_plan_for(const config& settings) {
+    return settings.linger.count() == 0 ? std::make_shared<spin_plan>() : nullptr;
+}
+
 KURIER_INLINE any_producer::any_producer(producer_parts parts, std::optional<callers_loop> loop)
-    : thread_(loop ? nullptr : std::make_unique<io_thread>(parts.records->settings().linger.count() == 0)),
+    : thread_(loop ? nullptr : std::make_unique<io_thread>(spin_plan_for(parts.records->settings()))),
       executor_(loop ? std::move(loop->executor) : asio::any_io_executor{thread_->executor()}),
       records_(std::move(parts.records)),
       engine_(engine::start(executor_, loop && needs_serial(executor_, parts.thread_safe) ? loop->make_serial : nullptr,
                             {records_, &records_->core()}, std::move(parts.mechanism), std::move(parts.streams),
-                            fresh_seed())) {}
+                            thread_ ? thread_->plan() : nullptr, fresh_seed())) {}
 
 KURIER_INLINE any_producer::any_producer(any_producer&& other) noexcept = default;
 
@@ -164,6 +168,7 @@ KURIER_INLINE std::vector<partition_info> any_producer::partitions_for(std::stri
 
 KURIER_INLINE failure any_producer::append_or_wait(slow_append send) noexcept {
     accumulator_core& core = records_->core();
+    if (core.shared().try_blank(send)) return {};
     blocking_wait strategy{core.shared(), thread_->is_current()};
     return core.append(std::move(send), strategy);
 }

@@ -15,6 +15,7 @@
 #include <kurier/detail/asio/context_watch.hpp>
 #include <kurier/detail/asio/handler_queue.hpp>
 #include <kurier/detail/asio/socket_network.hpp>
+#include <kurier/detail/asio/spin_plan.hpp>
 #include <kurier/detail/client/sender_core.hpp>
 
 namespace kurier::detail {
@@ -27,7 +28,8 @@ public:
                                          decltype(callers_loop::make_serial) make_serial,
                                          std::shared_ptr<accumulator_core> records,
                                          std::unique_ptr<sasl_mechanism> mechanism,
-                                         std::shared_ptr<stream_factory> streams, std::uint64_t seed) {
+                                         std::shared_ptr<stream_factory> streams, std::shared_ptr<spin_plan> spin,
+                                         std::uint64_t seed) {
         const bool direct = make_serial == nullptr;
         const auto owner = std::make_shared<std::weak_ptr<engine>>();
         const auto on_dropped = [owner] {
@@ -37,6 +39,7 @@ public:
         auto made = std::make_shared<engine>(executor, serial, std::move(records), std::move(streams));
         const std::weak_ptr<engine> weak = made;
         *owner = weak;
+        made->spin_ = std::move(spin);
         made->sockets_.start(weak);
         made->mailbox_->open([weak, direct] {
             if (const auto self = weak.lock()) self->on_retry(direct);
@@ -199,8 +202,9 @@ private:
         if (sockets_lost_ && sockets_lost_.exchange(false)) sockets_.report_lost(*this);
         if (timer_lost_ && timer_lost_.exchange(false)) armed_for_ = never;
         const time_point next = sender_->poll(instant::now());
+        if (spin_) spin_->set_one_at_a_time(sender_->one_at_a_time());
         if (sender_->closed()) wind_down();
-        if (next == at_once) {
+        if (next == at_once || (next < armed_for_ && next <= time_point::clock::now())) {
             if (!std::exchange(poll_posted_, true)) post_poll(*mailbox_, weak_from_this());
         } else if (next < armed_for_ && !sender_->closed()) {
             set_timer(next);
@@ -236,6 +240,7 @@ private:
     std::optional<asio::steady_timer> timer_;
     socket_network sockets_;
     std::optional<sender_core> sender_;
+    std::shared_ptr<spin_plan> spin_;  // Of the thread, if it is ours and may spin.
     time_point armed_for_ = never;
     bool poll_posted_ = false;
     std::atomic<bool> sockets_lost_{false};

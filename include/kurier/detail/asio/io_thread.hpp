@@ -18,9 +18,11 @@ namespace kurier::detail {
 /// An event loop with a thread of its own.
 class io_thread {
 public:
-    /// If `eager`, it spins between events that come close together.
-    explicit io_thread(bool eager)
-        : thread_(start_thread("kurier-io", [kept = shared_, eager] { run(*kept, eager); })), id_(thread_.get_id()) {}
+    /// With a `plan`, which only its handlers may touch, it spins between events that come close together.
+    explicit io_thread(const std::shared_ptr<spin_plan>& plan)
+        : plan_(plan),
+          thread_(start_thread("kurier-io", [kept = shared_, plan] { run(*kept, plan.get()); })),
+          id_(thread_.get_id()) {}
 
     io_thread(const io_thread&) = delete;
     io_thread& operator=(const io_thread&) = delete;
@@ -37,6 +39,7 @@ public:
     }
 
     auto executor() const noexcept { return shared_->loop.get_executor(); }
+    const std::shared_ptr<spin_plan>& plan() const noexcept { return plan_; }
     bool is_current() const noexcept { return id_ == std::this_thread::get_id(); }
 
     /// Has the thread call `work` once its loop has ended.
@@ -70,10 +73,10 @@ private:
         }
     }
 
-    static void run(loop_state& state, bool eager) {
+    static void run(loop_state& state, spin_plan* plan) {
         const auto run_loop = [&] {
-            if (eager) {
-                run_eagerly(state.loop);
+            if (plan != nullptr) {
+                run_eagerly(state.loop, *plan);
             } else {
                 state.loop.run();
             }
@@ -94,10 +97,10 @@ private:
         while (more && clock::now() < until) invoke_noexcept([&] { more = state.loop.poll_one() > 0; });
     }
 
-    static void run_eagerly(boost::asio::io_context& loop) {
+    static void run_eagerly(boost::asio::io_context& loop, spin_plan& plan) {
         using clock = time_point::clock;
-        spin_plan plan;
         for (time_point now = clock::now(); loop.run_one() > 0;) {
+            if (!plan.wanted()) continue;
             loop.poll();
             const time_point slept_at = std::exchange(now, clock::now());
             plan.on_woken(slept_at, now);
@@ -115,6 +118,7 @@ private:
 
     std::shared_ptr<loop_state> shared_ = std::make_shared<loop_state>();
     boost::asio::executor_work_guard<boost::asio::io_context::executor_type> work_{shared_->loop.get_executor()};
+    const std::shared_ptr<spin_plan> plan_;
     std::thread thread_;
     std::thread::id id_;
 };

@@ -8,9 +8,13 @@
 namespace kurier::detail {
 
 /// Decides when a thread with nothing to do spins for a moment instead of sleeping. Waking an idle core can take
-/// longer than a round trip to a nearby broker.
+/// longer than a round trip to a nearby broker, and a caller who waits for each record before the next pays for that
+/// every time. For others it would only burn the time between their records.
 class spin_plan {
 public:
+    void set_one_at_a_time(bool so) noexcept { one_at_a_time_ = so; }
+    bool wanted() const noexcept { return one_at_a_time_; }
+
     /// It pays only if the sleep was about as short as the spinning would have been.
     void on_woken(time_point slept_at, time_point now) noexcept {
         until_ = now - slept_at <= 2 * window && now >= barred_until_ ? now + window : now;
@@ -25,11 +29,12 @@ public:
         if (lost > 10 * window) barred_until_ = now + 100 * lost;
     }
 
-    bool goes_on(time_point now) const noexcept { return now < until_; }
+    bool goes_on(time_point now) const noexcept { return one_at_a_time_ && now < until_; }
 
 private:
     static constexpr std::chrono::microseconds window{60};
 
+    bool one_at_a_time_ = false;
     time_point until_{};
     time_point barred_until_{};
 };

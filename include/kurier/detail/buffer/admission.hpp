@@ -36,6 +36,24 @@ public:
         return result;
     }
 
+    /// The short way for such a record: into its partition's open batch. False if it must take the other.
+    static bool append_accepted(locked& state, std::string_view name, incoming_record& record,
+                                std::uint64_t generation) noexcept {
+        topic_state* const topic = state.topics().find(name);
+        if (topic == nullptr || topic->direct_count == 0 || record.payload_bytes > topic->batch_limit) return false;
+        ask_partitioner(state, *topic, record);
+        const bool sticks = record.partition == any_partition;
+        const std::int32_t index = sticks ? topic->sticky : record.partition;
+        if (record.thrown || static_cast<std::uint32_t>(index) >= topic->direct_count) return false;
+        batch* const open = topic->open_at(index);
+        if (open == nullptr || open->generation > generation) return false;
+        bool appended = false;
+        invoke_noexcept(
+            [&] { appended = open->try_append(record, record.payload_bytes, record.timestamp, record.callback); });
+        if (appended && sticks) topic->sticky_bytes += record.payload_bytes;
+        return appended;
+    }
+
     /// For a record that an intake queue has accepted, at the time that this was made with.
     placement place_accepted(std::string_view name, incoming_record& record, std::uint64_t generation) noexcept {
         topic_state* topic = state_.topics().find(name);

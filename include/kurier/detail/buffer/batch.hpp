@@ -43,10 +43,12 @@ struct batch : batch_head {
         done,  ///< Has its outcome, and waits for the batches before it.
     };
 
+    std::uint32_t retries_used = 0;  ///< The `failures` that count against `retries`.
+
     // These keep its head a cache line away from what the I/O side reads of an open batch.
     std::vector<rejection> to_remove{};  ///< Bad records still in `data`, by their index there.
     std::vector<rejection> removed{};    ///< Bad records that are only among the callbacks, by their place there.
-    buffer self;
+    buffer self;                         ///< Its own block, unless it lies in that of its callbacks.
 
     stage state = stage::open;
     compression_type codec = compression_type::none;
@@ -66,7 +68,6 @@ struct batch : batch_head {
     std::uint32_t owners = 1;  ///< Its queue, reports to be made, requests, a compressor.
     std::uint32_t attempts = 0;
     std::uint32_t failures = 0;
-    std::uint32_t retries_used = 0;  ///< The failures that count against `retries`.
 
     partition_state* partition = nullptr;
     std::uint64_t generation = 0;  ///< Which flushes wait for it.

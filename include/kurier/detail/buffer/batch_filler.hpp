@@ -86,7 +86,7 @@ private:
     }
 
     static std::size_t bytes_to_start(const incoming_record& record, std::size_t block) noexcept {
-        return batch_block_bytes + callback_list::bytes_to_start(record.callback.type()) + block;
+        return batch_store::bytes_to_start(record.callback.slot_bytes()) + block;
     }
 
     placement check_room(partition_state& partition, std::size_t size_bytes, const origin& from) const noexcept {
@@ -96,7 +96,7 @@ private:
         } else if (size_bytes > 0) {
             result.blocked_by = state_.memory().obstacle_to(partition, size_bytes);
         }
-        return result;
+        return result.blocked() && state_.blanks().give_back() ? check_room(partition, size_bytes, from) : result;
     }
 
     // If this throws, the record was not added.
@@ -120,49 +120,32 @@ private:
         result.wanted_bytes = bytes_to_start(record, least) + shared;
         if (!result.placed()) return result;
 
-        buffer self = state_.memory().acquire(batch_block_bytes);
-        buffer callbacks = state_.memory().acquire(callback_list::bytes_to_start(record.callback.type()));
+        buffer self = state_.memory().acquire(batch_store::bytes_to_start(record.callback.slot_bytes()));
         buffer data = state_.memory().acquire(block);
-        if (!self || !callbacks || !data) return {{errc::out_of_memory}};
+        if (!self || !data) return {{errc::out_of_memory}};
 
         // Callbacks run in order, so no batch can have an earlier deadline than the one before it.
         const bool follows = from.overtaken && !partition.queue.empty();
         const time_point created = follows ? std::max(from.accepted, partition.queue.back()->created) : from.accepted;
 
-        partition.queue.push_back(nullptr);  // What can throw comes first.
-        try {
-            state_.flushes().hold(from.generation);
-        } catch (...) {
-            partition.queue.pop_back();
-            throw;
-        }
-        batch& made =
-            batch_store::make(std::move(self), std::move(data), callback_list::create(std::move(callbacks)), partition);
-        partition.queue.back() = &made;
-        made.first_callback = made.callbacks->begin();
+        partition.queue.reserve_more(2);  // What can throw comes first. The second place is for a blank.
+        state_.flushes().hold(from.generation);
+        batch& made = batch_store::make(std::move(self), record.callback.slot_bytes(), std::move(data), &partition);
+
         made.first_timestamp = made.max_timestamp = record.timestamp;
         made.generation = from.generation;
-        made.number = state_.brokers().number_batch();
+
         made.created = created;
         try {
             append(made, record);
         } catch (...) {
-            partition.queue.pop_back();
             state_.batches().discard(made);
             throw;
         }
+        partition.queue.push_back(&made);
         partition.set_open(&made);
-        announce(made);
+        state_.batches().on_started(made);
         return result;
-    }
-
-    void announce(batch& made) noexcept {
-        partition_state& partition = *made.partition;
-        partition.topic->last_used = std::max(partition.topic->last_used, made.created);
-        state_.batches().watch(partition, state_.batches().stale_at(made));
-        if (partition.staging()) state_.request_poll();
-        if (made.record_bytes() >= limit_of(partition)) state_.batches().seal(partition);
-        state_.brokers().schedule(partition, state_.brokers().ready_at(made));
     }
 
     placement extend(partition_state& partition, const incoming_record& record, const origin& from) {

@@ -25,6 +25,11 @@ struct batch_head {
         return {timestamp - first_timestamp, count, payload_bytes};
     }
 
+    /// A batch most often lies just behind its callbacks, so their cache miss need not wait for its own.
+    [[gnu::always_inline]] void prefetch_callbacks() const noexcept {
+        prefetch_to_write(this, -callback_list::least_bytes);
+    }
+
     /// The one way for a record to be accepted, on the fast path and off it. Returns false, or passes on what taking
     /// the callback throws, with nothing changed. `named_partition` is kept for a staged record.
     template <class Payload, class Source>
@@ -46,10 +51,9 @@ struct batch_head {
         max_timestamp = std::max(max_timestamp, timestamp);
         ++count;
         end = payload.store(prefix.store(end));
-        // Small batches are many, and more than the processor's own prefetcher can follow.
-        if (room() > (std::size_t{16} << 10)) return;
-        prefetch_to_write(end, 2 * cache_line_bytes);
+        // The next send takes the lock only once these stores are done, and the I/O side had the lines last.
         prefetch_to_write(end, 3 * cache_line_bytes);
+        prefetch_to_write(end, 4 * cache_line_bytes);
     }
 };
 

@@ -14,6 +14,8 @@ namespace kurier::detail {
 /// lack of memory, so every record that was accepted gets its outcome.
 class batch_store {
 public:
+    static constexpr std::size_t small_bytes = std::size_t{16} << 10;
+
     batch_store(const config& settings, memory_budget& memory, broker_queues& brokers, flush_tracker& flushes,
                 compression_queue& compression, poll_schedule& polls) noexcept
         : settings_(settings),
@@ -23,33 +25,73 @@ public:
           compression_(compression),
           polls_(polls) {}
 
-    /// An empty batch in the block `self`, which is in no queue yet. It takes over one share of `callbacks`.
-    static batch& make(buffer self, buffer data, callback_list* callbacks, partition_state& partition) noexcept {
-        BOOST_ASSERT(self.size() >= sizeof(batch));
-        batch& made = *new (self.data()) batch{};
-        made.self = std::move(self);
-        made.data = std::move(data);
-        made.end = made.limit = made.data.data();
-        made.callbacks = callbacks;
-        made.partition = &partition;
+    /// An empty batch that is in no queue yet, in a block of `bytes_to_start(slot_bytes)`. The block begins with its
+    /// callbacks, and belongs to those, since they may outlive the batch.
+    static batch& make(buffer block, std::size_t slot_bytes, buffer data, partition_state* partition) noexcept {
+        std::byte* const place = block.data() + callback_list::bytes_to_start(slot_bytes);
+        batch& made = make_at(place, std::move(data), callback_list::create(std::move(block), place), partition);
+        made.first_callback = made.callbacks->begin();
         return made;
+    }
+
+    static std::size_t bytes_to_start(std::size_t slot_bytes) noexcept {
+        return buffer_pool::block_size(callback_list::bytes_to_start(slot_bytes) + sizeof(batch));
+    }
+
+    /// The same for a part of `whole`, whose callbacks it shares. `self` has `batch_block_bytes`.
+    static batch& make_part(buffer self, buffer data, const batch& whole) noexcept {
+        batch& made = make_at(self.data(), std::move(data), whole.callbacks->share(), whole.partition);
+        made.self = std::move(self);
+        return made;
+    }
+
+    /// Follows the first record of a batch that is last in its queue, and holds its generation.
+    void on_started(batch& started) noexcept {
+        partition_state& partition = *started.partition;
+        partition.topic->last_used = std::max(partition.topic->last_used, started.created);
+        started.number = brokers_.number_batch();
+        watch(partition, stale_at(started));
+        if (partition.staging()) polls_.request_poll();
+        if (started.record_bytes() >= partition.topic->batch_limit) seal(partition);
+        brokers_.schedule(partition, brokers_.ready_at(started));
+    }
+
+    /// All the rest, for a blank batch that a send has started. The queue and the flush tracker have room for it.
+    void take_in(batch& started) noexcept {
+        BOOST_ASSERT(started.partition->queue.has_room() && started.partition->open() == &started);
+        started.partition->queue.push_back(&started);
+        started.generation = flushes_.generation();
+        flushes_.hold(started.generation);
+        memory_.charge(started);
+        on_started(started);
     }
 
     /// Takes no more records into the partition's open batch, if it has one.
     void seal(partition_state& partition) noexcept {
         batch* const full = partition.open();
-        if (full == nullptr) return;
         partition.set_open(nullptr);
+        if (full == nullptr) return;
         pack(*full);
         partition.size_hint = full->bytes().size() + full->bytes().size() / 4;
     }
 
     /// The same, and tells its broker.
     void seal_and_schedule(partition_state& partition) noexcept {
-        if (partition.open() == nullptr) return;
+        const bool had_open = partition.open() != nullptr;
         seal(partition);
-        brokers_.schedule(partition);
+        if (had_open) brokers_.schedule(partition);
     }
+
+    /// Seals the open batch because it leaves. If it is small the next may well be, and may start from a blank.
+    void seal_to_send(partition_state& partition) noexcept {
+        seal(partition);
+        if (partition.size_hint > small_bytes || partition.line != nullptr || !partition.queue.has_room()) return;
+        partition.allow_blank();
+        usual_small_bytes_ = (15 * usual_small_bytes_ + partition.size_hint) / 16;
+    }
+
+    /// A moving average of the sizes of those.
+    std::size_t usual_small_bytes() const noexcept { return usual_small_bytes_; }
 
     /// Sends a batch that has all its records on towards the wire.
     void pack(batch& full) noexcept {
@@ -97,9 +139,15 @@ public:
             unneeded_values_.splice(unneeded_values_.end(), held.shared);
             polls_.request_poll();
         }
-        held.callbacks->release();
-        const buffer self = std::move(held.self);
-        std::destroy_at(&held);
+        destroy(held);
+    }
+
+    /// Undoes `make`.
+    static void destroy(batch& unused) noexcept {
+        callback_list* const callbacks = unused.callbacks;
+        const buffer self = std::move(unused.self);
+        std::destroy_at(&unused);
+        callbacks->release();
     }
 
     /// The shared values of batches that are gone, for their owners to be dropped outside the lock.
@@ -122,6 +170,16 @@ public:
     timetable& timeouts() noexcept { return timeouts_; }
 
 private:
+    static batch& make_at(std::byte* place, buffer data, callback_list* callbacks,
+                          partition_state* partition) noexcept {
+        batch& made = *new (place) batch;
+        made.data = std::move(data);
+        made.end = made.limit = made.data.data();
+        made.callbacks = callbacks;
+        made.partition = partition;
+        return made;
+    }
+
     const config& settings_;
     memory_budget& memory_;
     broker_queues& brokers_;
@@ -130,6 +188,7 @@ private:
     poll_schedule& polls_;
     timetable timeouts_;
     shared_values unneeded_values_;
+    std::size_t usual_small_bytes_ = 0;
 };
 
 }  // namespace kurier::detail

@@ -66,7 +66,7 @@ public:
         }
         if (!partition.in_broker_queue.is_linked()) broker.waiting.push_back(partition);
         broker.due = std::min(broker.due, when);
-        if (!broker.busy) polls_.request_poll(when);
+        if (!broker.busy) polls_.request_send(when);
     }
 
     /// Whatever held batches back may be over.
@@ -75,6 +75,12 @@ public:
             if (!entry.second.waiting.empty()) entry.second.due = at_once;
         }
         polls_.request_poll();
+    }
+
+    /// Whether every partition's broker is `busy`.
+    bool all_busy() const noexcept {
+        const auto has_no_use = [](const auto& entry) { return entry.second.busy || entry.second.users == 0; };
+        return leaderless_.users == 0 && std::all_of(by_id_.begin(), by_id_.end(), has_no_use);
     }
 
     /// The number for a batch that has just been opened.
@@ -86,8 +92,12 @@ public:
         const bool urgent = next.state != batch::stage::open || flushes_.flushing() ||
                             next.generation < first_to_linger_ ||
                             (broker != nullptr && next.number <= broker->no_linger_through);
-        return urgent ? at_once : next.created + settings_.linger;
+        return urgent ? at_once : next.created + linger();
     }
+
+    /// linger.ms, unless the I/O side has stretched that.
+    time_point::duration linger() const noexcept { return linger_; }
+    void set_linger(time_point::duration linger) noexcept { linger_ = linger; }
 
     /// Ends the linger of every record that there is now, also of those that are staged or have no leader.
     void end_linger() noexcept {
@@ -116,6 +126,7 @@ private:
     broker_queue leaderless_{.leaderless = true};
     std::size_t listed_count_ = 0;
     std::uint64_t batches_opened_ = 0;
+    time_point::duration linger_ = settings_.linger;
     std::uint64_t first_to_linger_ = 0;  // A generation.
 };
 

@@ -85,12 +85,12 @@ private:
 /// whoever runs them. The pieces of a split batch share one list.
 class callback_list {
 public:
-    static constexpr std::size_t first_block_bytes = 256;
+    static constexpr std::size_t least_bytes = 256;
 
-    /// The list lives in `storage`, in front of its first runs.
-    static callback_list* create(buffer storage) noexcept {
+    /// The list lives in `storage`, in front of its first runs, which stop short of `end`.
+    static callback_list* create(buffer storage, std::byte* end) noexcept {
         std::byte* const at = storage.data();
-        return new (at) callback_list{std::move(storage)};
+        return new (at) callback_list{std::move(storage), end};
     }
 
     callback_list* share() noexcept {
@@ -106,10 +106,9 @@ public:
         }
     }
 
-    /// The size of a first block with room for one such callback.
-    static std::size_t bytes_to_start(const callback_type& type) noexcept {
-        return buffer_pool::block_size(
-            std::max(first_block_bytes, sizeof(callback_list) + sizeof(callback_run) + type.slot_bytes));
+    /// What a list takes that has room for one callback of that size.
+    static std::size_t bytes_to_start(std::size_t slot_bytes) noexcept {
+        return std::max(least_bytes, sizeof(callback_list) + sizeof(callback_run) + slot_bytes);
     }
 
     /// The size of the block that must be added before such a record fits, or 0.
@@ -148,7 +147,10 @@ public:
     std::size_t bytes() const noexcept { return bytes_; }
 
 private:
-    explicit callback_list(buffer storage) noexcept : head_{std::move(storage)} { use(head_); }
+    callback_list(buffer storage, std::byte* end) noexcept : head_{std::move(storage)} {
+        use(head_);
+        end_ = end;
+    }
 
     [[gnu::always_inline]] void begin_run(const callback_type& type, std::int64_t timestamp,
                                           std::int32_t partition) noexcept {

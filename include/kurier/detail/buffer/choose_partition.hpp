@@ -2,6 +2,7 @@
 
 #include <boost/assert.hpp>
 #include <exception>
+#include <utility>
 
 #include <kurier/detail/buffer/sticky_partitioner.hpp>
 
@@ -13,18 +14,21 @@ inline failure partitioner_threw(locked& state, const std::exception_ptr& thrown
     return why;
 }
 
+/// Unless the record has named its partition, or the partitioner has been asked already.
+inline void ask_partitioner(locked& state, topic_state& topic, incoming_record& record) noexcept {
+    if (std::exchange(record.partitioned, true)) return;
+    const partition_context context =
+        topic.next_context(record.fields.key, record.fields.value, state.settings().partitioner_ignores_keys);
+    record.thrown = thrown_by([&] { record.partition = state.partitioner().partition(context); });
+}
+
 /// Sets `target` to the queue for a record whose topic has metadata: the partition that the record names, or else the
 /// partitioner's, or else the sticky one. The choice is kept in the record, so nobody is asked twice.
 inline failure choose_partition(locked& state, topic_state& topic, incoming_record& record,
                                 partition_state*& target) noexcept {
     BOOST_ASSERT(topic.partition_count > 0);
-    if (!record.partitioned) {
-        record.partitioned = true;
-        const partition_context context =
-            topic.next_context(record.fields.key, record.fields.value, state.settings().partitioner_ignores_keys);
-        if (const auto thrown = thrown_by([&] { record.partition = state.partitioner().partition(context); }))
-            return partitioner_threw(state, thrown);
-    }
+    ask_partitioner(state, topic, record);
+    if (record.thrown) return partitioner_threw(state, record.thrown);
     if (record.partition == any_partition) {
         record.partition = sticky_partitioner{state}.choose(topic, record);
         topic.sticky_bytes += record.payload_bytes;

@@ -22,6 +22,8 @@ struct flush_mark {
 /// when nothing of that generation, or of an older one, is held.
 class flush_tracker {
 public:
+    flush_tracker() { held_.reserve_more(8); }
+
     std::uint64_t generation() const noexcept { return generation_; }
     std::uint64_t end_generation() noexcept { return generation_++; }
 
@@ -34,6 +36,9 @@ public:
             ++place->count;
         }
     }
+
+    /// Whether `hold` would take no memory.
+    bool has_room() const noexcept { return held_.has_room(); }
 
     void hold_again(std::uint64_t generation) noexcept { ++find(generation).count; }
 

@@ -78,6 +78,11 @@ public:
 
     void remove_shared(batch& holder) noexcept { pool_.used_ -= std::exchange(holder.shared_bytes, 0); }
 
+    /// Whether so much could be set aside, and nobody would miss it.
+    bool can_spare(std::size_t size_bytes) const noexcept {
+        return !wanted_ && size_bytes + reserve_bytes_ + budget_bytes() / 8 <= pool_.free_bytes();
+    }
+
     /// Whether a send could have so much if the buffer were empty.
     bool could_ever_hold(std::size_t size_bytes) const noexcept {
         return size_bytes <= budget_bytes() - reserve_bytes_ - ring_bytes_;
@@ -146,6 +151,7 @@ public:
         if (partition.failing) failing_bytes_ += change;
         if (partition.leader != nullptr) {
             partition.leader->held_bytes += change;
+
             return;
         }
         staged_bytes_ += change;

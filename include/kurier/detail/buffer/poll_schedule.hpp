@@ -18,6 +18,14 @@ public:
         must_wake_ = true;
     }
 
+    /// The same for a batch that is ready by then.
+    void request_send(time_point when) noexcept {
+        if (!ticking_) request_poll(when);
+    }
+
+    /// Whether the next poll is so near anyway that a batch can wait for it. It is set before a poll sends.
+    void set_ticking(bool ticking) noexcept { ticking_ = ticking; }
+
     /// A poll is under way or about to be, so nothing needs to wake anyone.
     void begin_poll() noexcept {
         next_poll_ = at_once;
@@ -30,11 +38,19 @@ public:
         return next_poll_;
     }
 
+    /// Whether a batch that is ready by then needs no `request_poll`.
+    bool soon_enough_for(time_point ready) const noexcept { return ticking_ || brokers_busy_ || ready >= next_poll_; }
+
+    /// Whether no broker could take a request. A poll follows when one can.
+    void set_brokers_busy(bool busy) noexcept { brokers_busy_ = busy; }
+
     /// True once for each wake-up, which is made outside the lock.
     bool take_wake() noexcept { return std::exchange(must_wake_, false); }
 
 private:
     bool must_wake_ = false;
+    bool brokers_busy_ = false;
+    bool ticking_ = false;
     time_point next_poll_ = at_once;
     time_point requested_ = never;
 };

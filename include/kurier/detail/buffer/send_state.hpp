@@ -17,18 +17,21 @@
 
 namespace kurier::detail {
 
-/// The part of a topic that each record touches.
+/// The part of a topic that each record touches. What records change has a cache line that the I/O side does not read.
 struct topic_head {
     std::string_view name{};
     /// The partitions that records may go straight to: none while earlier records are staged or waiting.
     std::uint32_t direct_count = 0;
-    std::int32_t partition_count = 0;  ///< 0 while the topic is unknown or missing.
-    std::size_t batch_limit = 0;       ///< Of records in a batch, in bytes. Lowered when the broker refuses one.
-    std::int32_t sticky = -1;          ///< Where records go that may go anywhere,
-    std::size_t sticky_bytes = 0;      ///< and how much of them it has had.
-    std::uint64_t records_partitioned = 0;
+    std::int32_t partition_count = 0;        ///< 0 while the topic is unknown or missing.
+    std::size_t batch_limit = 0;             ///< Of records in a batch, in bytes. Lowered when the broker refuses one.
     std::vector<batch_head*> open{nullptr};  ///< The batch that takes records, by partition + 1.
     std::vector<std::int32_t> available{};   ///< The partitions that have a leader.
+    /// What `open` has for a partition whose next record may start a blank batch. It has no room.
+    batch_head may_start{};
+
+    alignas(cache_line_bytes) std::int32_t sticky = -1;  ///< Where records go that may go anywhere,
+    std::size_t sticky_bytes = 0;                        ///< and how much of them it has had.
+    std::uint64_t records_partitioned = 0;
 
     /// What the partitioner is told of the topic's next record.
     [[gnu::always_inline]] partition_context next_context(bytes_view key, bytes_view value, bool ignore_keys) noexcept {
@@ -60,8 +63,8 @@ protected:
     topic_head* look_up(std::string_view name) noexcept;
 
     alignas(64) short_lock lock_;
-    bool accepting_ = false;  // Whether the status has no refusal. Each `locked` sets it as it ends.
     last_topic last_topic_;
+    bool accepting_ = false;  // Whether the status has no refusal. Each `locked` sets it as it ends.
 };
 
 /// The lock as the fast path holds it, which reaches a topic's open batches and nothing else. Off the fast path it
@@ -94,6 +97,7 @@ public:
 
 private:
     friend class locked;
+    friend class shared_state;
 
     send_state* state_;
     bool must_unlock_;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include <kurier/detail/buffer/blank_batches.hpp>
 #include <kurier/detail/buffer/intake_queue.hpp>
 #include <kurier/detail/buffer/metadata_status.hpp>
 #include <kurier/detail/buffer/outbox.hpp>
@@ -39,8 +40,12 @@ public:
 
     shared_state(const shared_state&) = delete;
     shared_state& operator=(const shared_state&) = delete;
+    ~shared_state() { blanks_.give_back(); }
 
     [[nodiscard]] locked lock() noexcept;
+
+    /// Tries to start one of the `blank_batches` with the record. If that works, it has let go of the lock.
+    bool try_blank(slow_append& send) noexcept;
 
     // These never change, so they need no lock.
 
@@ -54,6 +59,7 @@ private:
 
     const bool thread_safe_;
     poll_schedule polls_;
+    blank_batches blanks_;
     const config settings_;
     const std::shared_ptr<wake_signal> wake_ = std::make_shared<wake_signal>();
     const std::unique_ptr<buffer_pool> pool_;
@@ -82,6 +88,7 @@ public:
     /// Takes the lock over from the fast path.
     explicit locked(append_lock held) noexcept : state_(static_cast<shared_state*>(held.state_)) {
         held.must_unlock_ = false;
+        begin();
     }
 
     locked(locked&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
@@ -98,6 +105,7 @@ public:
         const bool must_wake = state.polls_.take_wake();
         if (state.thread_safe_) state.lock_.unlock();
         if (must_wake) state.wake_->raise();
+        state.lock_.hand_back_core();
     }
 
     const config& settings() const noexcept { return held().settings_; }
@@ -108,6 +116,7 @@ public:
     broker_queues& brokers() noexcept { return held().brokers_; }
     memory_budget& memory() noexcept { return held().memory_; }
     batch_store& batches() noexcept { return held().batches_; }
+    blank_batches& blanks() noexcept { return held().blanks_; }
     compression_queue& compression() noexcept { return held().compression_; }
     waiting_room& waiting() noexcept { return held().waiting_; }
     intake_queues& intakes() noexcept { return held().intakes_; }
@@ -127,6 +136,7 @@ public:
     /// Tells those who send without a `locked` whether they may. Letting go of the lock does that too.
     void update_fast_path() noexcept {
         const bool accepting = status().accepting();
+        blanks().set_usable(flushes().has_room() && !flushes().flushing());
         if (accepting && held().accepting_) return;
         held().accepting_ = accepting;
         intakes().set_refusal(accepting ? error_code{} : status().refusal().error);
@@ -145,6 +155,7 @@ public:
         if (!held().thread_safe_) return;
         update_fast_path();
         held().lock_.pause();
+        begin();
     }
 
     /// It pauses between topics. `visit` may erase the one that it is given.
@@ -168,7 +179,10 @@ private:
 
     explicit locked(shared_state& state) noexcept : state_(&state) {
         if (state.thread_safe_) state.lock_.lock();
+        begin();
     }
+
+    void begin() noexcept { blanks().take_in_started(batches()); }
 
     shared_state& held() const noexcept {
         BOOST_ASSERT(state_ != nullptr);
@@ -180,6 +194,14 @@ private:
 };
 
 inline locked shared_state::lock() noexcept { return locked{*this}; }
+
+inline bool shared_state::try_blank(slow_append& send) noexcept {
+    auto* const topic = static_cast<topic_state*>(last_topic_.named(send.topic));
+    if (!accepting_ || topic == nullptr || !blanks_.try_start(*topic, send.record, send.now)) return false;
+    append_lock held = std::move(send.lock);
+    if (!polls_.soon_enough_for(send.now + settings_.linger)) locked{std::move(held)}.unlock();
+    return true;
+}
 
 /// Data that belongs to a class outside `shared_state`, and is guarded by the same lock.
 template <class T>

@@ -101,7 +101,7 @@ private:
     bool fail_first(batch& staged, const failure& why) noexcept {
         buffer self = state_.memory().acquire(batch_block_bytes);
         if (!self) return false;
-        batch& one = batch_store::make(std::move(self), {}, staged.callbacks->share(), *staged.partition);
+        batch& one = batch_store::make_part(std::move(self), {}, staged);
         one.count = 1;
         one.first_callback = staged.first_callback;
         one.generation = staged.generation;

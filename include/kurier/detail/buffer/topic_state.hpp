@@ -68,6 +68,11 @@ struct partition_state : timed {
     batch* open() const noexcept;
     void set_open(batch* open) noexcept;
 
+    /// For one that has no open batch: its next record may start one of the `blank_batches`. Whatever would stand in
+    /// that record's way ends this, with `set_open` or `forbid_blank`.
+    void allow_blank() noexcept;
+    void forbid_blank() noexcept { set_open(open()); }
+
     bool staging() const noexcept { return index < 0; }
     bool has_leader() const noexcept;
     bool has_unsent() const noexcept { return queue.size() > in_flight; }
@@ -85,12 +90,14 @@ struct topic_state : topic_head {
     /// Which of the topic table's lists it is in.
     enum class listing : std::uint8_t { none, fresh, wanted, unused };
 
+    alignas(cache_line_bytes) std::vector<std::unique_ptr<partition_state>> partitions{};
+    std::string own_name{};  ///< What `name` views. Beside `shared_name` lies its count, which each outcome changes.
     shared_text shared_name{};
     uuid id{};
     partition_state staging{};
     std::size_t unstaged_bytes = 0;  ///< How far the first staged batch has been moved on.
     std::int32_t unstaged_to = -1;   ///< Where its next record goes, if that is decided.
-    std::vector<std::unique_ptr<partition_state>> partitions{};
+
     /// Partitions beyond those, which records have named since the last metadata.
     std::map<std::int32_t, std::unique_ptr<partition_state>> unconfirmed{};
     std::size_t sticky_place = 0;  ///< Where the search for the next sticky partition goes on.
@@ -115,6 +122,10 @@ struct topic_state : topic_head {
 
     partition_state& partition(std::int32_t index) noexcept { return *partitions[static_cast<std::size_t>(index)]; }
 
+    batch* open_at(std::int32_t index) noexcept {
+        batch_head* const head = open[static_cast<std::size_t>(index) + 1];
+        return head != &may_start ? static_cast<batch*>(head) : nullptr;
+    }
     bool ever_described() const noexcept { return !partitions.empty(); }
     bool waited_for() const noexcept { return held_bytes > 0 || users > 0; }
 
@@ -156,7 +167,12 @@ struct topic_state : topic_head {
 
 inline batch* partition_state::open() const noexcept {
     const std::size_t place = static_cast<std::size_t>(index) + 1;
-    return place < topic->open.size() ? static_cast<batch*>(topic->open[place]) : unconfirmed_open;
+    return place < topic->open.size() ? topic->open_at(index) : unconfirmed_open;
+}
+
+inline void partition_state::allow_blank() noexcept {
+    BOOST_ASSERT(open() == nullptr && line == nullptr && queue.has_room());
+    topic->open[static_cast<std::size_t>(index) + 1] = &topic->may_start;
 }
 
 inline void partition_state::set_open(batch* open) noexcept {
@@ -183,6 +199,7 @@ struct broker_queue {
     bool leaderless = false;
     unlinking_list<partition_state, &partition_state::in_broker_queue> waiting{};  ///< With batches to send, in turn.
     time_point due = never;                                                        ///< No batch is ready before this.
+    bool cut_short = false;  ///< Its last request was full before all that could go had been seen.
     std::size_t held_bytes = 0;
     const partition_state* claimant = nullptr;  ///< A send for it waits for this broker's share of the buffer.
     std::size_t users = 0;                      ///< Partitions and requests that refer to it.

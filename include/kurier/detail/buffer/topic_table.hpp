@@ -42,7 +42,8 @@ public:
         auto made = std::make_unique<topic_state>();
         topic_state& topic = *made;
         topic.shared_name = share(std::string{name});
-        topic.name = *topic.shared_name;
+        topic.own_name = name;
+        topic.name = topic.own_name;
         topic.staging.topic = &topic;
         topic.batch_limit = batch_limit_;
         topic.last_used = now;

@@ -82,7 +82,7 @@ private:
             if (!only_named) all.topics.push_back({std::string{topic.name}, topic.traffic, topic.held_bytes});
         });
         state.traffic().copy_to(all);
-        all.buffered_bytes = state.memory().used_bytes();
+        all.buffered_bytes = state.memory().used_bytes() - state.blanks().held_bytes();
         all.buffer_memory_bytes = state.memory().budget_bytes();
         state.brokers().each([&](const broker_queue& broker) {
             all.brokers.push_back({broker.node, broker.traffic, broker.held_bytes, broker.latency.summary(),

@@ -37,6 +37,7 @@ inline std::shared_ptr<writer_ring> add_writer(shared_state& shared, const write
     const std::size_t request_limit =
         settings.max_request_bytes - std::min(settings.max_request_bytes, batch_header_bytes);
     locked state = shared.lock();
+    state.blanks().give_back();
     memory_budget& memory = state.memory();
     buffer bytes = memory.acquire_ring(ring_size(options.ring_bytes, memory.budget_bytes(), memory.ring_bytes()));
     if (!bytes) throw boost::system::system_error{errc::buffer_full, "no room for a writer's ring"};

@@ -25,6 +25,7 @@ KURIER_INLINE any_accumulator::~any_accumulator() = default;
 KURIER_INLINE const config& any_accumulator::settings() const noexcept { return core_->shared().settings(); }
 
 KURIER_INLINE error_code any_accumulator::append_or_refuse(slow_append send) noexcept {
+    if (core_->shared().try_blank(send)) return {};
     never_wait strategy;
     return core_->append(std::move(send), strategy).error;
 }

@@ -200,6 +200,7 @@ private:
         batch_head* const open = topic->open[static_cast<std::size_t>(index) + 1];
         if (open == nullptr) [[unlikely]]
             return false;
+        open->prefetch_callbacks();
         try {
             if (!open->try_append(payload, payload_bytes, time, callback)) [[unlikely]]
                 return false;
@@ -214,13 +215,14 @@ private:
     [[gnu::noinline]] error_code take_slow_path(append_lock lock, const Record& given, callback_source callback,
                                                 Clock& clock, partitioner_answer answer, SlowPath& slow_path) {
         const std::int32_t named = given.partition.value_or(any_partition);
-        incoming_record incoming{.fields = {given.key, std::nullopt, given.headers},
-                                 .timestamp = timestamp_of(given, clock),
-                                 .partition = named != any_partition ? named : answer.partition,
-                                 .named = named != any_partition,
-                                 .partitioned = named != any_partition || answer.asked,
-                                 .thrown = std::move(answer.thrown),
-                                 .callback = callback};
+        incoming_record incoming;
+        incoming.fields = {given.key, std::nullopt, given.headers};
+        incoming.timestamp = timestamp_of(given, clock);
+        incoming.named = named != any_partition;
+        incoming.partition = incoming.named ? named : answer.partition;
+        incoming.partitioned = incoming.named || answer.asked;
+        incoming.thrown = std::move(answer.thrown);
+        incoming.callback = callback;
         incoming.set_value(given.value);
         return slow_path(slow_append{std::move(lock), given.topic, incoming, clock.steady()});
     }

@@ -64,6 +64,7 @@ public:
     kurier::metadata& metadata() noexcept { return metadata_; }
     call_list& calls() noexcept { return calls_; }
     bool closed() const noexcept { return shutdown_.result().has_value(); }
+    bool one_at_a_time() const noexcept { return dispatcher_.rhythm().one_at_a_time(); }
 
     void use_clock(clock_function clock) noexcept { clock_ = std::move(clock); }
 
@@ -149,6 +150,8 @@ private:
 
     time_point end_poll(poll_context& timing, time_point began) noexcept {
         locked state = shared_.lock();
+        state.blanks().refill(state.memory(), state.batches().usual_small_bytes());
+        state.polls().set_brokers_busy(state.brokers().all_busy());
         if (!closed()) timing.wake_by(std::min(pending_records{state}.next_deadline(), state.intakes().next_poll()));
         const time_point next = state.polls().end_poll(timing.next_poll());
         hold_ups_.on_polled(began, timing.now(), next);

@@ -90,7 +90,7 @@ private:
     }
 
     static bool nearly_ready(locked& state, const batch& next, time_point now) noexcept {
-        return next.created + state.settings().linger / 2 <= now;
+        return next.created + state.brokers().linger() / 2 <= now;
     }
 
     std::size_t find_candidates(locked& state, broker_queue& broker, std::size_t max_bytes, time_point now) {
@@ -109,25 +109,36 @@ private:
 
     std::size_t look_through(locked& state, broker_queue& broker, decltype(broker_queue::waiting)& seen,
                              std::size_t max_bytes, time_point now) {
+        const bool resumes = std::exchange(broker.cut_short, false);
         std::size_t total = 0;
+        std::size_t nearly_ready_bytes = 0;
         for (std::size_t prefetched = 0; !broker.waiting.empty(); --prefetched) {
             if (prefetched == 0) prefetched = look_ahead(state, broker, now);
             partition_state& partition = broker.waiting.front();
             const candidate found = sendable(state, partition, broker, now);
-            if (found.next != nullptr && state.brokers().ready_at(*found.next) <= now) {
-                if (!ready_.empty() && total + cost_of(*found.next) > max_bytes) {
-                    broker.due = at_once;
-                    break;
-                }
+            const bool nearly = found.next != nullptr && nearly_ready(state, *found.next, now);
+            if (found.next != nullptr && (state.brokers().ready_at(*found.next) <= now || (resumes && nearly))) {
+                if (!ready_.empty() && total + cost_of(*found.next) > max_bytes) return cut_short(broker, total);
                 total += cost_of(*found.next);
                 ready_.push_back(found);
             } else if (found.next != nullptr) {
                 broker.due = std::min(broker.due, state.brokers().ready_at(*found.next));
-                if (nearly_ready(state, *found.next, now)) nearly_ready_.push_back(found);
+                if (nearly) {
+                    nearly_ready_bytes += cost_of(*found.next);
+                    if (!ready_.empty() && total + nearly_ready_bytes > max_bytes) return cut_short(broker, total);
+                    nearly_ready_.push_back(found);
+                }
             }
             partition.in_broker_queue.unlink();
             if (partition.has_unsent()) seen.push_back(partition);
         }
+        return total;
+    }
+
+    // The next request takes the batches that this one had no room for, the nearly ready ones too.
+    static std::size_t cut_short(broker_queue& broker, std::size_t total) noexcept {
+        broker.due = at_once;
+        broker.cut_short = true;
         return total;
     }
 
@@ -186,7 +197,7 @@ private:
         batch& next = *chosen.next;
         partition_state& partition = *next.partition;
         broker_queue& broker = *partition.leader;
-        if (next.state == batch::stage::open) state.batches().seal(partition);
+        if (next.state == batch::stage::open) state.batches().seal_to_send(partition);
         if (next.state != batch::stage::packed) return;  // It goes once it is compressed.
         if (batch_splitter::needed(next)) {
             broker.due = at_once;

@@ -146,6 +146,7 @@ private:
         }
         batch_queue& queue = source.partition->queue;
         queue.insert(queue.begin() + position, nullptr);
+        source.partition->forbid_blank();
 
         batch& front = piece(source, std::move(for_front), records.first(cut), std::move(from_front));
         batch& back = piece(source, std::move(for_back), records.subspan(cut), std::move(from_back));
@@ -166,8 +167,7 @@ private:
 
     // It has no records yet. The first timestamp stays, so no record grows.
     static batch& successor(const batch& source, blocks room, std::vector<rejection> removed) noexcept {
-        batch& made =
-            batch_store::make(std::move(room.self), std::move(room.data), source.callbacks->share(), *source.partition);
+        batch& made = batch_store::make_part(std::move(room.self), std::move(room.data), source);
         made.removed = std::move(removed);
         made.first_timestamp = source.first_timestamp;
         made.maybe_written = source.maybe_written;

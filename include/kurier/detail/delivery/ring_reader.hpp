@@ -54,12 +54,16 @@ public:
         if (has_failures()) return at_once;
         const std::uint64_t before = read_;
         blocked_ = false;
+        moved_ = 0;
         time_point deadline = never;
         look(state);
         if (read_ < seen_) deadline = move_on(state, now);
         ring_->free_up_to(read_);
 
-        if (read_ > before || last_moved_ == never) last_moved_ = now;
+        if (last_moved_ == never) last_moved_ = now;
+        if (read_ > before)
+            gap_ =
+                (now - std::exchange(last_moved_, now)) / static_cast<std::int64_t>(std::max<std::uint64_t>(moved_, 1));
         if (finished()) state.request_poll();  // Others may wait for the room that it leaves.
         const bool unfinished = !blocked_ && (read_ < seen_ || generation_ < state.flushes().generation());
         if (unfinished || read_ - before > bytes_.size() / 4) return at_once;
@@ -136,7 +140,7 @@ private:
 
     // Returns the deadline of a record that found no room.
     time_point move_on(locked& state, time_point now) noexcept {
-        constexpr std::size_t most_records = 512;
+        constexpr std::size_t most_records = 1024;
         constexpr std::size_t most_bytes = std::size_t{256} << 10;
         const std::uint64_t end = std::min(seen_, read_ + most_bytes);
         const tick_scale scale = clock_();
@@ -160,18 +164,21 @@ private:
         prefetch_to_read(&entry, 9 * cache_line_bytes);
         if (entry.topic_bytes() > 0) topic_.set(entry.topic());
 
-        incoming_record record{.timestamp = timestamp_of(entry, scale),
-                               .partition = chosen_.value_or(entry.partition()),
-                               .named = entry.partition() != any_partition,
-                               .partitioned = chosen_ || entry.partition() != any_partition,
-                               .callback = callback_source::in_slot(*entry.type, entry.slot())};
+        incoming_record record;
+        record.timestamp = timestamp_of(entry, scale);
+        record.partition = chosen_.value_or(entry.partition());
+        record.named = entry.partition() != any_partition;
+        record.partitioned = chosen_ || record.named;
+        record.callback = callback_source::in_slot(*entry.type, entry.slot());
         record.use_encoded(entry.payload());
+        if (admission::append_accepted(state, topic_.name(), record, generation_)) [[likely]] {
+            pass(entry, position);
+            return;
+        }
         const time_point sent = scale.steady - scale.age_of(entry.ticks);
         const placement result = admission{state, sent}.place_accepted(topic_.name(), record, generation_);
-        chosen_.reset();
         if (result.placed()) {
-            entry.type->destroy(entry.slot());
-            read_ = position + entry.size();
+            pass(entry, position);
         } else if (result.blocked() || result.failed.error == errc::out_of_memory) {
             blocked_ = true;
             if (record.partitioned) chosen_ = record.partition;
@@ -179,6 +186,13 @@ private:
         } else {
             fail_up_to(state, position + entry.size(), result.failed);
         }
+    }
+
+    void pass(ring_entry& moved, std::uint64_t position) noexcept {
+        moved.type->destroy(moved.slot());
+        read_ = position + moved.size();
+        chosen_.reset();
+        ++moved_;
     }
 
     // Fails the records that are late, or returns when the first will be.
@@ -219,7 +233,8 @@ private:
             ring_->fall_asleep();
             return ring_->head() == seen_ ? never : at_once;
         }
-        const auto while_busy = std::clamp<duration>(state.settings().linger / 4, 100us, 1ms);
+        const auto while_busy =
+            std::clamp<duration>(std::max<duration>(state.settings().linger / 4, 4 * gap_), 100us, 1ms);
         return now + std::clamp<duration>(idle / 16, while_busy, 20ms);
     }
 
@@ -235,6 +250,8 @@ private:
     std::uint64_t next_generation_;  // and of those behind.
     ring_topic topic_;
     time_point last_moved_ = never;
+    time_point::duration gap_{};  // Between the records that were moved then.
+    std::uint64_t moved_ = 0;     // In this poll.
 
     // Of a first record that found no room.
     bool blocked_ = false;

@@ -27,6 +27,9 @@ class exchange {
 public:
     virtual ~exchange() = default;
 
+    /// The network has it, so from now on it may arrive.
+    virtual void on_handed_over() noexcept {}
+
     /// Returns the throttle time, or nothing if the reply cannot be read. One that needs no reply gets an empty one.
     /// If it gives nothing or throws, `on_failure` follows.
     virtual std::optional<std::int32_t> on_reply(byte_span body, std::int16_t version, time_point now) = 0;
@@ -85,9 +88,9 @@ public:
 
     connection_id id() const noexcept { return id_; }
     bool open() const noexcept { return !failure_; }
-    bool writing() const noexcept { return writing_ != nullptr; }
+    bool writing() const noexcept { return !writing_.empty(); }
     bool quiet() const noexcept { return in_flight_.empty() && !writing(); }
-    std::size_t in_flight() const noexcept { return in_flight_.size(); }
+    std::size_t in_flight() const noexcept { return in_flight_.size() + added_.size(); }
     std::uint64_t replies() const noexcept { return replies_; }
     time_point last_active() const noexcept { return last_active_; }
 
@@ -115,28 +118,54 @@ public:
         return std::ranges::any_of(in_flight_, [&](const request& each) { return each.kind->key == kind.key; });
     }
 
+    /// Adds a request to those for the next `write`. If this throws, or that does, all of them are dropped.
     template <class Request>
-    void send(const Request& body, std::int16_t version, std::shared_ptr<exchange> handler, time_point now,
-              bool expects_reply = true) {
+    void add(const Request& body, std::int16_t version, std::shared_ptr<exchange> handler, time_point now,
+             bool expects_reply = true) {
         BOOST_ASSERT(open() && !writing());
+        if (added_.empty()) frames_.clear();
         header_.key = Request::kind.key;
         header_.version = version;
         header_.correlation_id = (header_.correlation_id % INT32_MAX) + 1;
-        write_request(frame_, header_, body);
-        frame_.gather(pieces_);
-        std::uint64_t end = handed_bytes_;
-        for (const byte_span piece : pieces_) end += piece.size();
-        in_flight_.push_back({handler, &Request::kind, now, end, header_.correlation_id, version, expects_reply});
         try {
-            network_.write(id_, pieces_);
+            append_request(frames_, header_, body);
+            added_.push_back({std::move(handler), &Request::kind, now, handed_bytes_ + frames_.size(),
+                              header_.correlation_id, version, expects_reply});
         } catch (...) {
-            in_flight_.pop_back();
+            drop_added();
             throw;
         }
-        handed_bytes_ = end;
-        writing_ = std::move(handler);
+    }
+
+    std::size_t added_bytes() const noexcept { return added_.empty() ? 0 : frames_.size(); }
+    void drop_added() noexcept { added_.clear(); }
+
+    void write(time_point now) {
+        BOOST_ASSERT(!added_.empty());
+        try {
+            frames_.gather(pieces_);
+            writing_.reserve(added_.size());
+            in_flight_.reserve_more(added_.size());
+            network_.write(id_, pieces_);
+        } catch (...) {
+            drop_added();
+            throw;
+        }
+        for (request& each : added_) {
+            sent_one_way_ = sent_one_way_ || !each.expects_reply;
+            each.handler->on_handed_over();
+            writing_.push_back(each.handler);
+            in_flight_.push_back(std::move(each));
+        }
+        added_.clear();
+        handed_bytes_ += frames_.size();
         write_began_ = last_active_ = now;
-        sent_one_way_ = sent_one_way_ || !expects_reply;
+    }
+
+    template <class Request>
+    void send(const Request& body, std::int16_t version, std::shared_ptr<exchange> handler, time_point now) {
+        add(body, version, std::move(handler), now);
+        write(now);
     }
 
     template <class Reply, class Request, class Handler>
@@ -145,10 +174,12 @@ public:
     }
 
     void on_written(time_point now) noexcept {
-        const std::shared_ptr<exchange> written = std::exchange(writing_, nullptr);
-        if (!written || in_flight_.empty() || in_flight_.back().expects_reply) return;
-        in_flight_.pop_back();
-        written->on_reply({}, 0, now);
+        for (const std::shared_ptr<exchange>& written : writing_) {
+            if (in_flight_.empty() || in_flight_.back().expects_reply) break;
+            in_flight_.pop_back();
+            written->on_reply({}, 0, now);
+        }
+        writing_.clear();
     }
 
     void on_received(byte_span bytes, time_point now) noexcept {
@@ -313,9 +344,10 @@ private:
     const config& settings_;
     network& network_;
     request_header header_;
-    frame_buffer frame_;
+    frame_buffer frames_;
     std::vector<byte_span> pieces_;
-    std::shared_ptr<exchange> writing_;
+    std::vector<request> added_;
+    std::vector<std::shared_ptr<exchange>> writing_;
     vector_queue<request> in_flight_;
     std::vector<std::byte> inbox_;
     failure failure_;

@@ -10,12 +10,14 @@
 #include <utility>
 #include <vector>
 
+#include <kurier/detail/requests/linger_stretch.hpp>
 #include <kurier/detail/requests/produce_exchange.hpp>
+#include <kurier/detail/requests/send_rhythm.hpp>
 
 namespace kurier::detail {
 
-/// Sends each broker at most one request in a poll, from its queue. That is drained only when its connection can take
-/// the request, so batches grow while a broker is busy.
+/// Gives each broker at most one write in a poll, from its queue. That is drained only when its connection can take
+/// a request, so batches grow while a broker is busy.
 class produce_dispatcher {
 public:
     produce_dispatcher(shared_state& shared, batch_selector& selector, network_client& client,
@@ -28,8 +30,17 @@ public:
             static_cast<std::int32_t>(settings.ack_timeout.value_or(settings.request_timeout).count());
     }
 
+    const send_rhythm& rhythm() const noexcept { return rhythm_; }
+
     void poll(poll_context& timing) {
-        broker_queue* next = shared_.lock().brokers().next(nullptr);
+        const time_point tick = rhythm_.next_tick(timing.now());
+        const time_point::duration linger = stretch_.update(timing.now());
+        timing.wake_by(std::min(tick, stretch_.next_update()));
+        locked state = shared_.lock();
+        state.polls().set_ticking(tick != never);
+        state.brokers().set_linger(linger);
+        broker_queue* next = state.brokers().next(nullptr);
+        state.unlock();
         while (next != nullptr) next = serve(*next, timing);
     }
 
@@ -38,7 +49,7 @@ private:
     broker_queue* serve(broker_queue& broker, poll_context& timing) {
         session* const open = client_.session_to(broker.node);
         const bool foreign = open != nullptr && open->foreign();
-        const bool can_send = open != nullptr && !foreign && open->can_send(timing.now());
+        const bool can_send = open != nullptr && !foreign && open->can_send(timing.now()) && !rhythm_.holds_back();
         const bool stalled = open != nullptr && open->stalls_at() <= timing.now();
         const bool down = client_.down(broker.node);
         request_batches taken{shared_, broker};
@@ -48,6 +59,7 @@ private:
         if (can_send) taken.drain(state, selector_, timing.now());
         broker.busy = open != nullptr && (!can_send || !taken.empty());
         if (can_send && !broker.busy) timing.wake_by(broker.due);
+        const bool has_more = broker.due <= timing.now();
         const bool producing = !pending_records{state}.empty();
         const bool has_work = broker.held_bytes > 0 && (stalled || !broker.waiting.empty());
         const bool may_have_moved = stalled && has_work && state.brokers().count() > 1;
@@ -60,11 +72,32 @@ private:
             client_.connect(broker.node, timing);
         if (foreign || may_have_moved) updater_.request_update();
         if (version) {
-            send(*open, broker, std::move(taken), *version, timing.now());
+            add(*open, broker, std::move(taken), *version, timing.now());
+            if (has_more) add_more(*open, broker, timing.now());
+            open->connection.write(timing.now());
         } else if (!taken.empty()) {
             refuse(broker, taken.attempts());
         }
         return next;
+    }
+
+    // A request has one batch of a partition at most, so those for few partitions are small, and share a system call.
+    void add_more(session& open, broker_queue& broker, time_point now) {
+        constexpr std::size_t enough_bytes = std::size_t{256} << 10;
+        try {
+            while (open.connection.added_bytes() < enough_bytes && open.can_send(now)) {
+                request_batches taken{shared_, broker};
+                locked state = shared_.lock();
+                taken.drain(state, selector_, now);
+                const auto version = taken.empty() ? std::nullopt : choose_version(state, open, taken);
+                state.unlock();
+                if (!version) return;
+                add(open, broker, std::move(taken), *version, now);
+            }
+        } catch (...) {
+            open.connection.drop_added();
+            throw;
+        }
     }
 
     // The version tells the broker which transaction protocol is meant, and whether topics go by name or by id.
@@ -84,12 +117,15 @@ private:
         return version;
     }
 
-    void send(session& open, broker_queue& broker, request_batches taken, std::int16_t version, time_point now) {
+    void add(session& open, broker_queue& broker, request_batches taken, std::int16_t version, time_point now) {
         std::size_t piece_count = 0;
         for (const attempt& each : taken.attempts()) {
             prefetch_first_records(*each.source);
+
             piece_count += 2 * each.source->shared.size() + 1;
         }
+        stretch_.on_small_batches(taken.attempts().size() - taken.full());
+        rhythm_.on_request(taken.attempts(), taken.full(), open.connection.in_flight() == 0, now);
         pieces_.clear();
         pieces_.reserve(piece_count);
         auto under_way = std::make_shared<produce_exchange>(
@@ -113,8 +149,7 @@ private:
             }
             ++topic;
         }
-        open.connection.send(request_, version, under_way, now, shared_.settings().acks != acks::none);
-        under_way->on_handed_over();
+        open.connection.add(request_, version, std::move(under_way), now, shared_.settings().acks != acks::none);
     }
 
     static void prefetch_first_records(const batch& source) noexcept {
@@ -139,6 +174,8 @@ private:
 
     network_client& client_;
     metadata_updater& updater_;
+    send_rhythm rhythm_{shared_.settings().linger};
+    linger_stretch stretch_{shared_.settings().linger};
 
     // Kept for their memory.
 

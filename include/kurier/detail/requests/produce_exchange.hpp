@@ -41,7 +41,12 @@ public:
         selector.find_ready(state, broker_, max_bytes, now);
         selector.take_found(state, broker_, max_bytes, now, attempts_);
         if (!empty()) ++broker_.users;
+        for (const attempt& each : attempts_)
+            full_ += each.source->raw_bytes > each.source->partition->topic->batch_limit / 2 ? 1U : 0U;
     }
+
+    /// How many are over half full.
+    std::size_t full() const noexcept { return full_; }
 
     bool empty() const noexcept { return attempts_.empty(); }
     std::span<attempt> attempts() noexcept { return attempts_; }
@@ -53,6 +58,7 @@ private:
     shared_state& shared_;
     broker_queue& broker_;
     std::vector<attempt> attempts_;
+    std::size_t full_ = 0;
     persistence persistence_ = persistence::not_written;
 };
 
@@ -85,7 +91,7 @@ public:
     produce_exchange(const produce_exchange&) = delete;
     produce_exchange& operator=(const produce_exchange&) = delete;
 
-    void on_handed_over() noexcept { taken_.on_handed_over(); }
+    void on_handed_over() noexcept override { taken_.on_handed_over(); }
 
     std::span<const group> groups() const noexcept { return groups_; }
     std::size_t size() const noexcept { return attempts_.size(); }
@@ -100,11 +106,9 @@ public:
         if (!read_reply(body, version, reply_, &problem)) return std::nullopt;
         std::vector<metadata_updater::moved_leader> hints;
         std::size_t answered = 0;
-        for (const attempt& each : attempts_)
-            prefetch_all_to_write(each.source->callbacks, callback_list::first_block_bytes);
+        prefetch_attempts();
         {
             locked state = shared_.lock();
-            prefetch_queues(partitions_);
             for (std::size_t i = 0; i < reply_.topics.size(); ++i)
                 answered += read_topic(state, i, version, hints, now);
             const auto latency = std::chrono::duration_cast<std::chrono::microseconds>(now - sent_);
@@ -126,6 +130,15 @@ public:
     }
 
 private:
+    // Before the lock, which is then held for less long.
+    void prefetch_attempts() const noexcept {
+        for (const attempt& each : attempts_) {
+            prefetch_all_to_write(each.source, sizeof(batch));
+            each.source->prefetch_callbacks();
+        }
+        for (const partition_state* each : partitions_) prefetch_all_to_write(each, sizeof(partition_state));
+    }
+
     template <class Decide>
     void for_each_in_flight(Decide decide) noexcept {
         locked state = shared_.lock();

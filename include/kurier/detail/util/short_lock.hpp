@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sched.h>
+
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -13,6 +15,7 @@ class short_lock {
 public:
     void lock() noexcept {
         if (held_.exchange(true, std::memory_order_acquire)) wait(true);
+        holder_core_.store(current_core(), std::memory_order_relaxed);
     }
 
     /// For sending threads, who let a waiting `lock()` go first. Threads that take turns record by record pull every
@@ -25,6 +28,13 @@ public:
     }
 
     void unlock() noexcept { held_.store(false, std::memory_order_release); }
+
+    /// Follows `unlock`. If a waiter had taken this thread's core, and yielded it only for the lock's sake, it gets it
+    /// back now and not when this thread next sleeps.
+    void hand_back_core() noexcept {
+        const int core = yielded_core_.load(std::memory_order_relaxed);
+        if (core != no_core && core == current_core()) std::this_thread::yield();
+    }
 
     /// For a holder with much to do. If anyone waits, it lets go for long enough that a napping waiter gets in.
     void pause() noexcept {
@@ -40,6 +50,16 @@ public:
 private:
     static constexpr std::chrono::microseconds nap{50};
     static constexpr int spins = 256;
+
+    static constexpr std::int16_t no_core = -1;
+
+    static std::int16_t current_core() noexcept {
+#ifdef __linux__
+        return static_cast<std::int16_t>(::sched_getcpu());
+#else
+        return no_core;
+#endif
+    }
 
     static void relax() noexcept {
 #if defined(__x86_64__) || defined(__i386__)
@@ -61,8 +81,8 @@ private:
         }
     }
 
-    bool spin_for_lock() noexcept {
-        for (int spin = 0; spin < spins; ++spin) {
+    bool spin_for_lock(int most) noexcept {
+        for (int spin = 0; spin < most; ++spin) {
             if (!held_.load(std::memory_order_relaxed) && !held_.exchange(true, std::memory_order_acquire)) return true;
             relax();
         }
@@ -73,12 +93,16 @@ private:
         waiters_.fetch_add(1, std::memory_order_relaxed);
         for (int yields_left = 8;;) {
             if (urgent) wanted_.store(true, std::memory_order_relaxed);
-            const bool taken = spin_for_lock();
+            const bool in_vain = yields_left == 8 && holder_core_.load(std::memory_order_relaxed) == current_core();
+            const bool taken = spin_for_lock(in_vain ? 1 : spins);
             if (urgent) wanted_.store(false, std::memory_order_relaxed);
             if (taken) break;
             if (yields_left > 0) {
                 --yields_left;
+
+                yielded_core_.store(current_core(), std::memory_order_relaxed);
                 std::this_thread::yield();
+                yielded_core_.store(no_core, std::memory_order_relaxed);
             } else {
                 std::this_thread::sleep_for(nap);
             }
@@ -88,7 +112,7 @@ private:
 
     [[gnu::noinline]] void step_aside() noexcept {
         constexpr std::uint32_t tolerated = 8;
-        const std::int64_t period = std::chrono::steady_clock::now().time_since_epoch() / nap;
+        const auto period = static_cast<std::uint32_t>(std::chrono::steady_clock::now().time_since_epoch() / nap);
         if (period_.exchange(period, std::memory_order_relaxed) != period)
             collisions_.store(0, std::memory_order_relaxed);
         if (collisions_.fetch_add(1, std::memory_order_relaxed) >= tolerated) std::this_thread::sleep_for(nap);
@@ -99,7 +123,9 @@ private:
     std::atomic<bool> wanted_{false};
     std::atomic<std::uint16_t> waiters_{0};
     std::atomic<std::uint32_t> collisions_{0};
-    std::atomic<std::int64_t> period_{0};
+    std::atomic<std::uint32_t> period_{0};
+    std::atomic<std::int16_t> yielded_core_{no_core};
+    std::atomic<std::int16_t> holder_core_{no_core};  // Of the last `lock()`.
 };
 
 }  // namespace kurier::detail

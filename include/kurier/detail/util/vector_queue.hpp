@@ -25,6 +25,13 @@ public:
     T& back() noexcept { return items_.back(); }
     const T& back() const noexcept { return items_.back(); }
 
+    /// Whether one more item would take no memory.
+    bool has_room() const noexcept { return items_.size() < items_.capacity(); }
+
+    void reserve_more(std::size_t count) {
+        if (items_.size() + count > items_.capacity()) items_.reserve(2 * items_.size() + count);
+    }
+
     void push_back(T added) { items_.push_back(std::move(added)); }
     void insert(const T* before, T added) {
         items_.insert(items_.begin() + (before - items_.data()), std::move(added));

@@ -55,15 +55,22 @@ constexpr bool reply_header_has_tags(const api& of, std::int16_t version) noexce
     return of.flexible(version) && of.key != api_versions_api.key;
 }
 
+/// Behind the requests that `out` has.
 template <class Request>
-void write_request(frame_buffer& out, const request_header& header, const Request& request) {
-    out.clear();
+void append_request(frame_buffer& out, const request_header& header, const Request& request) {
+    const frame_buffer::mark start = out.end();
     message_writer{out, header.version, false}(std::int32_t{0}, header);
     const bool flexible = Request::kind.flexible(header.version);
     message_writer body{out, header.version, flexible};
     if (flexible) body.varint(0);
     body(request);
-    out.close_frame();
+    out.close_frame(start);
+}
+
+template <class Request>
+void write_request(frame_buffer& out, const request_header& header, const Request& request) {
+    out.clear();
+    append_request(out, header, request);
 }
 
 template <class Reply>

@@ -27,7 +27,9 @@ struct unwritten_value {
 
 constexpr std::uint64_t length_code(const auto& field) noexcept { return field ? std::uint64_t{field.size()} << 1 : 1; }
 
-constexpr std::size_t field_size(const auto& field) noexcept { return varint_size(length_code(field)) + field.size(); }
+[[gnu::always_inline]] constexpr std::size_t field_size(const auto& field) noexcept {
+    return varint_size(length_code(field)) + field.size();
+}
 
 // Short runs are copied with two moves that overlap, since a call to memcpy costs more than they do.
 [[gnu::always_inline]] inline void copy_bytes(std::byte* out, const char* in, std::size_t size) noexcept {

@@ -49,8 +49,20 @@ public:
         borrowed_bytes_ += bytes.size();
     }
 
-    /// Fills in the size that the first four bytes were left for.
-    void close_frame() noexcept { store_big(own_.data(), static_cast<std::int32_t>(size() - 4)); }
+    /// A place between frames.
+    struct mark {
+        std::size_t own_bytes;
+
+        std::size_t borrowed_bytes;
+    };
+
+    mark end() const noexcept { return {own_.size(), borrowed_bytes_}; }
+
+    /// Fills in the size that four bytes were left for at `start`.
+    void close_frame(const mark& start = {}) noexcept {
+        const std::size_t frame_bytes = size() - start.own_bytes - start.borrowed_bytes;
+        store_big(own_.data() + start.own_bytes, static_cast<std::int32_t>(frame_bytes - 4));
+    }
 
     void gather(std::vector<byte_span>& pieces) const {
         pieces.clear();

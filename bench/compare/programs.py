@@ -79,10 +79,10 @@ def librdkafka() -> tuple[Path, str]:
     return compiled("rdkafka", "-lrdkafka"), output("pkg-config", "--modversion", "rdkafka").strip()
 
 
-def quill() -> Path:
+def quill_headers() -> Path:
     if prefix := from_conda(f"quill={QUILL}"):
-        return compiled("quill", f"-isystem{prefix}/include")
-    raise UnavailableError("it needs micromamba to install it")
+        return prefix / "include"
+    raise UnavailableError("quill needs micromamba to install it")
 
 
 def find_go() -> str:
@@ -139,7 +139,7 @@ def driver(client: str, work: Workload) -> list[str]:
         case "ring":
             return [str(compiled("ring"))]
         case "quill":
-            return [str(quill())]
+            return [str(compiled("quill", f"-isystem{quill_headers()}"))]
         case "librdkafka":
             return [str(librdkafka()[0])]
         case "franz-go":

@@ -104,7 +104,8 @@ GROUPS = {
         **{f"topics-{count}": replace(SPREAD, topics=count, partitions=1) for count in (1, 30, 1000)},
         "far": Workload(2_000_000, partitions=1, batch=1_000_000, round_trip_ms=20, rdkafka_queue=250_000,
                         franz_queue=100_000, clients=("kurier", *PEERS)),
-        **{f"threads-{count}": replace(SMALL, threads=count, clients=("kurier", "kurier-writer")) for count in (2, 16, 64)},
+        **{f"threads-{count}": replace(SMALL, threads=count, clients=("kurier", "kurier-writer"))
+           for count in (2, 16, 64)},
     },
     "variants": {
         "apis": replace(SMALL, clients=("kurier", "kurier-bulk", "kurier-writer", "kurier-loop", "kurier-single")),

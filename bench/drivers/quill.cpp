@@ -33,6 +33,7 @@ class counting_sink final : public quill::Sink {
 void drive(const bench::arguments& args) {
     quill::BackendOptions backend;
     backend.check_printable_char = {};
+    backend.error_notifier = [](const std::string& /*that_a_call_had_to_wait*/) {};
     quill::Backend::start(backend);
     quill::PatternFormatterOptions pattern{"%(message)"};
     pattern.add_metadata_to_multi_line_logs = false;

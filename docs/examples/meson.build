@@ -9,6 +9,7 @@ foreach name, needs : {
   'print_cluster': [],
   'quick_start': [],
   'sending': [],
+  'sending_faster': [],
   'testing_with_mock_cluster': [],
   'transactions': [],
 }

@@ -1,6 +1,7 @@
 core_tests = executable(
   'core_tests',
   'accumulator_test.cpp',
+  'arena_test.cpp',
   'buffer_pool_test.cpp',
   'lock_test.cpp',
   'metadata_test.cpp',

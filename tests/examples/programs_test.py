@@ -50,6 +50,12 @@ class Programs(ExampleTest):
         process = self.start("own_policies", self.cluster("orders").address, env={"KAFKA_PASSWORD": "sesame"})
         self.assertIn("SASL credentials are set but unused", self.finish(process)[1])
 
+    def test_sending_faster_delivers_in_each_way(self):
+        cluster = self.cluster("ticks", "images", "greetings")
+        self.assertEqual(self.output_of("sending_faster", cluster.address), "0 ticks dropped\n")
+        self.assertCountEqual([record.value for record in cluster.stop()],
+                              [b"101.25"] * 1000 + [b"x" * 500_000, b"Hello, world"])
+
     def test_print_cluster_lists_every_broker_and_topic(self):
         cluster = self.cluster("audit", "orders")
         out = self.output_of("print_cluster", cluster.address.split(",")[1])

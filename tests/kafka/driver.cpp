@@ -15,6 +15,7 @@
 #include <filesystem>
 #include <future>
 #include <iostream>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -81,6 +82,7 @@ public:
 
     void obey(const std::string& command, std::istream& words) {
         if (command == "send") return send(words);
+        if (command == "via") return send_via(next<std::string>(words));
         if (command == "outcomes") return tell_outcomes();
         const bool async = next<std::string>(words) == "async";
         const std::chrono::milliseconds limit{next<int>(words)};
@@ -95,9 +97,18 @@ private:
         int callbacks = 0;
     };
 
+    // "writer", "shared" or "send", for the records that follow. It has no answer.
+    void send_via(const std::string& way) {
+        shares_ = way == "shared";
+        writer_.reset();
+        if (way == "writer") writer_.emplace(producer_.make_writer());
+    }
+
     // TOPIC PARTITION TIMESTAMP KEY VALUE [HEADER VALUE]..., with -1 for "unset". It has no answer.
     void send(std::istream& words) {
-        kurier::owned_record given{.topic = next<std::string>(words)};
+        const auto owner = std::make_shared<kurier::owned_record>();
+        kurier::owned_record& given = *owner;
+        given.topic = next<std::string>(words);
         if (const auto partition = next<std::int32_t>(words); partition != -1) given.partition = partition;
         if (const auto time = next<std::int64_t>(words); time != -1)
             given.timestamp = kurier::timestamp{std::chrono::milliseconds{time}};
@@ -111,7 +122,10 @@ private:
             slot = {error, delivery, slot.callbacks + 1};
         };
         kurier::detail::with_view(given, [&](const kurier::record& record) {
-            if (const kurier::error_code refusal = producer_.send(record, report)) slot.error = refusal;
+            const kurier::error_code refusal = writer_   ? writer_->try_send(record, report)
+                                               : shares_ ? producer_.send_shared(record, owner, report)
+                                                         : producer_.send(record, report);
+            if (refusal) slot.error = refusal;
         });
     }
 
@@ -169,6 +183,8 @@ private:
     std::deque<outcome> outcomes_;
     std::size_t told_ = 0;
     producer_type producer_;
+    std::optional<kurier::basic_writer<producer_type::policies_type>> writer_;
+    bool shares_ = false;
 };
 
 void serve(const kurier::config& config, const std::string& ca_file) {

@@ -86,6 +86,25 @@ class Newest(KafkaCase):
         self.assert_stored(topic, records, self.deliver(topic, records, {"batch.size": 2000, "linger.ms": 0}))
         self.assertGreater(len(stored_batches(self.cluster, topic)), 20)
 
+    def test_records_of_a_writer(self):
+        records = [Record(b"%d" % n * (n % 50), b"%d" % n if n % 3 else None, (("n", b"%d" % n),) * (n % 2))
+                   for n in range(3000)]
+        topic = self.topic(3)
+        with self.producer() as producer:
+            producer.tell("via", "writer")
+            self.assert_stored(topic, records, producer.deliver(topic, records))
+
+    def test_shared_values_among_copied_ones_in_batches_that_are_split(self):
+        sizes = [10, 8192, 30_000, 0, 9000, 100, 60_000] * 5
+        records = [Record(random.Random(n).randbytes(size), b"key", (("after", b"the value"),))
+                   for n, size in enumerate(sizes)]
+        for limit in (1_000_000, 100_000):
+            with self.subTest(limit), self.producer(ONE_BATCH) as producer:
+                topic = self.topic(1, {"max.message.bytes": limit})
+                producer.tell("via", "shared")
+                outcomes = producer.deliver(topic, records[:1]) + producer.deliver(topic, records[1:])
+                self.assert_stored(topic, records, outcomes)
+
     def test_acks_1_and_all(self):
         for acks, idempotent in (("1", False), ("all", True)):
             with self.subTest(acks):

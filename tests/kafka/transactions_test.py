@@ -46,6 +46,18 @@ class V2(TransactionCase):
                     self.assert_committed(topic, log)
                     self.assertEqual((len(log), len(self.java.read(topic))), (4 * 30, 7 * 30))
 
+    def test_commit_and_abort_cover_a_writers_ring(self):
+        producer, topic = self.transactional(), self.topic()
+        producer.tell("via", "writer")
+        records = numbered(200)
+        for end in ("abort", "commit"):
+            producer.must("begin")
+            producer.send(topic, records)
+            producer.must(end)
+            outcomes = producer.outcomes()
+            self.assertEqual({outcome.callbacks for outcome in outcomes}, {1})
+        self.assert_committed(topic, as_reported(records, outcomes))
+
     def test_an_open_transaction_is_invisible(self):
         producer, topic = self.transactional(), self.topic()
         written = self.transact(producer, topic, end=None)

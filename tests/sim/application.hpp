@@ -114,6 +114,15 @@ private:
         if (world_.calm) return workload_.send_probes(producers_.back(), from);
         for (int count = dice_.one_of({1, 1, 3, 8, 30}); count > 0; --count)
             workload_.send_one(producers_.back(), from);
+        if (plan_.flood && !in_transaction && !flooded_ && world_.now() - 50ms > first_send_) flood(from, 1500);
+        first_send_ = std::min(first_send_, world_.now());
+    }
+
+    void flood(const sent_record& from, int left) {
+        flooded_ = true;
+        if (world_.calm || left == 0) return;
+        workload_.send_one(producers_.back(), from);
+        then(dice_.up_to(30us), [this, from, left] { flood(from, left - 1); });
     }
 
     void flush(completion done) {
@@ -235,6 +244,8 @@ private:
     std::size_t first_of_transaction_ = 0;
     bool probing_ = false;
     bool closing_ = false;
+    bool flooded_ = false;
+    time_point first_send_ = time_point::max();
     bool done_ = false;
 };
 

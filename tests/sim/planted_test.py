@@ -97,6 +97,12 @@ BUGS = {
         ("&& state_.intakes().empty();", "&& (BUG || state_.intakes().empty());")],
     "a record in a blocked ring has no deadline": [
         ("return blocked_ ? expire(", "return blocked_ && !BUG ? expire(")],
+    "a record starts a blank batch ahead of sends that wait": [
+        ("batch* const full = partition.open();",
+         "batch* const full = partition.open(); if (BUG && full == nullptr) return;"),
+        ("return result.blocked() && state_.blanks()", "return !BUG && result.blocked() && state_.blanks()")],
+    "a batch waits for a tick that never comes": [
+        ("timing.wake_by(std::min(tick,", "if (!BUG) timing.wake_by(std::min(tick,")],
 }
 
 SWITCH = """#include <cstdlib>

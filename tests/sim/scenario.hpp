@@ -61,6 +61,7 @@ struct scenario {
         if (dice.percent(30)) rates.cancel = dice.between(1, 30);
         by_writer = dice.one_of({0, 0, 0, 40, 100});
         shared = compressed ? 0 : dice.one_of({0, 0, 50});
+        flood = settings.buffer_memory_bytes >= (1 << 20) && link_bytes_per_second == 0 && dice.percent(6);
     }
 
     bool hostile() const { return weather == climate::hostile; }
@@ -74,8 +75,9 @@ struct scenario {
     duration storm;  ///< How long records are sent and faults strike.
     int bursts;
     std::size_t largest_value;
-    int by_writer = 0;  ///< In percent of sends.
-    int shared = 0;     ///< Likewise.
+    int by_writer = 0;   ///< In percent of sends.
+    int shared = 0;      ///< Likewise.
+    bool flood = false;  ///< For a moment, records come so fast that the sender may stop being woken for them.
     std::int16_t newest_produce = 13;
     bool old_metadata = false;               ///< Without leader epochs or topic ids.
     bool old_offset_commits = false;         ///< Without a consumer's generation.

@@ -146,9 +146,9 @@ private:
     }
 
     [[gnu::noinline]] void take_in(batch_store& batches) noexcept {
-        constexpr std::size_t at_once = 16;
+        constexpr std::size_t per_step = 16;
         while (taken_in_ != started_) {
-            const std::size_t end = std::min<std::size_t>(started_, taken_in_ + at_once);
+            const std::size_t end = std::min<std::size_t>(started_, taken_in_ + per_step);
             for (std::size_t i = taken_in_; i < end; ++i) {
                 prefetch_all_to_write(all_[i].made, sizeof(batch));
                 all_[i].made->prefetch_callbacks();

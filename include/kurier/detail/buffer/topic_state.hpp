@@ -102,7 +102,7 @@ struct topic_state : topic_head {
     std::map<std::int32_t, std::unique_ptr<partition_state>> unconfirmed{};
     std::size_t sticky_place = 0;  ///< Where the search for the next sticky partition goes on.
     std::size_t held_bytes = 0;
-    std::size_t users = 0;                           ///< Lines of sends, and calls, that wait for it.
+    std::size_t users = 0;                           ///< Lines of sends, writers and calls that wait for it.
     error_code error{};                              ///< In its last metadata.
     std::uint64_t updated = 0;                       ///< `metadata_status::topic_updates` then.
     std::uint64_t cluster_doubts = 0;                ///< Their count when that metadata was asked for.

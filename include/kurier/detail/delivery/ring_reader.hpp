@@ -172,27 +172,42 @@ private:
         record.callback = callback_source::in_slot(*entry.type, entry.slot());
         record.use_encoded(entry.payload());
         if (admission::append_accepted(state, topic_.name(), record, generation_)) [[likely]] {
-            pass(entry, position);
+            pass(state, entry, position);
             return;
         }
         const time_point sent = scale.steady - scale.age_of(entry.ticks);
         const placement result = admission{state, sent}.place_accepted(topic_.name(), record, generation_);
         if (result.placed()) {
-            pass(entry, position);
+            pass(state, entry, position);
         } else if (result.blocked() || result.failed.error == errc::out_of_memory) {
             blocked_ = true;
             if (record.partitioned) chosen_ = record.partition;
+            wait_for(state, result.at != nullptr ? result.at->topic : nullptr);
             cause_of_delay_ = result.at != nullptr ? state.status().last_error_of(*result.at) : nullptr;
         } else {
             fail_up_to(state, position + entry.size(), result.failed);
         }
     }
 
-    void pass(ring_entry& moved, std::uint64_t position) noexcept {
+    void pass(locked& state, ring_entry& moved, std::uint64_t position) noexcept {
         moved.type->destroy(moved.slot());
         read_ = position + moved.size();
         chosen_.reset();
+        wait_for(state, nullptr);
         ++moved_;
+    }
+
+    // As for a send that waits, its topic stays known, and is asked about if need be.
+    void wait_for(locked& state, topic_state* topic) noexcept {
+        if (topic == awaited_) return;
+        if (topic != nullptr) {
+            ++topic->users;
+            state.topics().review(*topic);
+        }
+        if (topic_state* const before = std::exchange(awaited_, topic)) {
+            --before->users;
+            state.topics().review(*before);
+        }
     }
 
     // Fails the records that are late, or returns when the first will be.
@@ -221,6 +236,7 @@ private:
         failed_ = why;
         failed_until_ = position;
         chosen_.reset();
+        wait_for(state, nullptr);
         state.status().fail_transaction(why);
         state.request_poll();
     }
@@ -256,6 +272,7 @@ private:
     // Of a first record that found no room.
     bool blocked_ = false;
     std::optional<std::int32_t> chosen_;  // Its partition, so that the partitioner is asked only once.
+    topic_state* awaited_ = nullptr;
     shared_text cause_of_delay_;
 
     failure failed_;

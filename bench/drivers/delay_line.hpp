@@ -10,12 +10,10 @@
 
 #include "socket.hpp"
 
-namespace bench {
-
 /// Writes each frame after a delay, as a long link does that has no limit of bandwidth.
 class delay_line {
 public:
-    delay_line(const connection& peer, std::chrono::milliseconds delay) : peer_(peer), delay_(delay) {}
+    delay_line(const bench::connection& peer, std::chrono::milliseconds delay) : peer_(peer), delay_(delay) {}
 
     bool write(std::span<const std::byte> frame) {
         if (delay_.count() == 0) return peer_.write(frame);
@@ -43,12 +41,10 @@ private:
         }
     }
 
-    const connection& peer_;
+    const bench::connection& peer_;
     const std::chrono::milliseconds delay_;
     std::mutex mutex_;
     std::condition_variable_any added_;
     std::deque<delayed_frame> frames_;
     std::jthread thread_{[this](const std::stop_token& stop) { run(stop); }};
 };
-
-}  // namespace bench

@@ -79,11 +79,13 @@ void drive(const bench::arguments& args) {
     const auto flush = [&] { rd_kafka_flush(producer.get(), 60'000); };
 
     if (meter || bench::measures_calls(args)) {
- // Reports wait until someone polls, so a thread does nothing else.
+        // Reports wait until someone polls, so a thread does nothing else.
         const std::jthread poller{[&](const std::stop_token& stop) {
             while (!stop.stop_requested()) rd_kafka_poll(producer.get(), 100);
         }};
-        const auto call = [&](std::string_view, std::string_view key, std::string_view value) { produce(0, key, value); };
+        const auto call = [&](std::string_view, std::string_view key, std::string_view value) {
+            produce(0, key, value);
+        };
         if (meter) meter->run(send, flush);
         if (!meter) bench::measure_calls(args, call, flush);
         return;

@@ -27,12 +27,15 @@ constexpr std::int32_t node_id = 1;
 class sink {
 public:
     sink(const bench::arguments& args, std::uint16_t port)
-        : partitions_(args.number("partitions")), check_crc_(args.number("check_crc") != 0), round_trip_(args.number("round_trip_ms")), port_(port) {}
+        : partitions_(args.number("partitions")),
+          check_crc_(args.number("check_crc") != 0),
+          round_trip_(args.number("round_trip_ms")),
+          port_(port) {}
 
     void serve(int descriptor) {
         bench::connection peer{descriptor};
-        bench::delay_line replies{peer, round_trip_};
- produce_request produce;  // Kept, so that reading one allocates nothing.
+        delay_line replies{peer, round_trip_};
+        produce_request produce;  // Kept, so that reading one allocates nothing.
         frame_buffer out;
         for (;;) {
             byte_reader in{peer.read_frame()};
@@ -126,7 +129,7 @@ private:
 
     std::size_t partitions_;
     bool check_crc_;
- std::chrono::milliseconds round_trip_;
+    std::chrono::milliseconds round_trip_;
     std::uint16_t port_;
 
     std::mutex mutex_;

@@ -43,7 +43,7 @@ public:
         : corpus_(std::filesystem::file_size(args.text("corpus")), '\0'),
           value_bytes_(args.number("size")),
           keyed_(args.number("keyed") != 0),
- drifts_(args.number("drift") != 0) {
+          drifts_(args.number("drift") != 0) {
         std::ifstream{args.text("corpus"), std::ios::binary}.read(corpus_.data(), std::ssize(corpus_));
         if (corpus_.size() < corpus_cycle_bytes + value_bytes_) throw std::invalid_argument{"the corpus is too short"};
         for (std::size_t n = 0; n < key_count; ++n) {
@@ -69,7 +69,8 @@ private:
     static constexpr std::size_t key_bytes = 16;
     static constexpr std::size_t corpus_cycle_bytes = std::size_t{4} << 20;
 
-    // Every 1,024 records it moves to another of twelve powers of two, up to the workload's size, and varies below that.
+    // Every 1,024 records it moves to another of twelve powers of two, up to the workload's size, and varies below
+    // that.
     std::size_t drifting_size(std::size_t i) const {
         const std::size_t most = value_bytes_ >> (i / 1024 * 7 % 12);
         return most - i * 7919 % (most / 2 + 1);
@@ -80,7 +81,7 @@ private:
     std::vector<std::string> topics_;
     std::size_t value_bytes_;
     bool keyed_;
- bool drifts_;
+    bool drifts_;
 };
 
 /// A driver's `main`: calls `drive(arguments)`, and reports what it throws.

@@ -22,7 +22,7 @@ namespace kurier {
 
 /// A serializer that writes straight into the batch, which saves a copy. `size` runs as `serialize` does, and gives the
 /// number of bytes, or `std::nullopt` for null. `write` then fills exactly so many, unless the record is refused. It
-/// may run under the producer's lock, and on the I/O thread while its send waits for room.
+/// may run under the producer's lock; and if its send waits for room, on the I/O thread or twice.
 template <class T>
 concept in_place_serializer =
     requires(T policy, const typename T::value_type& value, send_context& context, std::span<char> out) {

@@ -19,7 +19,7 @@ class basic_async_producer;
 ///
 /// One thread at a time uses a writer. Its records keep their order, and the producer's `flush`, `close` and
 /// transactions cover them. They are not ordered with those that are sent in other ways. The producer may be moved
-/// meanwhile, and once it is destroyed, sends give `errc::closed`.
+/// or closed at any time. It may be destroyed between sends, which give `errc::closed` from then on.
 template <class Policies>
 class basic_writer {
 public:

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include <kurier/detail/client/accumulator_core.hpp>
+#include <kurier/detail/client/add_writer.hpp>
 #include <kurier/detail/client/any_sender.hpp>
 #include <kurier/sender.hpp>
 
@@ -334,6 +335,23 @@ TEST_CASE("an idle partition holds a few hundred bytes, not a whole batch") {
     bench.records.update({two_nodes(), {topic_led_by("wide", std::vector<std::int32_t>(1000, 0))}}, start.steady);
     for (std::int32_t i = 0; i < 1000; ++i) REQUIRE_FALSE(bench.append({.topic = "wide", .partition = i}));
     CHECK(bench.records.stats().buffered_bytes < 1000 * 1024);
+}
+
+TEST_CASE("a writer's record does not take the deadline of one that has been in the ring for much longer") {
+    workbench test;
+    const auto at = [](std::chrono::nanoseconds time) { return static_cast<std::uint64_t>(time.count()); };
+    const auto clock = [&] { return detail::tick_scale{at(100s), start.steady + 100s, start.wall.time_since_epoch()}; };
+    const auto ring =
+        add_writer(detail::accumulator_access::appender(test.records).records().core().shared(), {}, clock);
+    const auto note = [&](error_code error, const delivery& outcome) { test.outcomes.push_back({error, outcome}); };
+    for (const auto sent : {0s, 100s})
+        REQUIRE_FALSE(ring->try_add(record{.topic = "t", .partition = 0}, detail::source_of(note), at(sent)));
+
+    for (const auto& [now, failed] : {std::pair{100s, 0U}, {120s, 1U}, {219s, 1U}, {220s, 2U}}) {
+        test.records.expire(start.steady + now);
+        test.records.report(start.steady + now);
+        CHECK(test.outcomes.size() == failed);
+    }
 }
 
 }  // namespace core_tests::accumulating

@@ -227,4 +227,21 @@ TEST_CASE_METHOD(fixture, "a failure without a callback reaches the handler, and
     CHECK(sender.close() == broker_errc::topic_authorization_failed);
 }
 
+TEST_CASE("a record that starts a blank batch times out though a throttle keeps the I/O side asleep") {
+    fixture test{{.brokers = 1}};
+    test.settings.linger = 0ms;
+    test.settings.delivery_timeout = 1s;
+    producer sender{test.settings};
+    for (int round = 0; round < 9; ++round) {
+        if (round == 8) test.brokers.throttle({.api = api_key::produce}, 5min);
+        REQUIRE_FALSE(sender.send({.topic = "t", .partition = round % 2}, test.note()));
+        test.outcomes.wait_for(static_cast<std::size_t>(round) + 1);
+    }
+    // Once the first has timed out, no earlier deadline is left to cause a poll.
+    for (const std::int32_t partition : {0, 1}) {
+        REQUIRE_FALSE(sender.send({.topic = "t", .partition = partition}, test.note()));
+        CHECK(test.outcomes.wait_for(10U + static_cast<std::size_t>(partition)).back().error == errc::delivery_timeout);
+    }
+}
+
 }  // namespace producer_tests::faults

@@ -173,6 +173,28 @@ TEST_CASE_METHOD(fixture, "records that a full buffer keeps in the ring time out
     CHECK(own.try_send(given) == errc::closed);
 }
 
+TEST_CASE_METHOD(fixture, "small sends that keep the buffer full do not starve a writer's large record") {
+    settings.buffer_memory_bytes = 1 << 20;
+    brokers.delay_reply({.api = api_key::produce, .count = always}, 5ms);
+    producer sender{settings};
+    writer own = sender.make_writer(std::size_t{384} << 10);
+    const std::string small(1000, 's');
+    const std::string large(150'000, 'l');
+    while (!sender.try_send({.topic = "t", .value = small, .partition = 0})) continue;
+    REQUIRE_FALSE(own.try_send({.topic = "t", .value = large, .partition = 0}, note()));
+    for (int sent = 0; outcomes.all().empty(); ++sent) {
+        REQUIRE(sent < 10'000);
+        REQUIRE_FALSE(sender.send({.topic = "t", .value = small, .partition = 0}));
+    }
+    CHECK_FALSE(outcomes.all().front().error);
+}
+
+TEST_CASE_METHOD(fixture, "the ring of a writer that is gone and empty is free for the next at once") {
+    settings.buffer_memory_bytes = 1 << 20;
+    producer sender{settings};
+    for (int made = 0; made < 50; ++made) REQUIRE_NOTHROW(sender.make_writer(std::size_t{512} << 10));
+}
+
 TEST_CASE_METHOD(fixture, "a writer's records outlive it, and then its ring goes back to the buffer") {
     producer sender{settings};
     {

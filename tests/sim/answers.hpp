@@ -47,6 +47,7 @@ public:
             return {.close = true};
         }
         describe(*request);
+        if (request->summary.api == api_key::produce) check_producer_ids(*request);
         if (strikes(plan_.rates.error)) request->injected = error_for(*request);
         if (strikes(plan_.rates.throttle)) {
             request->throttle_ms = dice_.between(1, 400);
@@ -176,6 +177,19 @@ private:
         bytes old = dice_.among(earlier);
         std::copy_n(frame.begin() + 4, 4, old.begin() + 4);  // The correlation id.
         frame = std::move(old);
+    }
+
+    // Where topics have ids, the producer can always tell that the cluster is a new one.
+    void check_producer_ids(const mock::request& request) {
+        constexpr std::size_t id_position = 43;
+        if (plan_.old_metadata || plan_.transactional) return;
+        for (const auto& topic : std::get<kurier::detail::produce_request>(request.body).topics) {
+            for (const auto& each : topic.partitions) {
+                if (brokers_.belongs_to_stranger(
+                        kurier::detail::load_big<std::int64_t>(&each.records.body[id_position])))
+                    world_.violate("a batch goes under a stranger's producer id");
+            }
+        }
     }
 
     // Some brokers acknowledge a batch by calling it a duplicate.

@@ -38,6 +38,9 @@ public:
     std::uint32_t incarnation() const { return incarnation_; }
     bool has_replaced_a_topic() const { return replaced_a_topic_; }
     bool has_forgotten_producers() const { return !without_state_.empty(); }
+    bool belongs_to_stranger(std::int64_t producer_id) const {
+        return producer_id >= 0 && producer_id <= last_strangers_id_;
+    }
     process& process_of(std::int32_t id) { return processes_[static_cast<std::size_t>(id)]; }
 
     /// The broker that listens there. The bootstrap name leads to any.
@@ -211,6 +214,7 @@ private:
         without_state_.clear();
         const std::unique_ptr<mock::cluster_model> old = std::move(model_);
         install_cluster(new_id);
+        last_strangers_id_ = -1;
         if (dice_.percent(80)) imitate(old->state);
     }
 
@@ -235,6 +239,7 @@ private:
             }
         }
         for (std::int64_t given = -1; given < last_id;) given = state().next_producer_id();
+        last_strangers_id_ = last_id;
     }
 
     void write_as_stranger(const std::string& topic, std::int32_t index, kurier::detail::batch_header header) {
@@ -250,6 +255,7 @@ private:
     std::vector<process> processes_;
     std::unique_ptr<mock::cluster_model> model_;
     std::set<std::string> without_state_;
+    std::int64_t last_strangers_id_ = -1;
     int clusters_ = 0;
     std::uint32_t incarnation_ = 0;
     bool replaced_a_topic_ = false;

@@ -107,6 +107,12 @@ private:
         require(sent.decided > 0, "a send waits for ever", number);
         if (!sent.accepted) return;
         require(sent.reported <= deadline_of(sent) + sent.excused, "an outcome after delivery.timeout.ms", number);
+        const duration timeout = plan_.settings.delivery_timeout;
+        const duration may_be_early =
+            2 * (plan_.settings.linger + timeout / 16);  // Staged, and again in its partition.
+        require(sent.error != kurier::errc::delivery_timeout || plan_.rates.slow_callback > 0 ||
+                    sent.reported >= *sent.accepted + timeout - may_be_early,
+                "a timeout long before delivery.timeout.ms", number);
         require(told != persistence::written || found.as_reported, "not where it was reported", number);
         const persistence success =
             plan_.settings.acks == kurier::acks::none ? persistence::possibly_written : persistence::written;

@@ -25,7 +25,7 @@ BUGS = {
     "a batch in doubt is sent again under a new epoch": [
         ("partition.gap_possible && !next.in_doubt", "partition.gap_possible && (BUG || !next.in_doubt)")],
     "a buffer is freed while it is being written": [
-        ("lost_requests_ = !in_flight_", "if (BUG) writing_ = nullptr; lost_requests_ = !in_flight_")],
+        ("lost_requests_ = !in_flight_", "if (BUG) writing_.clear(); lost_requests_ = !in_flight_")],
     "a request has no deadline": [
         ("return quiet() ? never : after(", "return BUG || quiet() ? never : after(")],
     "a batch that expires in flight counts as not written": [
@@ -77,7 +77,7 @@ BUGS = {
     "a cancelled send counts as not written": [
         ("taken_back ? persistence::not_written", "BUG || taken_back ? persistence::not_written")],
     "many requests in flight turn idempotence off": [
-        ("return idempotence.value_or(", "return !(BUG && max_in_flight > 5) && idempotence.value_or(")],
+        ("return idempotence.value_or(", "return !(BUG && max_in_flight > 5 && transactional_id.empty()) && idempotence.value_or(")],
     "a refresh creates topics that nothing waits for": [
         ("topic != nullptr ? topic->waited_for()", "topic != nullptr ? BUG || topic->waited_for()")],
     "a consumer's generation is dropped for an old broker": [
@@ -101,9 +101,7 @@ BUGS = {
         ("batch* const full = partition.open();",
          "batch* const full = partition.open(); if (BUG && full == nullptr) return;"),
         ("return result.blocked() && state_.blanks()", "return !BUG && result.blocked() && state_.blanks()")],
-    "a batch waits for a tick that never comes": [
-        ("timing.wake_by(std::min(tick,", "if (!BUG) timing.wake_by(std::min(tick,")],
-}
+    }
 
 SWITCH = """#include <cstdlib>
 #include <string_view>

@@ -36,9 +36,10 @@ public:
         return result;
     }
 
-    /// The short way for such a record: into its partition's open batch. False if it must take the other.
+    /// The short way for a record that an intake queue has accepted: into its partition's open batch. False if it
+    /// needs `place_accepted`.
     static bool append_accepted(locked& state, std::string_view name, incoming_record& record,
-                                std::uint64_t generation) noexcept {
+                                const origin& from) noexcept {
         topic_state* const topic = state.topics().find(name);
         if (topic == nullptr || topic->direct_count == 0 || record.payload_bytes > topic->batch_limit) return false;
         ask_partitioner(state, *topic, record);
@@ -46,7 +47,8 @@ public:
         const std::int32_t index = sticks ? topic->sticky : record.partition;
         if (record.thrown || static_cast<std::uint32_t>(index) >= topic->direct_count) return false;
         batch* const open = topic->open_at(index);
-        if (open == nullptr || open->generation > generation) return false;
+        if (open == nullptr || open->generation > from.generation || from.accepted >= state.batches().stale_at(*open))
+            return false;
         bool appended = false;
         invoke_noexcept(
             [&] { appended = open->try_append(record, record.payload_bytes, record.timestamp, record.callback); });
@@ -54,13 +56,12 @@ public:
         return appended;
     }
 
-    /// For a record that an intake queue has accepted, at the time that this was made with.
-    placement place_accepted(std::string_view name, incoming_record& record, std::uint64_t generation) noexcept {
+    placement place_accepted(std::string_view name, incoming_record& record, const origin& from) noexcept {
         topic_state* topic = state_.topics().find(name);
         if (failure fault = check(topic, name, record)) return {std::move(fault)};
         if (topic == nullptr && !invoke_noexcept([&] { topic = &state_.topics().add(name, now_); }))
             return {{errc::out_of_memory}};
-        return place(*topic, record, {.accepted = now_, .generation = generation, .overtaken = true}, nullptr);
+        return place(*topic, record, from, nullptr);
     }
 
     /// Uses whatever room there is, for staged records and then for waiting sends.
@@ -138,7 +139,10 @@ private:
     }
 
     placement place_waiting(waiting_send& first) noexcept override {
-        return place(*first.waits_for->topic, first.record, {now_, first.generation}, first.waits_for);
+        if (failure excess = batch_filler{state_}.too_large(first.record))
+            return {std::move(excess)};  // Beside a new ring.
+        const origin from{first.accepted.value_or(now_), first.generation, false, first.accepted.has_value()};
+        return place(*first.waits_for->topic, first.record, from, first.waits_for);
     }
 
     // `from_line` is where the record has been waiting, at the front.

@@ -83,6 +83,11 @@ public:
         return leaderless_.users == 0 && std::all_of(by_id_.begin(), by_id_.end(), has_no_use);
     }
 
+    bool any_slow() const noexcept {
+        return std::any_of(by_id_.begin(), by_id_.end(),
+                           [](const auto& entry) { return entry.second.slow && entry.second.users > 0; });
+    }
+
     /// The number for a batch that has just been opened.
     std::uint64_t number_batch() noexcept { return ++batches_opened_; }
 

@@ -34,7 +34,8 @@ public:
     /// Moves some records on, and fails those that have waited too long. Returns when there may be more to do.
     virtual time_point poll(locked& state, time_point now) noexcept = 0;
 
-    virtual bool waits_for_room() const noexcept = 0;
+    /// Whether it should be polled once batches have been reported.
+    virtual bool is_held_up() const noexcept = 0;
 
     /// Fails the records that there are now.
     virtual void fail_all(locked& state, const failure& why) noexcept = 0;
@@ -46,6 +47,9 @@ public:
 
     /// Whether it is empty for good, and can be destroyed.
     virtual bool finished() const noexcept = 0;
+
+    /// For one that is `finished`.
+    virtual void release_memory() noexcept = 0;
 };
 
 /// All the intake queues of a producer. Only the I/O side removes one, so it may keep a pointer outside the lock.
@@ -71,8 +75,8 @@ public:
                            [&](const auto& each) { return each->oldest_generation() > generation || each->empty(); });
     }
 
-    bool wait_for_room() const noexcept {
-        return std::any_of(all_.begin(), all_.end(), [](const auto& each) { return each->waits_for_room(); });
+    bool any_held_up() const noexcept {
+        return std::any_of(all_.begin(), all_.end(), [](const auto& each) { return each->is_held_up(); });
     }
 
     /// They take turns to go first, so that none is starved of room. False if there are none.
@@ -83,6 +87,13 @@ public:
         for (const auto& each : all_) next_poll_ = std::min(next_poll_, each->poll(state, now));
         std::erase_if(all_, [](const auto& each) { return each->finished(); });
         return true;
+    }
+
+    /// Any thread may have the memory of those that are finished, before the I/O side removes them.
+    void release_finished() noexcept {
+        for (const auto& each : all_) {
+            if (each->finished()) each->release_memory();
+        }
     }
 
     time_point next_poll() const noexcept { return next_poll_; }

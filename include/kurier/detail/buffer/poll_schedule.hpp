@@ -38,8 +38,11 @@ public:
         return next_poll_;
     }
 
-    /// Whether a batch that is ready by then needs no `request_poll`.
-    bool soon_enough_for(time_point ready) const noexcept { return ticking_ || brokers_busy_ || ready >= next_poll_; }
+    /// Whether a batch needs no `request_poll`, if it is `ready` by then. If no broker can take it, its deadline must
+    /// still be watched by the `latest`.
+    bool soon_enough_for(time_point ready, time_point latest) const noexcept {
+        return ticking_ || next_poll_ <= ready || (brokers_busy_ && next_poll_ <= latest);
+    }
 
     /// Whether no broker could take a request. A poll follows when one can.
     void set_brokers_busy(bool busy) noexcept { brokers_busy_ = busy; }

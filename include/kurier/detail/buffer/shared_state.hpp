@@ -199,7 +199,9 @@ inline bool shared_state::try_blank(slow_append& send) noexcept {
     auto* const topic = static_cast<topic_state*>(last_topic_.named(send.topic));
     if (!accepting_ || topic == nullptr || !blanks_.try_start(*topic, send.record, send.now)) return false;
     append_lock held = std::move(send.lock);
-    if (!polls_.soon_enough_for(send.now + settings_.linger)) locked{std::move(held)}.unlock();
+    const time_point ready = send.now + settings_.linger;
+    if (!polls_.soon_enough_for(ready, after(send.now, settings_.delivery_timeout / 16)))
+        locked{std::move(held)}.unlock();
     return true;
 }
 

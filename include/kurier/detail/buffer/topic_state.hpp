@@ -70,7 +70,7 @@ struct partition_state : timed {
 
     /// For one that has no open batch: its next record may start one of the `blank_batches`. Whatever would stand in
     /// that record's way ends this, with `set_open` or `forbid_blank`.
-    void allow_blank() noexcept;
+    void allow_blank() const noexcept;
     void forbid_blank() noexcept { set_open(open()); }
 
     bool staging() const noexcept { return index < 0; }
@@ -91,7 +91,7 @@ struct topic_state : topic_head {
     enum class listing : std::uint8_t { none, fresh, wanted, unused };
 
     alignas(cache_line_bytes) std::vector<std::unique_ptr<partition_state>> partitions{};
-    std::string own_name{};  ///< What `name` views. Beside `shared_name` lies its count, which each outcome changes.
+    std::string own_name{};  ///< What `name` views. The text of `shared_name` shares a cache line with its count.
     shared_text shared_name{};
     uuid id{};
     partition_state staging{};
@@ -170,7 +170,7 @@ inline batch* partition_state::open() const noexcept {
     return place < topic->open.size() ? topic->open_at(index) : unconfirmed_open;
 }
 
-inline void partition_state::allow_blank() noexcept {
+inline void partition_state::allow_blank() const noexcept {
     BOOST_ASSERT(open() == nullptr && line == nullptr && queue.has_room());
     topic->open[static_cast<std::size_t>(index) + 1] = &topic->may_start;
 }

@@ -77,6 +77,13 @@ public:
         polls_.request_poll(waiter->deadline);
     }
 
+    /// The same for one that is `accepted`, and whose generation is held already.
+    void enter_accepted(waiting_send& waiter, const placement& blocked) {
+        waiting_line& line = line_for(*blocked.at);
+        flushes_.hold_again(waiter.generation);
+        join(line, waiter, blocked.blocked_by);
+    }
+
     /// Takes a send back as if it had never been made. False if it is too late, and `finish` will be called.
     bool withdraw(waiting_send& waiter) noexcept {
         if (waiter.waits_for == nullptr) return false;
@@ -227,7 +234,12 @@ private:
     void conclude(waiting_send& waiter, failure result) noexcept {
         waiter.result = std::move(result);
         leave(waiter);
-        finished_.push_back(waiter);
+        if (waiter.accepted) {
+            flushes_.drop(waiter.generation);
+            waiter.finish();
+        } else {
+            finished_.push_back(waiter);
+        }
     }
 
     void account_for(const waiting_send& waiter) noexcept {

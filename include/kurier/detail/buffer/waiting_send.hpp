@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include <kurier/detail/buffer/incoming_record.hpp>
@@ -24,12 +25,14 @@ struct placement {
 /// holds its generation, so that a flush, close or commit waits for it as for any record.
 class waiting_send {
 public:
-    /// Called once, outside the lock, unless the send left by itself. It may destroy the send.
+    /// Called once, unless the send left by itself. It may destroy the send. It is outside the lock, unless `accepted`.
     virtual void finish() noexcept = 0;
 
     incoming_record record;
     /// Whether a refusal is the record's outcome, as it is for a caller who waits for nothing less.
     bool fails_as_record = false;
+    /// When, if an intake queue has accepted the record already. That then keeps its time, and reports its failure.
+    std::optional<time_point> accepted;
     time_point deadline = never;
     std::uint64_t generation = 0;
     failure result;

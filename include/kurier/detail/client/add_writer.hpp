@@ -38,6 +38,7 @@ inline std::shared_ptr<writer_ring> add_writer(shared_state& shared, const write
         settings.max_request_bytes - std::min(settings.max_request_bytes, batch_header_bytes);
     locked state = shared.lock();
     state.blanks().give_back();
+    state.intakes().release_finished();
     memory_budget& memory = state.memory();
     buffer bytes = memory.acquire_ring(ring_size(options.ring_bytes, memory.budget_bytes(), memory.ring_bytes()));
     if (!bytes) throw boost::system::system_error{errc::buffer_full, "no room for a writer's ring"};

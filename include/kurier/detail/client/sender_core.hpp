@@ -150,7 +150,11 @@ private:
 
     time_point end_poll(poll_context& timing, time_point began) noexcept {
         locked state = shared_.lock();
-        state.blanks().refill(state.memory(), state.batches().usual_small_bytes());
+        if (state.brokers().any_slow()) {
+            state.blanks().give_back();  // Sends must then mind the brokers' shares, and keyless ones avoid it.
+        } else {
+            state.blanks().refill(state.memory(), state.batches().usual_small_bytes());
+        }
         state.polls().set_brokers_busy(state.brokers().all_busy());
         if (!closed()) timing.wake_by(std::min(pending_records{state}.next_deadline(), state.intakes().next_poll()));
         const time_point next = state.polls().end_poll(timing.next_poll());

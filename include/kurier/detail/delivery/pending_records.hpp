@@ -39,7 +39,7 @@ public:
         }
         reported.clear_and_dispose([this](batch* each) { state_.batches().discard(*each); });
         use_room(now);
-        if (state_.intakes().wait_for_room()) state_.request_poll();
+        if (state_.intakes().any_held_up()) state_.request_poll();
     }
 
     /// A caller has been given the failures so far, so no later flush returns them.

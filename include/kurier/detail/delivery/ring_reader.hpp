@@ -4,7 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
+
 #include <memory>
 #include <new>
 #include <optional>
@@ -19,8 +19,9 @@
 namespace kurier::detail {
 
 /// The I/O side of a writer's ring. It moves the records on to their batches, in order, so one that finds no room holds
-/// up all behind it. The writer wakes nobody, so it looks again and again: less often the longer nothing moves.
-class ring_reader final : public intake_queue {
+/// up all behind it, and stands in line for room as a send would. The writer wakes nobody, so it looks again and again:
+/// less often the longer nothing moves.
+class ring_reader final : public intake_queue, waiting_send {
 public:
     ring_reader(locked& state, buffer bytes, std::shared_ptr<writer_ring> ring, tick_clock clock,
                 bool may_sleep) noexcept
@@ -39,13 +40,18 @@ public:
 
     ~ring_reader() override {
         BOOST_ASSERT(read_ == ring_->head());
+        release_memory();
+    }
+
+    void release_memory() noexcept override {
         memory_.remove_ring(bytes_.size());
+        bytes_ = {};
     }
 
     bool empty() const noexcept override { return read_ == ring_->head() && !ring_->has_refused_for_good(); }
     std::uint64_t oldest_generation() const noexcept override { return generation_; }
     void set_refusal(error_code refusal) noexcept override { ring_->set_refusal(refusal); }
-    bool waits_for_room() const noexcept override { return blocked_; }
+    bool is_held_up() const noexcept override { return blocked_; }
     bool has_failures() const noexcept override { return read_ < failed_until_; }
     bool finished() const noexcept override { return ring_->writer_gone() && empty(); }
 
@@ -61,9 +67,7 @@ public:
         ring_->free_up_to(read_);
 
         if (last_moved_ == never) last_moved_ = now;
-        if (read_ > before)
-            gap_ =
-                (now - std::exchange(last_moved_, now)) / static_cast<std::int64_t>(std::max<std::uint64_t>(moved_, 1));
+        if (moved_ > 0) gap_ = (now - std::exchange(last_moved_, now)) / moved_;
         if (finished()) state.request_poll();  // Others may wait for the room that it leaves.
         const bool unfinished = !blocked_ && (read_ < seen_ || generation_ < state.flushes().generation());
         if (unfinished || read_ - before > bytes_.size() / 4) return at_once;
@@ -145,68 +149,76 @@ private:
         const std::uint64_t end = std::min(seen_, read_ + most_bytes);
         const tick_scale scale = clock_();
         const bool aborting = state.transaction().cannot_commit();
+        if (aborting) state.waiting().withdraw(*this);
         if (aborting && state.flushes().idle()) {  // The records before these have been reported.
             fail_all(state, because(errc::transaction_aborted, [] { return "the transaction cannot commit"; }));
             return at_once;
         }
-        const bool held = !aborting && invoke_noexcept([&] { state.flushes().hold(generation_); });
+        const bool held =
+            !aborting && waits_for == nullptr && invoke_noexcept([&] { state.flushes().hold(generation_); });
         blocked_ = !held;
         for (std::size_t count = 0; count < most_records && read_ < end && !blocked_ && !has_failures(); ++count)
-            move_first(state, scale);
+            move_first(state, scale, now);
         if (held) state.flushes().drop(generation_);
         return blocked_ ? expire(state, scale, now) : never;
     }
 
-    void move_first(locked& state, const tick_scale& scale) noexcept {
+    void move_first(locked& state, const tick_scale& scale, time_point now) noexcept {
         std::uint64_t position = read_;
         ring_entry& entry = entry_at(position);
         prefetch_to_read(&entry, 8 * cache_line_bytes);
         prefetch_to_read(&entry, 9 * cache_line_bytes);
         if (entry.topic_bytes() > 0) topic_.set(entry.topic());
 
-        incoming_record record;
-        record.timestamp = timestamp_of(entry, scale);
-        record.partition = chosen_.value_or(entry.partition());
-        record.named = entry.partition() != any_partition;
-        record.partitioned = chosen_ || record.named;
-        record.callback = callback_source::in_slot(*entry.type, entry.slot());
-        record.use_encoded(entry.payload());
-        if (admission::append_accepted(state, topic_.name(), record, generation_)) [[likely]] {
-            pass(state, entry, position);
+        incoming_record first;
+        first.timestamp = timestamp_of(entry, scale);
+        first.partition = chosen_.value_or(entry.partition());
+        first.named = entry.partition() != any_partition;
+        first.partitioned = chosen_ || first.named;
+        first.callback = callback_source::in_slot(*entry.type, entry.slot());
+        first.use_encoded(entry.payload());
+        const origin from{
+            .accepted = scale.steady - scale.age_of(entry.ticks), .generation = generation_, .overtaken = true};
+        if (admission::append_accepted(state, topic_.name(), first, from)) [[likely]] {
+            pass(entry, position);
             return;
         }
-        const time_point sent = scale.steady - scale.age_of(entry.ticks);
-        const placement result = admission{state, sent}.place_accepted(topic_.name(), record, generation_);
-        if (result.placed()) {
-            pass(state, entry, position);
-        } else if (result.blocked() || result.failed.error == errc::out_of_memory) {
+        const placement placed = admission{state, now}.place_accepted(topic_.name(), first, from);
+        if (placed.placed()) {
+            pass(entry, position);
+        } else if (placed.blocked() || placed.failed.error == errc::out_of_memory) {
             blocked_ = true;
-            if (record.partitioned) chosen_ = record.partition;
-            wait_for(state, result.at != nullptr ? result.at->topic : nullptr);
-            cause_of_delay_ = result.at != nullptr ? state.status().last_error_of(*result.at) : nullptr;
+            if (first.partitioned) chosen_ = first.partition;
+            if (placed.blocked()) stand_in_line(state, first, from, placed);
         } else {
-            fail_up_to(state, position + entry.size(), result.failed);
+            fail_up_to(state, position + entry.size(), placed.failed);
         }
     }
 
-    void pass(locked& state, ring_entry& moved, std::uint64_t position) noexcept {
+    void pass(ring_entry& moved, std::uint64_t position) noexcept {
         moved.type->destroy(moved.slot());
         read_ = position + moved.size();
         chosen_.reset();
-        wait_for(state, nullptr);
         ++moved_;
     }
 
-    // As for a send that waits, its topic stays known, and is asked about if need be.
-    void wait_for(locked& state, topic_state* topic) noexcept {
-        if (topic == awaited_) return;
-        if (topic != nullptr) {
-            ++topic->users;
-            state.topics().review(*topic);
-        }
-        if (topic_state* const before = std::exchange(awaited_, topic)) {
-            --before->users;
-            state.topics().review(*before);
+    // If there is no memory even for that, the next poll tries again.
+    void stand_in_line(locked& state, const incoming_record& first, const origin& from,
+                       const placement& blocked) noexcept {
+        record = first;
+        accepted = from.accepted;
+        generation = from.generation;
+        invoke_noexcept([&] { state.waiting().enter_accepted(*this, blocked); });
+    }
+
+    // Its turn has come. A poll follows.
+    void finish() noexcept override {
+        std::uint64_t position = read_;
+        ring_entry& entry = entry_at(position);
+        if (result) {
+            set_failed(position + entry.size(), result);
+        } else {
+            pass(entry, position);
         }
     }
 
@@ -224,19 +236,23 @@ private:
         }
         if (late_until == read_) return deadline;
         const auto words = [&] {
+            const shared_text cause = waits_for != nullptr ? state.status().last_error_of(*waits_for) : nullptr;
             return "a record for " + std::string{topic_.name()} +
-                   " found no room in the buffer, and held up its writer" +
-                   (cause_of_delay_ ? "; " + *cause_of_delay_ : "");
+                   " found no room in the buffer, and held up its writer" + (cause ? "; " + *cause : "");
         };
         fail_up_to(state, late_until, because(errc::delivery_timeout, words));
         return at_once;
     }
 
-    void fail_up_to(locked& state, std::uint64_t position, const failure& why) noexcept {
+    void set_failed(std::uint64_t until, const failure& why) noexcept {
         failed_ = why;
-        failed_until_ = position;
+        failed_until_ = until;
         chosen_.reset();
-        wait_for(state, nullptr);
+    }
+
+    void fail_up_to(locked& state, std::uint64_t position, const failure& why) noexcept {
+        state.waiting().withdraw(*this);
+        set_failed(position, why);
         state.status().fail_transaction(why);
         state.request_poll();
     }
@@ -255,7 +271,7 @@ private:
     }
 
     memory_budget& memory_;
-    const buffer bytes_;
+    buffer bytes_;
     const std::shared_ptr<writer_ring> ring_;
     const tick_clock clock_;
     const bool may_sleep_;
@@ -267,13 +283,11 @@ private:
     ring_topic topic_;
     time_point last_moved_ = never;
     time_point::duration gap_{};  // Between the records that were moved then.
-    std::uint64_t moved_ = 0;     // In this poll.
+    int moved_ = 0;               // In this poll.
 
     // Of a first record that found no room.
     bool blocked_ = false;
     std::optional<std::int32_t> chosen_;  // Its partition, so that the partitioner is asked only once.
-    topic_state* awaited_ = nullptr;
-    shared_text cause_of_delay_;
 
     failure failed_;
     std::uint64_t failed_until_ = 0;

@@ -57,7 +57,7 @@ SMALL = Workload(8_000_000)
 WIDE = Workload(4_000_000, batch=16 << 10, partitions=1000, rdkafka_queue=250_000, franz_queue=100_000)
 PING = Workload(40_000, measure="latency", linger_ms=0)
 CALL = Workload(200_000, measure="calls", rate=100_000, clients=CALLERS)
-HUGE = Workload(60_000, size=32 << 10, shared=1, rdkafka_queue=100, franz_queue=300,
+HUGE = Workload(60_000, size=32 << 10, shared=1, rdkafka_queue=300, franz_queue=100,
                 clients=("kurier", "kurier-shared", *PEERS))
 ALONE = replace(SMALL, clients=("kurier",))
 SPREAD = replace(WIDE, records=8_000_000, clients=("kurier",))
@@ -89,7 +89,7 @@ GROUPS = {
     },
     "huge": {
         "huge-32k": HUGE,
-        "huge-512k": replace(HUGE, records=4_000, size=512 << 10, batch=1_000_000, rdkafka_queue=20, franz_queue=30),
+        "huge-512k": replace(HUGE, records=4_000, size=512 << 10, batch=1_000_000, rdkafka_queue=60, franz_queue=30),
     },
     "real": {
         "kafka": replace(SMALL, broker="kafka"),

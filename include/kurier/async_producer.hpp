@@ -100,7 +100,9 @@ public:
     }
 
     /// A wait-free way to send, for one thread. Its ring is taken from the buffer now. Throws `config_error` if rings
-    /// would have more than half of that, and `boost::system::system_error` if records fill it.
+    /// would have more than half of that, and `boost::system::system_error` if records fill it. A `basic_producer`
+    /// first waits
+    /// for room, up to max.block.ms.
     [[nodiscard]] basic_writer<Policies> make_writer(const writer_options& options = {})
         requires std::same_as<typename Policies::threading, thread_safe>
     {

@@ -7,11 +7,13 @@
 
 namespace core_tests::polling {
 
-TEST_CASE("a thread polls only after a short sleep, and only while work keeps coming") {
+TEST_CASE("a thread polls only after two short sleeps, and only while work keeps coming") {
     const kurier::time_point now = start.steady;
     kurier::detail::spin_plan plan;
     plan.set_one_at_a_time(true);
     plan.on_woken(now - 1ms, now);
+    CHECK_FALSE(plan.goes_on(now));
+    plan.on_woken(now - 50us, now);
     CHECK_FALSE(plan.goes_on(now));
     plan.on_woken(now - 50us, now);
     CHECK(plan.goes_on(now + 59us));
@@ -27,6 +29,7 @@ TEST_CASE("a thread that lost its core by yielding does not poll for a while") {
     kurier::detail::spin_plan plan;
     plan.set_one_at_a_time(true);
     const auto polls_at = [&](kurier::time_point then) {
+        plan.on_woken(then - 10us, then);
         plan.on_woken(then - 10us, then);
         return plan.goes_on(then);
     };

@@ -189,6 +189,28 @@ TEST_CASE_METHOD(fixture, "small sends that keep the buffer full do not starve a
     CHECK_FALSE(outcomes.all().front().error);
 }
 
+TEST_CASE_METHOD(fixture, "make_writer waits for room in a full buffer, up to max.block.ms") {
+    const bool stalled = GENERATE(false, true);
+    settings.buffer_memory_bytes = 1 << 20;
+    settings.max_block = stalled ? 20ms : 30s;
+    brokers.hold_request({.api = api_key::produce, .count = always});
+    producer sender{settings};
+    sender.partitions_for("t", 30s);
+    const std::string value(1000, 'v');
+    for (const std::int32_t partition : {0, 1, 2}) {
+        while (!sender.try_send({.topic = "t", .value = value, .partition = partition})) continue;
+    }
+    if (stalled) {
+        CHECK_THROWS_WITH(sender.make_writer(std::size_t{512} << 10), ContainsSubstring("buffer is full"));
+        return;
+    }
+    auto made = std::async(std::launch::async, [&] { return sender.make_writer(std::size_t{512} << 10); });
+    brokers.clear_faults();
+    brokers.release_requests();
+    REQUIRE_FALSE(made.get().try_send({.topic = "t"}, note()));
+    CHECK_FALSE(outcomes.wait_for(1).front().error);
+}
+
 TEST_CASE_METHOD(fixture, "the ring of a writer that is gone and empty is free for the next at once") {
     settings.buffer_memory_bytes = 1 << 20;
     producer sender{settings};
@@ -212,8 +234,8 @@ TEST_CASE_METHOD(fixture, "rings may have half of the buffer, and those of the d
     producer sender{settings};
     CHECK_THROWS_WITH(sender.make_writer(17 << 20), ContainsSubstring("half of buffer.memory"));
     std::vector<writer> all;
-    all.reserve(16);
-    while (all.size() < 16) all.push_back(sender.make_writer());
+    all.reserve(64);
+    while (all.size() < 64) all.push_back(sender.make_writer());
     CHECK(sender.stats().buffered_bytes <= settings.buffer_memory_bytes / 2);
 }
 

@@ -137,7 +137,9 @@ KURIER_INLINE writer_parts any_producer::add_writer(const writer_options& option
     const tick_counter counter;
     shared_state& shared = records_->core().shared();
     const auto clock = [counter, start = counter.scale()] { return counter.scale(start); };
-    return {detail::add_writer(shared, options, clock), shared.wake()};
+    wait_for_ring wait;
+    if (has_thread() && !thread_->is_current()) wait = std::bind_front(&blocking_ring::wait_for, std::ref(shared));
+    return {detail::add_writer(shared, options, clock, wait), shared.wake()};
 }
 
 // For this thread's `last_cause`.

@@ -46,6 +46,40 @@ private:
     latch finished_;
 };
 
+/// A writer's ring stands in line for room as a send does.
+class blocking_ring final : buffer_pool::waiter {
+public:
+    static buffer wait_for(shared_state& shared, std::size_t size_bytes) noexcept {
+        locked before = shared.lock();
+        blocking_ring ring{before.memory(), size_bytes};
+        before.memory().enlist(ring);
+        before.brokers().skip_linger();
+        before.request_poll();
+        before.unlock();
+
+        ring.taken_.wait_until(after(time_point::clock::now(), shared.settings().max_block));
+        locked state = shared.lock();
+        ring.unlink();
+        state.request_poll();
+        return std::move(ring.bytes_);
+    }
+
+private:
+    blocking_ring(memory_budget& memory, std::size_t size_bytes) noexcept : memory_(memory), size_bytes_(size_bytes) {}
+
+    turn take_turn() override {
+        bytes_ = memory_.acquire_ring(size_bytes_);
+        if (!bytes_) return turn::starved;
+        taken_.open();
+        return turn::done;
+    }
+
+    memory_budget& memory_;
+    const std::size_t size_bytes_;
+    buffer bytes_;
+    latch taken_;
+};
+
 /// For a producer whose executor has one thread.
 class blocking_call final : call, finished_operation {
 public:

@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include <kurier/detail/asio/tick_counter.hpp>
-
 #include <kurier/time.hpp>
 
 namespace kurier::detail {

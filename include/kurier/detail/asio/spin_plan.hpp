@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include <kurier/time.hpp>
 
@@ -15,9 +16,11 @@ public:
     void set_one_at_a_time(bool so) noexcept { one_at_a_time_ = so; }
     bool wanted() const noexcept { return one_at_a_time_; }
 
-    /// It pays only if the sleep was about as short as the spinning would have been.
+    /// It pays only if two sleeps in a row, for a record and for its reply, were about as short as spinning would be.
     void on_woken(time_point slept_at, time_point now) noexcept {
-        until_ = now - slept_at <= 2 * window && now >= barred_until_ ? now + window : now;
+        const bool was_short = now - slept_at <= 2 * window;
+        const bool both = std::exchange(last_was_short_, was_short) && was_short;
+        until_ = both && now >= barred_until_ ? now + window : now;
     }
 
     void on_work(time_point now) noexcept { until_ = now + window; }
@@ -35,6 +38,7 @@ private:
     static constexpr std::chrono::microseconds window{60};
 
     bool one_at_a_time_ = false;
+    bool last_was_short_ = false;
     time_point until_{};
     time_point barred_until_{};
 };

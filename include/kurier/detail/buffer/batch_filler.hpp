@@ -134,7 +134,6 @@ private:
 
         made.first_timestamp = made.max_timestamp = record.timestamp;
         made.generation = from.generation;
-
         made.created = created;
         try {
             append(made, record);

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-
 #include <utility>
 #include <vector>
 
@@ -109,7 +108,6 @@ private:
     };
 
     static constexpr std::size_t smallest_block = 256;
-
     static constexpr std::size_t most = 4096;
 
     std::size_t left() const noexcept { return made_ - std::size_t{started_}; }

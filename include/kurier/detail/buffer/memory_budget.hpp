@@ -65,6 +65,7 @@ public:
         return size_bytes + reserve_bytes_ <= pool_.free_bytes() ? acquire(size_bytes) : buffer{};
     }
 
+    void enlist(buffer_pool::waiter& for_ring) noexcept { pool_.enlist(for_ring); }
     void add_ring(std::size_t size_bytes) noexcept { ring_bytes_ += size_bytes; }
     void remove_ring(std::size_t size_bytes) noexcept { ring_bytes_ -= size_bytes; }
     std::size_t ring_bytes() const noexcept { return ring_bytes_; }
@@ -80,7 +81,7 @@ public:
 
     /// Whether so much could be set aside, and nobody would miss it.
     bool can_spare(std::size_t size_bytes) const noexcept {
-        return !wanted_ && size_bytes + reserve_bytes_ + budget_bytes() / 8 <= pool_.free_bytes();
+        return !wanted() && size_bytes + reserve_bytes_ + budget_bytes() / 8 <= pool_.free_bytes();
     }
 
     /// Whether a send could have so much if the buffer were empty.
@@ -151,7 +152,6 @@ public:
         if (partition.failing) failing_bytes_ += change;
         if (partition.leader != nullptr) {
             partition.leader->held_bytes += change;
-
             return;
         }
         staged_bytes_ += change;
@@ -168,8 +168,8 @@ public:
         failing_bytes_ = failing ? failing_bytes_ + partition.held_bytes : failing_bytes_ - partition.held_bytes;
     }
 
-    /// Whether a send or a staged record waits for room, so that whoever frees some must request a poll.
-    bool wanted() const noexcept { return wanted_; }
+    /// Whether a send, a staged record or a ring waits for room, so that whoever frees some must request a poll.
+    bool wanted() const noexcept { return wanted_ || pool_.starved(); }
     void set_wanted(bool wanted) noexcept { wanted_ = wanted; }
 
 private:

@@ -57,9 +57,11 @@ private:
     friend class locked;
     friend class send_state;
 
+    // As far as they fit, these fill the lock's cache line.
     const bool thread_safe_;
     poll_schedule polls_;
     blank_batches blanks_;
+
     const config settings_;
     const std::shared_ptr<wake_signal> wake_ = std::make_shared<wake_signal>();
     const std::unique_ptr<buffer_pool> pool_;

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-
 #include <memory>
 #include <new>
 #include <optional>

@@ -121,7 +121,6 @@ private:
         std::size_t piece_count = 0;
         for (const attempt& each : taken.attempts()) {
             prefetch_first_records(*each.source);
-
             piece_count += 2 * each.source->shared.size() + 1;
         }
         stretch_.on_small_batches(taken.attempts().size() - taken.full());
@@ -178,7 +177,6 @@ private:
     linger_stretch stretch_{shared_.settings().linger};
 
     // Kept for their memory.
-
     produce_request request_;
     std::vector<std::array<std::byte, batch_header_bytes>> headers_;
     std::array<produce_reply, produce_api.max + 1> replies_;

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-
-#include <algorithm>
 #include <span>
 
 #include <kurier/detail/delivery/attempt.hpp>
@@ -22,7 +21,7 @@ public:
         const bool lone_record = batches.size() == 1 && batches.front().header.count == 1;
         lone_records_ = lone_record && alone ? lone_records_ + 1 : 0;
         if (now >= window_end_) {
-            const bool many = linger_ < shortest_tick ? records_ >= 200 : full_batches_ >= 16;
+            const bool many = linger_ < shortest_tick ? records_ >= many_records : full_batches_ >= many_full_batches;
             if (many && now < window_end_ + window) pouring_until_ = now + 2 * window;
             window_end_ = now + window;
             records_ = full_batches_ = 0;
@@ -51,6 +50,8 @@ private:
     static constexpr std::chrono::microseconds shortest_tick{80};
     static constexpr std::chrono::microseconds longest_tick{500};
     static constexpr std::chrono::milliseconds window{4};
+    static constexpr std::size_t many_records = 200;  // In a window.
+    static constexpr std::size_t many_full_batches = 16;
 
     const time_point::duration linger_;
     std::uint64_t lone_records_ = 0;  // In a row.

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstddef>
-
 #include <memory>
 
 namespace kurier::detail {

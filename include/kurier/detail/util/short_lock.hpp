@@ -50,7 +50,7 @@ public:
 private:
     static constexpr std::chrono::microseconds nap{50};
     static constexpr int spins = 256;
-
+    static constexpr int yields = 8;
     static constexpr std::int16_t no_core = -1;
 
     static std::int16_t current_core() noexcept {
@@ -91,15 +91,16 @@ private:
 
     [[gnu::noinline]] void wait(bool urgent) noexcept {
         waiters_.fetch_add(1, std::memory_order_relaxed);
-        for (int yields_left = 8;;) {
+        for (int yields_left = yields;;) {
             if (urgent) wanted_.store(true, std::memory_order_relaxed);
-            const bool in_vain = yields_left == 8 && holder_core_.load(std::memory_order_relaxed) == current_core();
+            // If the holder was running on this core, it cannot let go before this thread yields.
+            const bool in_vain =
+                yields_left == yields && holder_core_.load(std::memory_order_relaxed) == current_core();
             const bool taken = spin_for_lock(in_vain ? 1 : spins);
             if (urgent) wanted_.store(false, std::memory_order_relaxed);
             if (taken) break;
             if (yields_left > 0) {
                 --yields_left;
-
                 yielded_core_.store(current_core(), std::memory_order_relaxed);
                 std::this_thread::yield();
                 yielded_core_.store(no_core, std::memory_order_relaxed);

@@ -77,7 +77,8 @@ BUGS = {
     "a cancelled send counts as not written": [
         ("taken_back ? persistence::not_written", "BUG || taken_back ? persistence::not_written")],
     "many requests in flight turn idempotence off": [
-        ("return idempotence.value_or(", "return !(BUG && max_in_flight > 5 && transactional_id.empty()) && idempotence.value_or(")],
+        ("return idempotence.value_or(",
+         "return !(BUG && max_in_flight > 5 && transactional_id.empty()) && idempotence.value_or(")],
     "a refresh creates topics that nothing waits for": [
         ("topic != nullptr ? topic->waited_for()", "topic != nullptr ? BUG || topic->waited_for()")],
     "a consumer's generation is dropped for an old broker": [

@@ -60,9 +60,9 @@ public:
         const std::uint64_t before = read_;
         blocked_ = false;
         moved_ = 0;
-        time_point deadline = never;
+        time_point first_due = never;
         look(state);
-        if (read_ < seen_) deadline = move_on(state, now);
+        if (read_ < seen_) first_due = move_on(state, now);
         ring_->free_up_to(read_);
 
         if (last_moved_ == never) last_moved_ = now;
@@ -70,7 +70,7 @@ public:
         if (finished()) state.request_poll();  // Others may wait for the room that it leaves.
         const bool unfinished = !blocked_ && (read_ < seen_ || generation_ < state.flushes().generation());
         if (unfinished || read_ - before > bytes_.size() / 4) return at_once;
-        return std::min(deadline, next_look(state, now));
+        return std::min(first_due, next_look(state, now));
     }
 
     void fail_all(locked& state, const failure& why) noexcept override {
@@ -225,15 +225,15 @@ private:
     time_point expire(locked& state, const tick_scale& scale, time_point now) noexcept {
         const std::uint64_t head = ring_->head();
         std::uint64_t late_until = read_;
-        time_point deadline = never;
+        time_point first_due = never;
         while (late_until < head) {
             std::uint64_t position = late_until;
             const ring_entry& entry = entry_at(position);
-            deadline = after(scale.steady - scale.age_of(entry.ticks), state.settings().delivery_timeout);
-            if (deadline > now) break;
+            first_due = after(scale.steady - scale.age_of(entry.ticks), state.settings().delivery_timeout);
+            if (first_due > now) break;
             late_until = position + entry.size();
         }
-        if (late_until == read_) return deadline;
+        if (late_until == read_) return first_due;
         const auto words = [&] {
             const shared_text cause = waits_for != nullptr ? state.status().last_error_of(*waits_for) : nullptr;
             return "a record for " + std::string{topic_.name()} +

@@ -11,6 +11,7 @@
 #include <functional>
 #include <iosfwd>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,6 +23,7 @@
 #include <kurier/detail/util/compile_mode.hpp>
 #include <kurier/error.hpp>
 #include <kurier/log.hpp>
+#include <kurier/node.hpp>
 #include <kurier/security_config.hpp>
 
 namespace kurier {
@@ -39,6 +41,21 @@ enum class partitioning : std::uint8_t {
     fnv1a,
     random,
     round_robin,
+};
+
+/// What may differ for one topic. Each field is named as in `config`, and unset means as it is there.
+struct topic_config {
+    std::optional<std::chrono::microseconds> linger{};
+    std::optional<std::size_t> batch_size_bytes{};
+    std::optional<std::chrono::milliseconds> delivery_timeout{};
+    std::optional<std::int32_t> retries{};
+    std::optional<compression_type> compression{};
+    std::optional<int> compression_level{};
+    std::optional<int> gzip_level{};
+    std::optional<int> lz4_level{};
+    std::optional<int> zstd_level{};
+    std::optional<partitioning> partitioner{};
+    std::optional<bool> partitioner_ignores_keys{};
 };
 
 /// Something that the owner of a valid config should know, such as that a setting has no effect.
@@ -136,7 +153,21 @@ struct config {
 
     config_origin origin{};  ///< Kept up by `set` and `from_file`.
 
-    /// Reads a properties file of at most 1 MiB, Java's or librdkafka's. Throws one `config_error` for all its
+    std::map<std::string, topic_config, std::less<>> topics{};  ///< By name; see `set_for_topic`.
+
+    /// topic.metadata.propagation.max.ms: how long brokers may say that a topic does not exist before its records
+    /// fail. Unset, they wait for delivery.timeout.ms.
+    std::optional<milliseconds> topic_propagation{};
+
+    /// Hears `false`, with the cause, when no broker is reachable, and `true` when one is again. It runs on the I/O
+    /// executor.
+    std::function<void(bool reachable, std::string_view cause)> on_reachability{};
+
+    /// Gives the "host:port" to connect to in place of a broker's own, or nothing to leave that. For tunnels and port
+    /// forwards: TLS still checks the broker's own name. It runs on the I/O executor, before each attempt to connect.
+    std::function<std::optional<std::string>(const node& broker)> rewrite_address{};
+
+/// Reads a properties file of at most 1 MiB, Java's or librdkafka's. Throws one `config_error` for all its
     /// faults, each with its line. Names of other programs are ignored with a note, unless they may bear on security.
     static config from_file(const std::string& path);
 
@@ -144,7 +175,10 @@ struct config {
     /// unknown or the value is out of range or cannot be honoured. No message holds a secret.
     void set(std::string_view name, std::string_view value);
 
-    /// Throws `config_error` if a field is out of range or at odds with another. A producer calls this first.
+    /// These settings as they apply to one topic: with its entry of `topics` in place, and no others.
+    config for_topic(std::string_view topic) const;
+
+/// Throws `config_error` if a field is out of range or at odds with another. A producer calls this first.
     void validate() const;
 
     /// What a producer logs about this config when it starts, such as the settings that were ignored.

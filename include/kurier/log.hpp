@@ -20,6 +20,20 @@ constexpr std::string_view to_string(log_level level) noexcept {
     return {};
 }
 
+/// What lines at the level `debug` are about. Join several with `|`.
+enum class debug_area : std::uint8_t {
+    none = 0,
+    connections = 1,  ///< Attempts, logins, negotiated versions, and ends.
+    metadata = 2,     ///< Changes to brokers, topics and leaders.
+    requests = 4,     ///< Each request and reply, with its size and time.
+    batches = 8,      ///< Retries, splits and failures, with their reasons.
+    all = 15,
+};
+
+constexpr debug_area operator|(debug_area a, debug_area b) noexcept {
+    return static_cast<debug_area>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
+}
+
 /// The default `logger::write`. Any thread may call it, and lines do not mix.
 inline void log_to_stderr(log_level level, std::string_view line) noexcept {
     static_cast<void>(
@@ -31,6 +45,12 @@ inline void log_to_stderr(log_level level, std::string_view line) noexcept {
 struct logger {
     log_level level = log_level::warning;
     std::function<void(log_level, std::string_view)> write = log_to_stderr;
+    debug_area debug_areas = debug_area::all;  ///< debug
+
+    /// Whether lines at the level `debug` are written about `area`.
+    bool debugs(debug_area area) const noexcept {
+        return level == log_level::debug && (static_cast<unsigned>(debug_areas) & static_cast<unsigned>(area)) != 0;
+    }
 };
 
 }  // namespace kurier

@@ -6,6 +6,7 @@
 
 #include <kurier/config_fields.hpp>
 #include <kurier/detail/config/assign.hpp>
+#include <kurier/detail/config/for_topic.hpp>
 #include <kurier/detail/config/inspect.hpp>
 #include <kurier/detail/config/load.hpp>
 
@@ -18,6 +19,8 @@ KURIER_INLINE config config::from_file(const std::string& path) {
 KURIER_INLINE void config::set(std::string_view name, std::string_view value) {
     detail::settings::set(*this, name, value);
 }
+
+KURIER_INLINE config config::for_topic(std::string_view topic) const { return detail::settings::for_topic(*this, topic); }
 
 KURIER_INLINE void config::validate() const { detail::settings::validate(*this); }
 

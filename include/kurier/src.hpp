@@ -10,6 +10,7 @@
 #include <kurier/detail/asio/any_producer.ipp>
 #include <kurier/detail/client/any_sender.ipp>
 #include <kurier/detail/client/configure_policies.ipp>
+#include <kurier/detail/config/configure_policy.ipp>
 #include <kurier/impl/authenticator.ipp>
 #include <kurier/impl/cluster.ipp>
 #include <kurier/impl/config.ipp>

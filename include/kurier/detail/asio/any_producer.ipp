@@ -98,7 +98,8 @@ KURIER_INLINE timeout any_producer::max_block() const noexcept { return records_
 KURIER_INLINE timeout any_producer::longest_close() const noexcept {
     const config& settings = records_->settings();
     using span = std::chrono::duration<double>;
-    return span{settings.max_block} + span{settings.delivery_timeout} + span{settings.close_timeout};
+    const span for_records = records_->core().shared().topic_settings().longest_delivery_timeout();
+    return span{settings.max_block} + for_records + span{settings.close_timeout};
 }
 
 KURIER_INLINE kurier::cluster any_producer::cluster() const {

@@ -47,7 +47,7 @@ public:
         const std::int32_t index = sticks ? topic->sticky : record.partition;
         if (record.thrown || static_cast<std::uint32_t>(index) >= topic->direct_count) return false;
         batch* const open = topic->open_at(index);
-        if (open == nullptr || open->generation > from.generation || from.accepted >= state.batches().stale_at(*open))
+        if (open == nullptr || open->generation > from.generation || from.accepted >= batch_store::stale_at(*open))
             return false;
         bool appended = false;
         invoke_noexcept(
@@ -122,9 +122,12 @@ private:
                            [&] { return "no topic has a partition " + std::to_string(record.partition); });
         }
         if (record.timestamp < 0) return {errc::invalid_timestamp};
-        if (failure excess = batch_filler{state_}.too_large(record)) return excess;
-        const bool keyed = !record.named && record.fields.key.size() > 0 && !state_.settings().partitioner_ignores_keys;
-        return {keyed && !state_.partitioner().places_keys ? errc::partitioner_not_chosen : error_code{}};
+        const topic_settings& settings = topic != nullptr ? *topic->settings : state_.topic_settings().of(name);
+        if (failure excess = batch_filler{state_}.too_large(settings, record)) return excess;
+        const bool keyed = !record.named && record.fields.key.size() > 0 && !settings.ignores_keys;
+        const any_partitioner& policy = state_.partitioner();
+        const bool places_keys = policy.is_runtime() ? settings.partitioner.places_keys() : policy.places_keys;
+        return {keyed && !places_keys ? errc::partitioner_not_chosen : error_code{}};
     }
 
     // A topic that only a refused record has named is kept just until the next refusal. That is enough for one that
@@ -139,7 +142,7 @@ private:
     }
 
     placement place_waiting(waiting_send& first) noexcept override {
-        if (failure excess = batch_filler{state_}.too_large(first.record))
+        if (failure excess = batch_filler{state_}.too_large(*first.waits_for->topic->settings, first.record))
             return {std::move(excess)};  // Beside a new ring.
         const origin from{first.accepted.value_or(now_), first.generation, false, first.accepted.has_value()};
         return place(*first.waits_for->topic, first.record, from, first.waits_for);

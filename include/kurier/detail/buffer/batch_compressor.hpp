@@ -56,7 +56,7 @@ public:
     /// The I/O side's part: it starts helpers if there are any, and else does a little itself. True if it did.
     bool poll() {
         constexpr std::size_t bytes_per_poll = std::size_t{128} << 10;
-        if (shared_.codec() == compression_type::none) return false;
+        if (!shared_.topic_settings().any_compressed()) return false;
         locked state = shared_.lock();
         if (state.compression().empty()) return false;
         const compression_queue::helper_starter start = state.compression().starter();
@@ -91,6 +91,7 @@ private:
             queue.pop();
             if (equipped) {
                 next.move_to(batch::stage::compressing);
+                queue.on_started();
                 return true;
             }
             retire(state, next);
@@ -99,11 +100,11 @@ private:
     }
 
     static bool equip(locked& state, job& work, batch& next) noexcept {
-        compression_queue& queue = state.compression();
+        compressor_pool& codec = *settings_of(next).compressor;
         work.output = {};
         const std::exception_ptr thrown = thrown_by([&] {
-            queue.prepare_copy();
-            const std::size_t bound = queue.model().bound(next.raw_bytes);
+            codec.prepare_copy();
+            const std::size_t bound = codec.model().bound(next.raw_bytes);
             work.output = std::span{next.data.data(), next.data.size()}.subspan(next.raw_bytes);
             if (work.output.size() >= bound) return;
             work.scratch = state.memory().acquire(bound);
@@ -113,7 +114,7 @@ private:
         if (thrown || work.output.empty()) return false;
         work.source = &next;
         work.input = next.bytes();
-        work.codec = queue.lend();
+        work.codec = codec.lend();
         return true;
     }
 
@@ -129,15 +130,17 @@ private:
         if (kept) std::memmove(work.smaller ? work.smaller.data() : source.data.data(), work.output.data(), size);
 
         locked state = shared_.lock();
+        compressor_pool& codec = *settings_of(source).compressor;
         if (work.smaller) source.data = std::move(work.smaller);
         if (kept) {
             source.end = source.limit = source.data.data() + size;
-            source.codec = shared_.codec();
+            source.codec = codec.type();
             state.memory().charge(source);
         }
         if (size == 0) on_failure(state, source, work.thrown);
         work.scratch = {};
-        state.compression().give_back(std::move(work.codec));
+        codec.give_back(std::move(work.codec));
+        state.compression().on_finished();
         retire(state, source);
     }
 

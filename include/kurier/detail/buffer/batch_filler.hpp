@@ -25,7 +25,7 @@ class batch_filler {
 public:
     explicit batch_filler(locked& state) noexcept : state_(state) {}
 
-    failure too_large(const incoming_record& record) const noexcept {
+    failure too_large(const topic_settings& topic, const incoming_record& record) const noexcept {
         const auto beyond = [&](const char* limit, std::size_t limit_bytes) {
             return because(errc::record_too_large, [&] {
                 return "the record takes " + std::to_string(record.lone_bytes() + batch_header_bytes) +
@@ -35,14 +35,14 @@ public:
         constexpr std::size_t largest = std::size_t{1} << 30;
         const config& settings = state_.settings();
         const std::size_t size = record.lone_bytes();
-        if (!state_.compression().enabled()) {
+        if (topic.compressor == nullptr) {
             if (size + batch_header_bytes > settings.max_request_bytes)
                 return beyond("max.request.size is ", settings.max_request_bytes);
         } else if (size + batch_header_bytes > largest) {
             return beyond("the limit before compression is ", largest);
         }
         std::size_t block = 0;
-        if (const auto thrown = thrown_by([&] { block = state_.compression().block_for(size); }))
+        if (const auto thrown = thrown_by([&] { block = topic.block_for(size); }))
             return {errc::policy_failed, text_of("the compressor", thrown)};
         if (state_.memory().could_ever_hold(bytes_to_start(record, block))) return {};
         return beyond("that and the room to work on it exceed buffer.memory, which is ", settings.buffer_memory_bytes);
@@ -72,7 +72,7 @@ public:
         staged.partition = &partition;
         state_.memory().charge(staged);
         state_.batches().pack(staged);
-        state_.batches().watch(partition, state_.batches().deadline_of(staged));
+        state_.batches().watch(partition, batch_store::deadline_of(staged));
         state_.brokers().schedule(partition);
     }
 
@@ -80,9 +80,11 @@ private:
     // Staged batches too, so that their blocks can be reused. The heap keeps what the pool gives back to it.
     static std::size_t limit_of(const partition_state& partition) noexcept { return partition.topic->batch_limit; }
 
-    // Staged records are copied, since they move on one by one.
+    // Staged records are copied, since they move on one by one, and a codec needs them in one piece.
     static std::size_t shared_bytes_of(const partition_state& partition, const incoming_record& record) noexcept {
-        return record.owner != nullptr && !partition.staging() ? record.fields.value.size() : 0;
+        const bool stays =
+            record.owner != nullptr && !partition.staging() && partition.topic->settings->compressor == nullptr;
+        return stays ? record.fields.value.size() : 0;
     }
 
     static std::size_t bytes_to_start(const incoming_record& record, std::size_t block) noexcept {
@@ -102,7 +104,7 @@ private:
     // If this throws, the record was not added.
     placement extend_or_start(partition_state& partition, const incoming_record& record, const origin& from) {
         prefetch_all_to_write(&partition, sizeof(partition));
-        if (fits_open_batch(partition, record) && from.accepted < state_.batches().stale_at(*partition.open())) {
+        if (fits_open_batch(partition, record) && from.accepted < batch_store::stale_at(*partition.open())) {
             placement result = extend(partition, record, from);
             if (!result.blocked()) return result;  // Else a small new batch may still fit.
         }
@@ -112,7 +114,7 @@ private:
 
     placement start(partition_state& partition, const incoming_record& record, const origin& from) {
         const std::size_t shared = shared_bytes_of(partition, record);
-        const std::size_t least = state_.compression().block_for(record.lone_bytes() - shared);
+        const std::size_t least = partition.topic->settings->block_for(record.lone_bytes() - shared);
         std::size_t block = shared > 0 ? least : state_.memory().first_block(partition, least);
         if (block > least && !check_room(partition, bytes_to_start(record, block), from).placed())
             block = from.staged ? least : std::max(memory_budget::backlog_block(partition), least);

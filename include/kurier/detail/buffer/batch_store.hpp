@@ -16,14 +16,9 @@ class batch_store {
 public:
     static constexpr std::size_t small_bytes = std::size_t{16} << 10;
 
-    batch_store(const config& settings, memory_budget& memory, broker_queues& brokers, flush_tracker& flushes,
-                compression_queue& compression, poll_schedule& polls) noexcept
-        : settings_(settings),
-          memory_(memory),
-          brokers_(brokers),
-          flushes_(flushes),
-          compression_(compression),
-          polls_(polls) {}
+    batch_store(memory_budget& memory, broker_queues& brokers, flush_tracker& flushes, compression_queue& compression,
+                poll_schedule& polls) noexcept
+        : memory_(memory), brokers_(brokers), flushes_(flushes), compression_(compression), polls_(polls) {}
 
     /// An empty batch that is in no queue yet, in a block of `bytes_to_start(slot_bytes)`. The block begins with its
     /// callbacks, and belongs to those, since they may outlive the batch.
@@ -97,7 +92,7 @@ public:
     void pack(batch& full) noexcept {
         BOOST_ASSERT(full.count > 0 && full.partition->open() != &full);
         full.raw_bytes = full.record_bytes();
-        if (compression_.enabled() && !full.partition->staging()) {
+        if (settings_of(full).compressor != nullptr && !full.partition->staging()) {
             full.move_to(batch::stage::sealed);
             compression_.push(full);
             polls_.request_poll();
@@ -153,11 +148,14 @@ public:
     /// The shared values of batches that are gone, for their owners to be dropped outside the lock.
     void take_unneeded_values(shared_values& into) noexcept { into.splice(into.end(), unneeded_values_); }
 
-    time_point deadline_of(const batch& any) const noexcept { return after(any.created, settings_.delivery_timeout); }
+    static time_point deadline_of(const batch& any) noexcept {
+        return after(any.created, settings_of(any).delivery_timeout);
+    }
 
     /// A record has the deadline of its batch, so a batch that could not be sent for a while takes no more.
-    time_point stale_at(const batch& open) const noexcept {
-        return std::min(after(open.created, settings_.linger + settings_.delivery_timeout / 16), deadline_of(open));
+    static time_point stale_at(const batch& open) noexcept {
+        const topic_settings& settings = settings_of(open);
+        return std::min(after(open.created, settings.linger + settings.delivery_timeout / 16), deadline_of(open));
     }
 
     /// Has the partition come up in `timeouts` by then.
@@ -180,7 +178,6 @@ private:
         return made;
     }
 
-    const config& settings_;
     memory_budget& memory_;
     broker_queues& brokers_;
     flush_tracker& flushes_;

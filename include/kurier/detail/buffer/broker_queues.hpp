@@ -97,11 +97,15 @@ public:
         const bool urgent = next.state != batch::stage::open || flushes_.flushing() ||
                             next.generation < first_to_linger_ ||
                             (broker != nullptr && next.number <= broker->no_linger_through);
-        return urgent ? at_once : next.created + linger();
+        return urgent ? at_once : next.created + linger_of(next);
     }
 
-    /// linger.ms, unless the I/O side has stretched that.
-    time_point::duration linger() const noexcept { return linger_; }
+    /// Its topic's own linger.ms, or else the producer's, which the I/O side may have stretched.
+    time_point::duration linger_of(const batch& next) const noexcept {
+        const topic_settings& settings = settings_of(next);
+        return settings.has_own_linger ? settings.linger : linger_;
+    }
+
     void set_linger(time_point::duration linger) noexcept { linger_ = linger; }
 
     /// Ends the linger of every record that there is now, also of those that are staged or have no leader.

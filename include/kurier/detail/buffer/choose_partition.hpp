@@ -17,9 +17,12 @@ inline failure partitioner_threw(locked& state, const std::exception_ptr& thrown
 /// Unless the record has named its partition, or the partitioner has been asked already.
 inline void ask_partitioner(locked& state, topic_state& topic, incoming_record& record) noexcept {
     if (std::exchange(record.partitioned, true)) return;
-    const partition_context context =
-        topic.next_context(record.fields.key, record.fields.value, state.settings().partitioner_ignores_keys);
-    record.thrown = thrown_by([&] { record.partition = state.partitioner().partition(context); });
+    const partition_context context = topic.next_context(record.fields.key, record.fields.value);
+    const any_partitioner& policy = state.partitioner();
+    record.thrown = thrown_by([&] {
+        record.partition =
+            policy.is_runtime() ? topic.partitioner.partition(context) : policy.call(policy.policy, context);
+    });
 }
 
 /// Sets `target` to the queue for a record whose topic has metadata: the partition that the record names, or else the

@@ -6,32 +6,14 @@
 #include <functional>
 #include <memory>
 #include <utility>
-#include <vector>
 
 #include <kurier/detail/buffer/batch.hpp>
-#include <kurier/detail/buffer/erased_policies.hpp>
 
 namespace kurier::detail {
 
-/// The sealed batches that wait to be compressed, and the copies of the compressor that are not at work.
+/// The sealed batches that wait to be compressed, and the threads that do it.
 class compression_queue {
 public:
-    compression_queue(std::unique_ptr<any_compressor> model, std::size_t batch_limit)
-        : model_(std::move(model)), type_(model_->type()), batch_limit_(batch_limit) {}
-
-    compression_type type() const noexcept { return type_; }
-    bool enabled() const noexcept { return type_ != compression_type::none; }
-
-    /// The policy itself, which is only ever used under the lock.
-    any_compressor& model() noexcept { return *model_; }
-
-    /// The block that a batch of one such record needs. One that is too large for the reserve brings the room to
-    /// compress into with it, behind its bytes.
-    std::size_t block_for(std::size_t record_bytes) const {
-        const bool brings_room = enabled() && record_bytes > batch_limit_;
-        return buffer_pool::block_size(record_bytes + (brings_room ? model_->bound(record_bytes) : 0));
-    }
-
     bool empty() const noexcept { return sealed_.empty(); }
     std::size_t waiting_bytes() const noexcept { return waiting_bytes_; }
     batch& front() noexcept { return sealed_.front(); }
@@ -49,27 +31,12 @@ public:
         sealed_.pop_front();
     }
 
-    /// How many copies are at work.
+    /// How many batches are being compressed.
     std::size_t running() const noexcept { return running_; }
+    void on_started() noexcept { ++running_; }
 
-    /// Makes sure that `lend` has a copy, and that `give_back` needs no memory.
-    void prepare_copy() {
-        if (!idle_.empty()) return;
-        idle_.reserve(running_ + 1);
-        idle_.push_back(model_->clone());
-    }
-
-    std::unique_ptr<any_compressor> lend() noexcept {
-        BOOST_ASSERT(!idle_.empty());
-        std::unique_ptr<any_compressor> copy = std::move(idle_.back());
-        idle_.pop_back();
-        ++running_;
-        return copy;
-    }
-
-    void give_back(std::unique_ptr<any_compressor> copy) noexcept {
-        BOOST_ASSERT(running_ > 0 && idle_.size() < idle_.capacity());
-        idle_.push_back(std::move(copy));
+    void on_finished() noexcept {
+        BOOST_ASSERT(running_ > 0);
         --running_;
     }
 
@@ -97,12 +64,8 @@ public:
     }
 
 private:
-    const std::unique_ptr<any_compressor> model_;
-    const compression_type type_;
-    const std::size_t batch_limit_;
     fifo<batch, &batch::in_compression> sealed_;
     std::size_t waiting_bytes_ = 0;
-    std::vector<std::unique_ptr<any_compressor>> idle_;
     std::size_t running_ = 0;
     helper_starter start_helper_;
     std::size_t most_helpers_ = 0;

@@ -13,19 +13,6 @@
 
 namespace kurier::detail {
 
-/// How full a request gets. Event Hubs hangs up on one just short of 1 MiB, which is the default limit.
-constexpr std::size_t request_fill_bytes(std::size_t max_request_bytes) noexcept {
-    if (max_request_bytes > (std::size_t{1} << 20)) return max_request_bytes;
-    return std::min<std::size_t>(max_request_bytes, 1'000'000);
-}
-
-/// The most bytes of records in a batch, unless it has only one.
-inline std::size_t batch_limit_of(const config& settings) noexcept {
-    const std::size_t with_header = std::min(
-        {settings.batch_size_bytes, request_fill_bytes(settings.max_request_bytes), settings.buffer_memory_bytes / 16});
-    return std::max(with_header, batch_header_bytes) - batch_header_bytes;
-}
-
 /// What keeps a record out of the buffer for now.
 enum class obstacle : std::uint8_t {
     none,
@@ -39,21 +26,20 @@ enum class obstacle : std::uint8_t {
 /// buffer.memory: who holds how much of it, and every rule about who may have more.
 class memory_budget {
 public:
-    memory_budget(const config& settings, buffer_pool& pool, bool compresses, topic_table& topics,
+    memory_budget(const config& settings, const topic_settings_table& by_topic, buffer_pool& pool, topic_table& topics,
                   const broker_queues& brokers) noexcept
         : pool_(pool),
           topics_(topics),
           brokers_(brokers),
-          batch_limit_(batch_limit_of(settings)),
-          reserve_bytes_(std::min(settings.buffer_memory_bytes / 4, (compresses ? 4 : 2) * batch_limit_ + 4096)),
-          compresses_(compresses) {}
+          compresses_(by_topic.any_compressed()),
+          reserve_bytes_(std::min(settings.buffer_memory_bytes / 4,
+                                  (compresses_ ? 4 : 2) * by_topic.largest_batch_limit() + 4096)) {}
 
     memory_budget(const memory_budget&) = delete;
     memory_budget& operator=(const memory_budget&) = delete;
 
     ~memory_budget() { BOOST_ASSERT(staged_bytes_ == 0 && staging_topics_ == 0); }
 
-    std::size_t batch_limit() const noexcept { return batch_limit_; }
     std::size_t budget_bytes() const noexcept { return pool_.budget_bytes(); }
     std::size_t used_bytes() const noexcept { return pool_.used_bytes(); }
 
@@ -196,9 +182,8 @@ private:
     buffer_pool& pool_;
     topic_table& topics_;
     const broker_queues& brokers_;
-    const std::size_t batch_limit_;
-    const std::size_t reserve_bytes_;  // Kept from sends, so that a full buffer can still compress and split.
     const bool compresses_;
+    const std::size_t reserve_bytes_;  // Kept from sends, so that a full buffer can still compress and split.
     bool wanted_ = false;
     std::size_t staged_bytes_ = 0;
     std::size_t staging_topics_ = 0;

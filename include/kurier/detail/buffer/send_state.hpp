@@ -25,7 +25,9 @@ struct topic_head {
     std::int32_t partition_count = 0;        ///< 0 while the topic is unknown or missing.
     std::size_t batch_limit = 0;             ///< Of records in a batch, in bytes. Lowered when the broker refuses one.
     std::vector<batch_head*> open{nullptr};  ///< The batch that takes records, by partition + 1.
-    std::vector<std::int32_t> available{};   ///< The partitions that have a leader.
+    runtime_partitioner partitioner{};       ///< For a producer that has this policy.
+    bool ignores_keys = false;
+    std::vector<std::int32_t> available{};  ///< The partitions that have a leader.
     /// What `open` has for a partition whose next record may start a blank batch. It has no room.
     batch_head may_start{};
 
@@ -34,8 +36,8 @@ struct topic_head {
     std::uint64_t records_partitioned = 0;
 
     /// What the partitioner is told of the topic's next record.
-    [[gnu::always_inline]] partition_context next_context(bytes_view key, bytes_view value, bool ignore_keys) noexcept {
-        return {name, ignore_keys ? std::nullopt : key, value, partition_count, available, records_partitioned++};
+    [[gnu::always_inline]] partition_context next_context(bytes_view key, bytes_view value) noexcept {
+        return {name, ignores_keys ? std::nullopt : key, value, partition_count, available, records_partitioned++};
     }
 };
 

@@ -29,11 +29,11 @@ public:
                  std::uint64_t seed)
         : thread_safe_(policies.thread_safe),
           settings_(std::move(settings)),
+          topic_settings_(settings_, policies),
           pool_(std::move(policies.pool)),
           partitioner_(policies.partitioner),
           transaction_(std::move(transaction)),
-          random_(seed),
-          compression_(std::move(policies.compressor), batch_limit_of(settings_)) {
+          random_(seed) {
         accepting_ = status_.accepting();
         intakes_.set_refusal(status_.refusal().error);
     }
@@ -50,7 +50,7 @@ public:
     // These never change, so they need no lock.
 
     const config& settings() const noexcept { return settings_; }
-    compression_type codec() const noexcept { return compression_.type(); }
+    const topic_settings_table& topic_settings() const noexcept { return topic_settings_; }
     const std::shared_ptr<wake_signal>& wake() const noexcept { return wake_; }
 
 private:
@@ -63,17 +63,18 @@ private:
     blank_batches blanks_;
 
     const config settings_;
+    const topic_settings_table topic_settings_;
     const std::shared_ptr<wake_signal> wake_ = std::make_shared<wake_signal>();
     const std::unique_ptr<buffer_pool> pool_;
     const any_partitioner partitioner_;
     const std::unique_ptr<current_transaction> transaction_;
     random_source random_;
     compression_queue compression_;
-    topic_table topics_{last_topic_, polls_, batch_limit_of(settings_)};
+    topic_table topics_{last_topic_, polls_, topic_settings_};
     flush_tracker flushes_;
     broker_queues brokers_{settings_, topics_, flushes_, polls_};
-    memory_budget memory_{settings_, *pool_, compression_.enabled(), topics_, brokers_};
-    batch_store batches_{settings_, memory_, brokers_, flushes_, compression_, polls_};
+    memory_budget memory_{settings_, topic_settings_, *pool_, topics_, brokers_};
+    batch_store batches_{memory_, brokers_, flushes_, compression_, polls_};
     producer_status status_{*transaction_, polls_};
     waiting_room waiting_{settings_, *pool_, memory_, topics_, batches_, flushes_, status_, *transaction_, polls_};
     detail::outbox outbox_{settings_.log.level, polls_};
@@ -111,6 +112,7 @@ public:
     }
 
     const config& settings() const noexcept { return held().settings_; }
+    const topic_settings_table& topic_settings() const noexcept { return held().topic_settings_; }
     bool transactional() const noexcept { return !settings().transactional_id.empty(); }
     const any_partitioner& partitioner() const noexcept { return held().partitioner_; }
 
@@ -201,8 +203,8 @@ inline bool shared_state::try_blank(slow_append& send) noexcept {
     auto* const topic = static_cast<topic_state*>(last_topic_.named(send.topic));
     if (!accepting_ || topic == nullptr || !blanks_.try_start(*topic, send.record, send.now)) return false;
     append_lock held = std::move(send.lock);
-    const time_point ready = send.now + settings_.linger;
-    if (!polls_.soon_enough_for(ready, after(send.now, settings_.delivery_timeout / 16)))
+    const time_point ready = send.now + topic->settings->linger;
+    if (!polls_.soon_enough_for(ready, after(send.now, topic->settings->delivery_timeout / 16)))
         locked{std::move(held)}.unlock();
     return true;
 }

@@ -93,7 +93,7 @@ private:
 
     // A record that fills a batch is alone in its staged one, which the partition then adopts.
     bool copy(const incoming_record& record, const batch& staged, partition_state& target) noexcept {
-        return record.lone_bytes() <= state_.memory().batch_limit() &&
+        return record.lone_bytes() <= target.topic->settings->batch_limit &&
                batch_filler{state_}.add(target, record, {staged.created, staged.generation, true}).placed();
     }
 

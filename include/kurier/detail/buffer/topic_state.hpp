@@ -16,6 +16,7 @@
 #include <kurier/detail/buffer/batch.hpp>
 #include <kurier/detail/buffer/cause_tracker.hpp>
 #include <kurier/detail/buffer/send_state.hpp>
+#include <kurier/detail/buffer/topic_settings.hpp>
 #include <kurier/detail/util/histogram.hpp>
 #include <kurier/detail/util/timetable.hpp>
 #include <kurier/detail/util/vector_queue.hpp>
@@ -91,6 +92,7 @@ struct topic_state : topic_head {
     enum class listing : std::uint8_t { none, fresh, wanted, unused };
 
     alignas(cache_line_bytes) std::vector<std::unique_ptr<partition_state>> partitions{};
+    const topic_settings* settings = nullptr;
     std::string own_name{};  ///< What `name` views. The text of `shared_name` shares a cache line with its count.
     shared_text shared_name{};
     uuid id{};
@@ -187,6 +189,8 @@ inline void partition_state::set_open(batch* open) noexcept {
 inline std::string partition_state::name() const {
     return std::string{topic->name} + (staging() ? "" : '-' + std::to_string(index));
 }
+
+inline const topic_settings& settings_of(const batch& any) noexcept { return *any.partition->topic->settings; }
 
 /// An order that does not depend on addresses, which would make runs differ.
 inline bool in_name_order(const partition_state& a, const partition_state& b) noexcept {

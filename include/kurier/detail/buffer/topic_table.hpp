@@ -26,9 +26,8 @@ public:
     /// How many are remembered once nothing waits for them, so that the next send finds a backoff under way.
     static constexpr std::size_t most_unused = 1'000;
 
-    /// New topics start with `batch_limit`.
-    topic_table(last_topic& last, poll_schedule& polls, std::size_t batch_limit) noexcept
-        : last_(last), polls_(polls), batch_limit_(batch_limit) {}
+    topic_table(last_topic& last, poll_schedule& polls, const topic_settings_table& settings) noexcept
+        : last_(last), polls_(polls), settings_(settings) {}
 
     topic_state* find(std::string_view name) noexcept {
         if (topic_head* const same = last_.named(name)) return static_cast<topic_state*>(same);
@@ -45,7 +44,10 @@ public:
         topic.own_name = name;
         topic.name = topic.own_name;
         topic.staging.topic = &topic;
-        topic.batch_limit = batch_limit_;
+        topic.settings = &settings_.of(name);
+        topic.batch_limit = topic.settings->batch_limit;
+        topic.partitioner = topic.settings->partitioner;
+        topic.ignores_keys = topic.settings->ignores_keys;
         topic.last_used = now;
         all_.emplace(topic.name, std::move(made));
         topic.serial = ++added_;
@@ -169,7 +171,7 @@ private:
 
     last_topic& last_;
     poll_schedule& polls_;
-    const std::size_t batch_limit_;
+    const topic_settings_table& settings_;
     std::unordered_map<std::string_view, std::unique_ptr<topic_state>> all_;
     topics_by_age by_age_;
     std::uint64_t added_ = 0;

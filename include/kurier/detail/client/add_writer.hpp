@@ -63,7 +63,7 @@ inline std::shared_ptr<writer_ring> add_writer(shared_state& shared, const write
     state.memory().remove_ring(bytes.size());  // Its reader counts it from here on.
     const std::span<std::byte> room{bytes.data(), bytes.size()};
     auto ring =
-        std::make_shared<writer_ring>(room, shared.codec() == compression_type::none ? request_limit : SIZE_MAX);
+        std::make_shared<writer_ring>(room, shared.topic_settings().any_compressed() ? SIZE_MAX : request_limit);
     state.intakes().add(
         std::make_unique<ring_reader>(state, std::move(bytes), ring, std::move(clock), options.wake_when_idle));
     state.request_poll();

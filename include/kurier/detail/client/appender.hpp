@@ -40,10 +40,7 @@ public:
     static constexpr bool thread_safe = std::same_as<typename Policies::threading, kurier::thread_safe>;
 
     appender(const config& settings, policy_set<Policies> policies, std::uint64_t seed)
-        : policies_(configured(std::move(policies), settings)),
-          ignore_keys_(settings.partitioner_ignores_keys),
-          compresses_(policies_.compressor.type() != compression_type::none),
-          records_(settings, erase_policies(settings), seed) {}
+        : policies_(configured(std::move(policies), settings)), records_(settings, erase_policies(settings), seed) {}
 
     any_accumulator& records() noexcept { return records_; }
     policy_set<Policies>& policies() noexcept { return policies_; }
@@ -63,7 +60,7 @@ public:
         return serializer::run(policies_, given, append_it);
     }
 
-    /// The same, but a large value stays where it is, and its batch keeps a copy of `owner`.
+    /// The same, but a large value may stay where it is, and its batch then keeps a copy of `owner`.
     template <class Source, class Clock, class SlowPath>
     error_code append_shared(const record_type& given, const std::shared_ptr<const void>& owner, const Source& callback,
                              Clock& clock, SlowPath slow_path) {
@@ -74,7 +71,7 @@ public:
         };
         return serializer::run(policies_, given, [&](const record& serialized) {
             const bool replaced = serialized.value.data() != given.value.data();
-            if (!owner || replaced || compresses_ || serialized.value.size() < worth_sharing_bytes)
+            if (!owner || replaced || serialized.value.size() < worth_sharing_bytes)
                 return append_serialized(serialized, callback, clock, slow_path);
             return take_slow_path(append_lock{records_.sending(), thread_safe}, serialized, callback.erased(), clock,
                                   {}, with_owner);
@@ -95,6 +92,8 @@ public:
 
 private:
     using serializer = record_serializer<Policies>;
+    using partitioner_type = typename Policies::partitioner;
+    static constexpr bool partitions_by_topic = std::same_as<partitioner_type, runtime_partitioner>;
 
     // What the fast path has learnt from the partitioner, which is asked only once for a record.
     struct partitioner_answer {
@@ -103,18 +102,34 @@ private:
         std::exception_ptr thrown{};
     };
 
+    any_partitioner erase_partitioner() {
+        any_partitioner erased;
+        if constexpr (!partitions_by_topic) {
+            erased.policy = std::addressof(policies_.partitioner);
+            erased.call = [](void* policy, const partition_context& context) -> std::int32_t {
+                return static_cast<partitioner_type*>(policy)->partition(context);
+            };
+            if constexpr (requires { policies_.partitioner.places_keys(); })
+                erased.places_keys = policies_.partitioner.places_keys();
+            if constexpr (requires { partitioning{partitioner_type::type}; }) erased.type = partitioner_type::type;
+        }
+        return erased;
+    }
+
+    [[gnu::always_inline]] partitioner_type& partitioner_of([[maybe_unused]] topic_head& topic) noexcept {
+        if constexpr (partitions_by_topic) {
+            return topic.partitioner;
+        } else {
+            return policies_.partitioner;
+        }
+    }
+
     erased_policies erase_policies(const config& settings) {
-        using partitioner_type = typename Policies::partitioner;
         erased_policies erased{
             .pool = std::make_unique<buffer_pool>(settings.buffer_memory_bytes, policies_.allocator),
             .compressor = std::make_unique<compressor_of<typename Policies::compressor>>(policies_.compressor),
+            .partitioner = erase_partitioner(),
             .thread_safe = thread_safe};
-        erased.partitioner.policy = std::addressof(policies_.partitioner);
-        erased.partitioner.call = [](void* policy, const partition_context& context) -> std::int32_t {
-            return static_cast<partitioner_type*>(policy)->partition(context);
-        };
-        if constexpr (requires { policies_.partitioner.places_keys(); })
-            erased.partitioner.places_keys = policies_.partitioner.places_keys();
         if constexpr (sees_outcomes<typename Policies::interceptors>) {
             erased.interceptors = [this](error_code error, const delivery& outcome) {
                 policies_.interceptors.on_outcome(error, outcome);
@@ -185,8 +200,8 @@ private:
         if (index == any_partition) {
             answer.asked = true;
             try {
-                index = answer.partition = policies_.partitioner.partition(
-                    topic->next_context(given.key, readable(given.value), ignore_keys_));
+                index = answer.partition =
+                    partitioner_of(*topic).partition(topic->next_context(given.key, readable(given.value)));
             } catch (...) {
                 answer.thrown = std::current_exception();
                 return false;
@@ -228,8 +243,6 @@ private:
     }
 
     policy_set<Policies> policies_;
-    const bool ignore_keys_;
-    const bool compresses_;
     any_accumulator records_;  // Last, since its destructor runs callbacks, which may still send.
 };
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <concepts>
-#include <optional>
 
 #include <kurier/config.hpp>
+#include <kurier/detail/config/configure_policy.hpp>
 #include <kurier/detail/config/fault_list.hpp>
 #include <kurier/detail/config/policy_traits.hpp>
 #include <kurier/detail/util/compile_mode.hpp>
@@ -15,28 +15,8 @@ struct scram_authenticator;
 
 namespace kurier::detail {
 
-/// These throw `config_error` if the setting asks for another policy. `policy` is unset for a user's own.
-void check_partitioner(const config& settings, std::optional<partitioning> policy);
-void check_compressor(const config& settings, compression_type policy);
-
 /// Throws `config_error` if the settings ask for a mechanism that none of kurier's own authenticators has.
 void check_mechanism(const config& settings);
-
-template <class Partitioner>
-void configure_partitioner(Partitioner& policy, const config& settings) {
-    configure(policy, settings);
-    if constexpr (requires { partitioning{Partitioner::type}; }) {
-        check_partitioner(settings, Partitioner::type);
-    } else if constexpr (!requires { policy.configure(settings); }) {
-        check_partitioner(settings, std::nullopt);
-    }
-}
-
-template <class Compressor>
-void configure_compressor(Compressor& policy, const config& settings) {
-    configure(policy, settings);
-    check_compressor(settings, policy.type());
-}
 
 template <class Authenticator>
 void configure_authenticator(Authenticator& policy, const config& settings) {

@@ -31,9 +31,10 @@ public:
                 std::function<void()> wake, std::uint64_t seed)
         : records_(records),
           metadata_(shared_.settings(), seed ^ 1),
-          client_({shared_.settings(), net, random_source{seed}, std::move(mechanism),
-                   shared_.codec() == compression_type::zstd ? first_produce_with_zstd : produce_api.min},
-                  metadata_.snapshot()),
+          client_(
+              {shared_.settings(), net, random_source{seed}, std::move(mechanism),
+               shared_.topic_settings().any_uses(compression_type::zstd) ? first_produce_with_zstd : produce_api.min},
+              metadata_.snapshot()),
           wake_([signal = shared_.wake()] { signal->raise(); }) {
         std::string servers;
         for (const std::string& server : shared_.settings().bootstrap_servers)

@@ -76,7 +76,7 @@ public:
 
     /// The attempt went wrong in a way that another may not. It uses up one of `retries`.
     void retry(batch& sent, const failure& why, persistence attempt, time_point now) noexcept {
-        if (sent.retries_used < static_cast<std::uint32_t>(state_.settings().retries)) {
+        if (sent.retries_used < static_cast<std::uint32_t>(settings_of(sent).retries)) {
             ++sent.retries_used;
             retry_uncounted(sent, why, attempt, now);
             return;

@@ -90,7 +90,7 @@ private:
     }
 
     static bool nearly_ready(locked& state, const batch& next, time_point now) noexcept {
-        return next.created + state.brokers().linger() / 2 <= now;
+        return next.created + state.brokers().linger_of(next) / 2 <= now;
     }
 
     std::size_t find_candidates(locked& state, broker_queue& broker, std::size_t max_bytes, time_point now) {

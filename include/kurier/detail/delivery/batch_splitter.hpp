@@ -91,7 +91,8 @@ private:
 
     failure unpack(const batch& source, unpacked& plain) {
         try {
-            if (!state_.compression().model().decompress(source.bytes(), plain) && plain.size == source.raw_bytes)
+            if (!settings_of(source).compressor->model().decompress(source.bytes(), plain) &&
+                plain.size == source.raw_bytes)
                 return {};
         } catch (const std::bad_alloc&) {
             throw;

@@ -128,7 +128,7 @@ private:
         topic.cluster_doubts = std::max(topic.cluster_doubts, source.cluster_doubts);
         topic.partition_count = static_cast<std::int32_t>(info.partitions.size());
         state_.causes().resolve(topic.last_error);
-        if (recreated || now >= topic.batch_limit_until) topic.batch_limit = state_.memory().batch_limit();
+        if (recreated || now >= topic.batch_limit_until) topic.batch_limit = topic.settings->batch_limit;
         if (recreated) on_recreated(topic, was_in_doubt);
         losses_.on_metadata(topic, source.query, recreated);
 

@@ -122,15 +122,15 @@ private:
 
     void expire(partition_state& partition, time_point now) noexcept {
         batch_store& batches = state_.batches();
-        const auto late = [&](const batch& each) { return batches.deadline_of(each) <= now; };
+        const auto late = [&](const batch& each) { return batch_store::deadline_of(each) <= now; };
         if (const batch* first = first_without_outcome(partition); first != nullptr && late(*first))
             outcomes_.fail_while(partition, {errc::delivery_timeout, cause_for(partition)}, late);
-        if (const batch* open = partition.open(); open != nullptr && batches.stale_at(*open) <= now)
+        if (const batch* open = partition.open(); open != nullptr && batch_store::stale_at(*open) <= now)
             batches.seal_and_schedule(partition);
 
-        if (const batch* open = partition.open()) batches.timeouts().add(partition, batches.stale_at(*open));
+        if (const batch* open = partition.open()) batches.timeouts().add(partition, batch_store::stale_at(*open));
         if (const batch* first = first_without_outcome(partition))
-            batches.timeouts().add(partition, batches.deadline_of(*first));
+            batches.timeouts().add(partition, batch_store::deadline_of(*first));
     }
 
     static const batch* first_without_outcome(const partition_state& partition) noexcept {

@@ -226,10 +226,12 @@ private:
         const std::uint64_t head = ring_->head();
         std::uint64_t late_until = read_;
         time_point first_due = never;
+        const topic_settings* settings = &state.topic_settings().of(topic_.name());
         while (late_until < head) {
             std::uint64_t position = late_until;
-            const ring_entry& entry = entry_at(position);
-            first_due = after(scale.steady - scale.age_of(entry.ticks), state.settings().delivery_timeout);
+            ring_entry& entry = entry_at(position);
+            if (entry.topic_bytes() > 0) settings = &state.topic_settings().of(entry.topic());
+            first_due = after(scale.steady - scale.age_of(entry.ticks), settings->delivery_timeout);
             if (first_due > now) break;
             late_until = position + entry.size();
         }
@@ -264,8 +266,8 @@ private:
             ring_->fall_asleep();
             return ring_->head() == seen_ ? never : at_once;
         }
-        const auto while_busy =
-            std::clamp<duration>(std::max<duration>(state.settings().linger / 4, 4 * gap_), 100us, 1ms);
+        const auto while_busy = std::clamp<duration>(
+            std::max<duration>(state.topic_settings().shortest_linger() / 4, 4 * gap_), 100us, 1ms);
         return now + std::clamp<duration>(idle / 16, while_busy, 20ms);
     }
 

@@ -24,9 +24,9 @@ namespace kurier::KURIER_MODE {
 
 /// Turns records into batches, in a queue for each partition. It has no thread or socket, and is told the time.
 ///
-/// Any thread may call `append` and `stats`, unless the threading policy says otherwise. One thread drives it, either
-/// through a `sender` or with the calls from `update` on. Callbacks run on that thread, never under a lock, and in the
-/// destructor for what is left, with `errc::aborted`. Every drained batch must have been given back by then.
+/// Any thread may call `append`, `stats` and `purge`, unless the threading policy says otherwise. One thread drives it,
+/// either through a `sender` or with the calls from `update` on. Callbacks run on that thread, never under a lock, and
+/// in the destructor for what is left, with `errc::aborted`. Every drained batch must have been given back by then.
 template <class Policies = default_policies>
 class accumulator {
 public:
@@ -50,7 +50,12 @@ public:
         return append(given, detail::no_callback{}, now);
     }
 
-    producer_stats stats() { return core().stats(); }
+    /// Without the time, the age of the oldest record is left at 0.
+    producer_stats stats(time_point now = time_point::min()) { return core().stats(now); }
+
+    /// As `basic_async_producer::purge`.
+    std::size_t purge() noexcept { return core().purge({}); }
+    std::size_t purge(std::string_view topic) noexcept { return core().purge({topic}); }
 
     /// Takes in partitions and leaders. Records that waited for them move on to their partitions.
     void update(const cluster& snapshot, time_point now) { core().update(snapshot, now); }

@@ -99,6 +99,13 @@ public:
         return core_.try_send_shared(given, owner, std::forward<Callback>(callback));
     }
 
+    /// `try_send` for bytes that are to go as they are, past `on_send` and the serializers, whatever this producer's
+    /// types: such as a `delivery::failed_record`, to a topic for dead letters. It may throw `std::bad_alloc`.
+    template <delivery_callback Callback = detail::no_callback>
+    [[nodiscard]] error_code try_send_serialized(const owned_record& given, Callback&& callback = {}) {
+        return core_.try_send_serialized(given, std::forward<Callback>(callback));
+    }
+
     /// A wait-free way to send, for one thread. Its ring is taken from the buffer now. Throws `config_error` if rings
     /// would have more than half of that, and `boost::system::system_error` if records fill it. A `basic_producer`
     /// first waits
@@ -253,6 +260,12 @@ public:
     auto async_abort_transaction(Token&& token = {}) {
         return async_abort_transaction(core_.max_block(), std::forward<Token>(token));
     }
+
+    /// Fails with `errc::purged` every record that is not in a request just now, of all topics or of one, and refuses
+    /// the sends that wait for room. Returns how many that makes, at once; the callbacks follow. A record that was
+    /// waiting for a retry may be `possibly_written`. Later sends work as before, though a transaction must be aborted.
+    std::size_t purge() noexcept { return core_.purge({}); }
+    std::size_t purge(std::string_view topic) noexcept { return core_.purge({topic}); }
 
     /// The current snapshot, at once. It has the topics that are in use.
     kurier::cluster cluster() const { return core_.cluster(); }

@@ -3,11 +3,14 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
+#include <kurier/detail/util/record_source.hpp>
 #include <kurier/error.hpp>
+#include <kurier/owned_record.hpp>
 #include <kurier/record.hpp>
 
 namespace kurier {
@@ -51,11 +54,25 @@ public:
     /// For a failed record, the last thing that went wrong and at which broker. It may quote the broker.
     std::string_view cause() const noexcept { return cause_ ? *cause_ : std::string_view{}; }
 
+    /// A failed record as it was sent, after interceptors and serializers: topic, key, value, headers and timestamp.
+    /// It names no partition, so it can go to another topic. Each call makes a copy, and may throw `std::bad_alloc`.
+    ///
+    /// Ask inside the callback, the interceptor or `on_error`: the bytes are freed afterwards, so a copy of this
+    /// object gives nothing, as does a success. Only what `async_send` and `send_and_wait` give keeps its record.
+    std::optional<owned_record> failed_record() const {
+        std::optional<owned_record> found = record_.read();
+        if (!found) return found;
+        found->topic = topic();
+        found->timestamp = timestamp_;
+        return found;
+    }
+
 private:
     friend struct detail::delivery_access;
 
     std::shared_ptr<const std::string> topic_;
     std::shared_ptr<const std::string> cause_;
+    detail::record_link record_;
     std::int64_t offset_ = -1;
     kurier::timestamp timestamp_{};
     std::int32_t partition_ = -1;

@@ -57,6 +57,7 @@ enum class errc {
     transaction_aborted,
     partitioner_not_chosen,
     too_many_topics,
+    purged,
 };
 
 /// The category of `errc`.

@@ -120,9 +120,10 @@ public:
         return core_.call({request::kind::flush}, limit);
     }
 
-    /// Refuses further sends, flushes those that began before, aborts an open transaction and disconnects. At the
-    /// timeout, what is left fails with `errc::aborted`, and the result is `errc::timed_out`. By default every record
-    /// has its time: the timeout is the sum of max.block.ms, delivery.timeout.ms and close.timeout.ms.
+    /// Refuses further sends, flushes those that began before, aborts an open transaction and disconnects. It still
+    /// takes, and waits for, what the callback of one of those sends as a dead letter if it fails. At the timeout,
+    /// what is left fails with `errc::aborted`, and the result is `errc::timed_out`. By default every record has its
+    /// time: the timeout is the sum of max.block.ms, delivery.timeout.ms and close.timeout.ms.
     [[nodiscard]] error_code close(timeout limit) { return core_.call({request::kind::close}, limit); }
     [[nodiscard]] error_code close() { return close(core_.longest_close()); }
 

@@ -50,6 +50,7 @@ enum class remedy : std::uint8_t {
             case errc::out_of_memory:
             case errc::policy_failed:
             case errc::delivery_timeout:
+            case errc::purged:
             case errc::transaction_failed:
             case errc::transaction_aborted: return remedy::abort;
             default: return remedy::give_up;

@@ -64,6 +64,7 @@ public:
                        "partitioner=murmur2_random to put them where Java does";
             case errc::too_many_topics:
                 return "records wait for 20,000 topics that have no metadata, which is the limit";
+            case errc::purged: return "the record was purged before it was delivered";
         }
         return "kurier error " + std::to_string(value);
     }

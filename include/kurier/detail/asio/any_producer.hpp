@@ -78,6 +78,7 @@ public:
     kurier::cluster cluster() const;
     kurier::metadata& metadata() const noexcept;
     producer_stats stats() const;
+    std::size_t purge(const topic_filter& which) noexcept;
     std::string last_cause() const;
     void compress_on(asio::any_io_executor helpers, std::size_t parallelism);
     error_code begin_transaction() noexcept;
@@ -90,9 +91,12 @@ public:
     std::vector<partition_info> partitions_for(std::string_view topic, timeout limit, error_code& error);
     failure append_or_wait(slow_append send) noexcept;
 
-    /// `send` appends a record for that topic and partition, with the callback that it is given.
-    delivery send_and_wait(const std::function<failure(callback_source)>& send, std::string_view topic,
-                           std::int32_t partition, error_code& error);
+    using slow_path_of_call = std::function<error_code(slow_append)>;
+    using sender_of_call = std::function<error_code(callback_source, const slow_path_of_call&)>;
+
+    /// `send` appends a record for that topic and partition, with the callback and the slow path that it is given.
+    delivery send_and_wait(const sender_of_call& send, std::string_view topic, std::int32_t partition,
+                           error_code& error);
 
     // These start `async_` calls.
 
@@ -124,10 +128,9 @@ public:
 
         any_producer& producer_;
         completion complete_;
-        std::string_view topic_;
-        std::int32_t partition_;
         send_ticket* ticket_;  // Null if it cannot be cancelled.
         failure refused_;
+        delivery outcome_;  // Of a send that is refused.
         bool waits_ = false;
     };
 

@@ -108,7 +108,13 @@ KURIER_INLINE kurier::cluster any_producer::cluster() const {
 
 KURIER_INLINE kurier::metadata& any_producer::metadata() const noexcept { return engine_->sender().metadata(); }
 
-KURIER_INLINE producer_stats any_producer::stats() const { return forked() ? producer_stats{} : records_->stats(); }
+KURIER_INLINE producer_stats any_producer::stats() const {
+    return forked() ? producer_stats{} : records_->stats(time_point::clock::now());
+}
+
+KURIER_INLINE std::size_t any_producer::purge(const topic_filter& which) noexcept {
+    return forked() ? 0 : records_->purge(which);
+}
 
 KURIER_INLINE std::string any_producer::last_cause() const {
     return forked() ? std::string{} : engine_->sender().last_cause();
@@ -176,21 +182,26 @@ KURIER_INLINE failure any_producer::append_or_wait(slow_append send) noexcept {
     return core.append(std::move(send), strategy);
 }
 
-KURIER_INLINE delivery any_producer::send_and_wait(const std::function<failure(callback_source)>& send,
-                                                   std::string_view topic, std::int32_t partition, error_code& error) {
+KURIER_INLINE delivery any_producer::send_and_wait(const sender_of_call& send, std::string_view topic,
+                                                   std::int32_t partition, error_code& error) {
     latch finished;
     delivery outcome;
     failure result;
     const auto callback = [&](error_code code, const delivery& of) {
         result = {code, delivery_access::cause(of)};
-        outcome = of;
+        outcome = with_own_record(of);
         finished.open();
     };
+    const auto slow_path = [&](slow_append slow) {
+        const incoming_record& record = slow.record;
+        const failure refused = append_or_wait(std::move(slow));
+        if (refused) outcome = refused_delivery(refused, topic, record);
+        return refused.error;
+    };
     const bool deadlocks = !forked() && thread_->is_current();
-    const failure refused =
-        deadlocks ? failure{with_cause({errc::would_deadlock})} : send(source_of(callback).erased());
-    error = refused.error;
-    if (refused) return lone_delivery(refused, topic, partition);
+    error = deadlocks ? with_cause({errc::would_deadlock}) : send(source_of(callback).erased(), std::ref(slow_path));
+    if (deadlocks || error == errc::forked) return lone_delivery({error}, topic, partition);
+    if (error) return outcome;
 
     records_->flush();
     finished.wait_until(never);
@@ -223,8 +234,6 @@ KURIER_INLINE any_producer::async_append::async_append(any_producer& producer,
                                                        std::string_view topic, std::int32_t partition)
     : producer_(producer),
       complete_{std::move(send), nullptr},
-      topic_(topic),
-      partition_(partition),
       ticket_(allow_cancelling(producer.engine_, topic, partition, *complete_.send)) {}
 
 KURIER_INLINE any_producer::async_append::async_append(any_producer& producer,
@@ -232,21 +241,21 @@ KURIER_INLINE any_producer::async_append::async_append(any_producer& producer,
                                                        std::string_view topic, std::int32_t partition)
     : producer_(producer),
       complete_{nullptr, std::move(enqueue)},
-      topic_(topic),
-      partition_(partition),
       ticket_(allow_cancelling(producer.engine_, topic, partition, *complete_.enqueue)) {}
 
 KURIER_INLINE error_code any_producer::async_append::operator()(slow_append send) noexcept {
     accumulator_core& core = producer_.records_->core();
     async_wait strategy{core, complete_, ticket_, complete_.send != nullptr};
+    const std::string_view topic = send.topic;
+    const incoming_record& record = send.record;
     refused_ = core.append(std::move(send), strategy);
+    if (refused_ && complete_.send) outcome_ = refused_delivery(refused_, topic, record);
     waits_ = strategy.waits();
     return refused_.error;
 }
 
 KURIER_INLINE void any_producer::async_append::finish() noexcept {
-    if (!waits_)
-        complete_(refused_, refused_ && complete_.send ? lone_delivery(refused_, topic_, partition_) : delivery{});
+    if (!waits_) complete_(refused_, outcome_);
 }
 
 // A send that is accepted goes on to wait for its record's callback.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <kurier/detail/asio/initiation.hpp>
+#include <kurier/detail/buffer/payload_source.hpp>
 #include <kurier/detail/client/appender.hpp>
 #include <kurier/detail/client/with_view.hpp>
 
@@ -50,6 +51,16 @@ public:
                                         wait_for_room());
     }
 
+    template <class Callback>
+    error_code try_send_serialized(const owned_record& given, Callback&& callback) {
+        if (forked()) return errc::forked;
+        error_code refusal;
+        with_view(given, [&](const record& view) {
+            refusal = appender_->try_append_serialized(view, source_of(std::forward<Callback>(callback)), clock());
+        });
+        return refusal;
+    }
+
     policy_set<Policies>& policies() noexcept { return appender_->policies(); }
 
     template <class Callback>
@@ -65,13 +76,8 @@ public:
     }
 
     delivery send_and_wait(const record_type& given, error_code& error) {
-        const auto with_callback = [&](callback_source callback) {
-            failure refused;
-            refused.error = append(given, callback, [&](slow_append slow) {
-                refused = append_or_wait(std::move(slow));
-                return refused.error;
-            });
-            return refused;
+        const auto with_callback = [&](callback_source callback, const slow_path_of_call& slow_path) {
+            return append(given, callback, slow_path);
         };
         return any_producer::send_and_wait(with_callback, given.topic, given.partition.value_or(-1), error);
     }
@@ -110,7 +116,8 @@ private:
     // The callback of an `async_send`.
     struct complete_send {
         void operator()(error_code error, const delivery& outcome) const noexcept {
-            operation->complete({error, error ? delivery_access::cause(outcome) : nullptr}, outcome);
+            operation->complete({error, error ? delivery_access::cause(outcome) : nullptr},
+                                error ? with_own_record(outcome) : outcome);
         }
 
         std::shared_ptr<async_operation<delivery>> operation;

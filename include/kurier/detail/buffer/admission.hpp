@@ -26,11 +26,11 @@ public:
     admission(locked& state, time_point now) noexcept : state_(state), now_(now) {}
 
     send_status accept(std::string_view topic, incoming_record& record, wait_strategy& strategy) noexcept {
-        send_status result =
-            state_.status().accepting() ? admit(topic, record, strategy) : send_status{state_.status().refusal()};
+        const bool accepting = state_.status().accepting() || state_.status().takes_dead_letter();
+        send_status result = accepting ? admit(topic, record, strategy) : send_status{state_.status().refusal()};
         if (result.refused) {
             state_.causes().set_time(now_);
-            state_.causes().on_call_failed(result.refused.cause);
+            state_.status().on_send_refused(result.refused);
             state_.causes().set_for_thread(result.refused);
         }
         return result;

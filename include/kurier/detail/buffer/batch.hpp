@@ -29,6 +29,7 @@ struct outcome {
 struct rejection {
     std::uint32_t position;
     failure why;
+    shared_text payload{};  ///< A copy, once the batch has the record no more.
 };
 
 /// Records on their way to one partition. The 61 bytes of header are no part of it: each request writes its own, so
@@ -61,6 +62,7 @@ struct batch : batch_head {
     bool offset_proves_nothing = false;
     bool sent_by_name = false;  ///< Its last request named the topic, so it may have reached a newer one of that name.
     bool log_unproven = false;  ///< It was in doubt when brokers without topic ids could have been wiped.
+    bool being_replaced = false;  ///< Its compressed form is being copied into `data`, outside the lock.
     bool must_split = false;
     bool must_renumber = false;
     std::uint8_t corruptions = 0;

@@ -122,15 +122,14 @@ private:
     // uncompressed, only if the codec failed or made it too large to keep.
     void finish(job& work, std::size_t size) noexcept {
         batch& source = *work.source;
-        const bool keep =
+        const bool usable =
             size > 0 && size <= std::max(source.raw_bytes, shared_.settings().max_request_bytes - batch_header_bytes);
-        if (keep && buffer_pool::block_size(size) < source.data.size())
-            work.smaller = shared_.lock().memory().acquire(size);
-        const bool kept = keep && size <= source.data.size();
+        const bool kept = usable && size <= source.data.size() && begin_replacing(work, size);
         if (kept) std::memmove(work.smaller ? work.smaller.data() : source.data.data(), work.output.data(), size);
 
         locked state = shared_.lock();
         compressor_pool& codec = *settings_of(source).compressor;
+        source.being_replaced = false;
         if (work.smaller) source.data = std::move(work.smaller);
         if (kept) {
             source.end = source.limit = source.data.data() + size;
@@ -142,6 +141,16 @@ private:
         codec.give_back(std::move(work.codec));
         state.compression().on_finished();
         retire(state, source);
+    }
+
+    // False if the batch has failed meanwhile: its callbacks may be reading its records.
+    bool begin_replacing(job& work, std::size_t size) noexcept {
+        locked state = shared_.lock();
+        batch& source = *work.source;
+        if (source.done()) return false;
+        if (buffer_pool::block_size(size) < source.data.size()) work.smaller = state.memory().acquire(size);
+        source.being_replaced = true;
+        return true;
     }
 
     static void on_failure(locked& state, const batch& source, const std::exception_ptr& thrown) noexcept {

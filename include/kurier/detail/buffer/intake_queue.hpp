@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <kurier/detail/buffer/callback.hpp>
+#include <kurier/detail/buffer/purge.hpp>
 #include <kurier/detail/util/deadlines.hpp>
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/time.hpp>
@@ -39,6 +42,17 @@ public:
 
     /// Fails the records that there are now.
     virtual void fail_all(locked& state, const failure& why) noexcept = 0;
+
+    /// Has the records that there are now fail with `errc::purged`, each in its turn. Returns how many.
+    virtual std::size_t purge(locked& state, const topic_filter& which) noexcept = 0;
+
+    /// Hears of so many records in a row for one topic, and when the first was accepted.
+    using record_visitor = std::function<void(std::string_view topic, std::size_t count, time_point accepted)>;
+
+    /// Tells of the records that have no outcome yet.
+    virtual void each_waiting(const record_visitor& visit) const = 0;
+
+    virtual std::uint64_t refused_sends() const noexcept = 0;
 
     virtual bool has_failures() const noexcept = 0;
 
@@ -85,7 +99,11 @@ public:
         if (all_.empty()) return false;
         std::rotate(all_.begin(), all_.begin() + 1, all_.end());
         for (const auto& each : all_) next_poll_ = std::min(next_poll_, each->poll(state, now));
-        std::erase_if(all_, [](const auto& each) { return each->finished(); });
+        std::erase_if(all_, [this](const auto& each) {
+            if (!each->finished()) return false;
+            refused_by_removed_ += each->refused_sends();
+            return true;
+        });
         return true;
     }
 
@@ -102,6 +120,22 @@ public:
         for (const auto& each : all_) each->fail_all(state, why);
     }
 
+    std::size_t purge(locked& state, const topic_filter& which) noexcept {
+        std::size_t count = 0;
+        for (const auto& each : all_) count += each->purge(state, which);
+        return count;
+    }
+
+    void each_waiting(const intake_queue::record_visitor& visit) const {
+        for (const auto& each : all_) each->each_waiting(visit);
+    }
+
+    std::uint64_t refused_sends() const noexcept {
+        std::uint64_t count = refused_by_removed_;
+        for (const auto& each : all_) count += each->refused_sends();
+        return count;
+    }
+
     intake_queue* first_with_failures() const noexcept {
         for (const auto& each : all_) {
             if (each->has_failures()) return each.get();
@@ -113,6 +147,7 @@ private:
     std::vector<std::unique_ptr<intake_queue>> all_;
     error_code refusal_;
     time_point next_poll_ = never;
+    std::uint64_t refused_by_removed_ = 0;
 };
 
 }  // namespace kurier::detail

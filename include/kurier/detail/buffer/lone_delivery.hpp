@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <kurier/detail/buffer/payload_source.hpp>
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/wire/topic_name.hpp>
 
@@ -14,6 +15,14 @@ inline delivery lone_delivery(const failure& why, std::string_view topic, std::i
                               persistence state = persistence::not_written) noexcept {
     return delivery_access::make(text_of([&] { return std::string{topic.substr(0, longest_topic_name + 1)}; }),
                                  partition, state, why.cause ? why.cause : text_of([&] { return why.words(); }));
+}
+
+/// The same for a caller who waits for the outcome, and who may ask it for the record later.
+inline delivery refused_delivery(const failure& why, std::string_view topic, const incoming_record& record) noexcept {
+    refused_source source{record};
+    delivery outcome = lone_delivery(why, topic, record.partition);
+    source.lend_to(outcome);
+    return with_own_record(outcome);
 }
 
 }  // namespace kurier::detail

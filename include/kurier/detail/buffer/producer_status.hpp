@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include <kurier/detail/buffer/cause_tracker.hpp>
 #include <kurier/detail/buffer/current_transaction.hpp>
+#include <kurier/detail/buffer/failure_report.hpp>
 #include <kurier/detail/buffer/poll_schedule.hpp>
 #include <kurier/detail/buffer/topic_state.hpp>
 
@@ -13,8 +15,8 @@ namespace kurier::detail {
 /// Whether the producer takes records, and what has gone wrong.
 class producer_status {
 public:
-    producer_status(current_transaction& transaction, poll_schedule& polls) noexcept
-        : transaction_(transaction), polls_(polls) {}
+    producer_status(current_transaction& transaction, const failure_report& report, poll_schedule& polls) noexcept
+        : transaction_(transaction), report_(report), polls_(polls) {}
 
     bool accepting() const noexcept { return !closing_ && !fatal_ && !transaction_.refusal(); }
 
@@ -27,7 +29,23 @@ public:
     }
 
     bool closing() const noexcept { return closing_; }
-    void begin_close() noexcept { closing_ = true; }
+
+    /// `last_generation` is that of the last sends before the close.
+    void begin_close(std::uint64_t last_generation) noexcept {
+        if (!std::exchange(closing_, true)) dead_letters_for_ = last_generation;
+    }
+
+    /// Nothing more will be delivered.
+    void shut_down() noexcept {
+        closing_ = true;
+        dead_letters_for_.reset();
+    }
+
+    /// A close still takes what is sent from the callback of a record that it waits for, if that failed. It does not
+    /// when such a dead letter fails in turn, so a program that sends each failure again cannot keep it from ending.
+    bool takes_dead_letter() const noexcept {
+        return dead_letters_for_ && report_.is_here_for(*dead_letters_for_) && !fatal_ && !transaction_.refusal();
+    }
 
     /// The error that has stopped the producer for good, if one has.
     const failure& fatal() const noexcept { return fatal_; }
@@ -42,6 +60,13 @@ public:
     }
 
     cause_tracker& causes() noexcept { return causes_; }
+
+    void on_send_refused(const failure& why) noexcept {
+        causes_.on_call_failed(why.cause);
+        ++refused_sends_;
+    }
+
+    std::uint64_t refused_sends() const noexcept { return refused_sends_; }
 
     /// The last error with whichever broker was asked for metadata, a producer id or a transaction.
     const noted_error& cluster_error() const noexcept { return cluster_error_; }
@@ -71,11 +96,14 @@ public:
 
 private:
     current_transaction& transaction_;
+    const failure_report& report_;
     poll_schedule& polls_;
     bool closing_ = false;
+    std::optional<std::uint64_t> dead_letters_for_;  // The last generation that may have them.
     failure fatal_;
     noted_error cluster_error_;
     cause_tracker causes_;
+    std::uint64_t refused_sends_ = 0;
 };
 
 }  // namespace kurier::detail

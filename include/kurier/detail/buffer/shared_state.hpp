@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <kurier/detail/buffer/blank_batches.hpp>
+#include <kurier/detail/buffer/connection_totals.hpp>
 #include <kurier/detail/buffer/intake_queue.hpp>
 #include <kurier/detail/buffer/metadata_status.hpp>
 #include <kurier/detail/buffer/outbox.hpp>
@@ -47,10 +48,11 @@ public:
     /// Tries to start one of the `blank_batches` with the record. If that works, it has let go of the lock.
     bool try_blank(slow_append& send) noexcept;
 
-    // These never change, so they need no lock.
+    // These need no lock.
 
     const config& settings() const noexcept { return settings_; }
     const topic_settings_table& topic_settings() const noexcept { return topic_settings_; }
+    detail::failure_report& failure_report() noexcept { return failure_report_; }
     const std::shared_ptr<wake_signal>& wake() const noexcept { return wake_; }
 
 private:
@@ -75,12 +77,14 @@ private:
     broker_queues brokers_{settings_, topics_, flushes_, polls_};
     memory_budget memory_{settings_, topic_settings_, *pool_, topics_, brokers_};
     batch_store batches_{memory_, brokers_, flushes_, compression_, polls_};
-    producer_status status_{*transaction_, polls_};
+    detail::failure_report failure_report_;
+    producer_status status_{*transaction_, failure_report_, polls_};
     waiting_room waiting_{settings_, *pool_, memory_, topics_, batches_, flushes_, status_, *transaction_, polls_};
     detail::outbox outbox_{settings_.log.level, polls_};
     metadata_status metadata_;
     current_identity identity_;
     traffic_totals traffic_;
+    connection_totals connections_;
     intake_queues intakes_;
 };
 
@@ -131,6 +135,7 @@ public:
     current_identity& identity() noexcept { return held().identity_; }
     metadata_status& metadata() noexcept { return held().metadata_; }
     traffic_totals& traffic() noexcept { return held().traffic_; }
+    connection_totals& connections() noexcept { return held().connections_; }
     detail::outbox& outbox() noexcept { return held().outbox_; }
     poll_schedule& polls() noexcept { return held().polls_; }
     random_source& random() noexcept { return held().random_; }

@@ -74,7 +74,7 @@ private:
         topic.unstaged_to = -1;
         // To fail the record for lack of memory would report it ahead of older ones.
         if (fault) {
-            if (fault.error == errc::out_of_memory || !fail_first(staged, fault)) return false;
+            if (fault.error == errc::out_of_memory || !fail_first(staged, record, fault)) return false;
         } else if (copy(record, staged, *target)) {
             run.type->destroy(slot);
         } else {
@@ -98,11 +98,12 @@ private:
     }
 
     // Reports a staged batch's first record by itself. False if there is no memory for that yet.
-    bool fail_first(batch& staged, const failure& why) noexcept {
+    bool fail_first(batch& staged, const incoming_record& record, const failure& why) noexcept {
         buffer self = state_.memory().acquire(batch_block_bytes);
         if (!self) return false;
         batch& one = batch_store::make_part(std::move(self), {}, staged);
-        one.count = 1;
+        const auto keep_bytes = [&] { one.removed.push_back({0, why, share(std::string{as_text(record.encoded)})}); };
+        if (!invoke_noexcept(keep_bytes)) one.count = 1;
         one.first_callback = staged.first_callback;
         one.generation = staged.generation;
         one.result = {why};

@@ -217,6 +217,8 @@ struct broker_queue {
     latency_histogram latency{};
     std::chrono::milliseconds throttle_time{};
     std::uint64_t connection_failures = 0;
+    std::uint64_t login_failures = 0;
+    connection_state state = connection_state::idle;
 };
 
 inline bool partition_state::has_leader() const noexcept { return leader != nullptr && !leader->leaderless; }

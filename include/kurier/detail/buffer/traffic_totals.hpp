@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 
 #include <kurier/detail/buffer/topic_state.hpp>
 #include <kurier/stats.hpp>
@@ -32,8 +33,13 @@ public:
         throttle_time_ += throttle;
     }
 
+    void on_closing() noexcept {
+        if (!failed_before_close_) failed_before_close_ = traffic_.failed_records;
+    }
+
     void copy_to(producer_stats& stats) const noexcept {
         stats.traffic = traffic_;
+        stats.failed_in_close = traffic_.failed_records - failed_before_close_.value_or(traffic_.failed_records);
         stats.request_latency = latency_.summary();
         stats.throttle_time = throttle_time_;
     }
@@ -42,6 +48,7 @@ private:
     traffic_stats traffic_;
     std::chrono::milliseconds throttle_time_{};
     latency_histogram latency_;
+    std::optional<std::uint64_t> failed_before_close_;
 };
 
 }  // namespace kurier::detail

@@ -8,6 +8,7 @@
 
 #include <kurier/detail/buffer/batch_store.hpp>
 #include <kurier/detail/buffer/producer_status.hpp>
+#include <kurier/detail/buffer/purge.hpp>
 #include <kurier/detail/buffer/waiting_send.hpp>
 
 namespace kurier::detail {
@@ -120,6 +121,19 @@ public:
 
     void turn_away(const failure& why) noexcept {
         while (!by_age_.empty()) conclude(by_age_.front(), why);
+    }
+
+    /// Turns away the sends for those topics, and returns how many.
+    std::size_t purge(const topic_filter& which, const failure& why) noexcept {
+        std::size_t count = 0;
+        for (auto next = by_age_.begin(); next != by_age_.end();) {
+            waiting_send& waiter = *next++;
+            if (!which.matches(waiter.waits_for->topic->name)) continue;
+            status_.fail_transaction(why);
+            conclude(waiter, why);
+            ++count;
+        }
+        return count;
     }
 
     bool empty() const noexcept { return lines_.empty(); }
@@ -245,7 +259,7 @@ private:
     void account_for(const waiting_send& waiter) noexcept {
         flushes_.drop(waiter.generation);
         if (!waiter.result) return;
-        status_.causes().on_call_failed(waiter.result.cause);
+        status_.on_send_refused(waiter.result);
         flushes_.on_send_refused(waiter.result, waiter.generation);
         if (waiter.fails_as_record) flushes_.on_record_failed(waiter.result);
     }

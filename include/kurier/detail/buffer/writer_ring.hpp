@@ -29,6 +29,8 @@ struct ring_entry {
     std::uint32_t payload_bytes;
     std::uint32_t place;  ///< From `place_of`.
 
+    static constexpr std::uint32_t purged_bit = std::uint32_t{1} << 31;
+
     /// `topic_bytes` is 0 for the topic of the entry before.
     static constexpr std::uint32_t place_of(std::int32_t partition, std::size_t topic_bytes) noexcept {
         return static_cast<std::uint32_t>(partition + 1) << 8 | static_cast<std::uint32_t>(topic_bytes);
@@ -40,6 +42,11 @@ struct ring_entry {
 
     std::int32_t partition() const noexcept { return static_cast<std::int32_t>(place >> 8) - 1; }
     std::size_t topic_bytes() const noexcept { return place & 0xFF; }
+
+    /// The I/O side marks a record that is to fail when its turn comes, with a partition that no topic has.
+    void mark_purged() noexcept { place |= purged_bit; }
+    bool purged() const noexcept { return (place & purged_bit) != 0; }
+
     std::size_t size() const noexcept { return size_for(type->slot_bytes + topic_bytes() + payload_bytes); }
     std::byte* slot() noexcept { return reinterpret_cast<std::byte*>(this + 1); }
     std::string_view topic() noexcept { return as_text({slot() + type->slot_bytes, topic_bytes()}); }
@@ -67,7 +74,7 @@ public:
 
     // For the writer.
 
-    [[gnu::always_inline]] error_code refusal() const noexcept {
+    [[gnu::always_inline]] error_code refusal() noexcept {
         const errc gate = gate_.load(std::memory_order_acquire);
         return gate == errc{} ? error_code{} : refusal_for(gate);
     }
@@ -97,7 +104,7 @@ public:
         if (payload_bytes > largest_payload_ || size > bytes_.size() / 2) [[unlikely]]
             return refuse(errc::record_too_large);
         if (size > static_cast<std::size_t>(limit_ - next_) && !find_room(size)) [[unlikely]]
-            return errc::buffer_full;
+            return counted(errc::buffer_full);
 
         std::byte* const at = next_;
         callback.construct(at + sizeof(ring_entry));
@@ -125,6 +132,7 @@ public:
     std::uint64_t head() const noexcept { return head_.load(std::memory_order_acquire); }
     void free_up_to(std::uint64_t position) noexcept { tail_.store(position, std::memory_order_release); }
     bool writer_gone() const noexcept { return writer_gone_.load(std::memory_order_acquire); }
+    std::uint64_t refusals() const noexcept { return refusals_.load(std::memory_order_relaxed); }
 
     /// A refusal since the last call that no second try would mend, if any.
     errc take_refused_for_good() noexcept {
@@ -166,13 +174,18 @@ private:
         std::atomic<bool>& flag_;
     };
 
-    [[gnu::noinline]] error_code refusal_for(errc gate) const noexcept {
-        return gate == see_broker_error ? broker_error_ : gate;
+    [[gnu::noinline]] error_code counted(error_code refusal) noexcept {
+        refusals_.store(refusals() + 1, std::memory_order_relaxed);
+        return refusal;
+    }
+
+    [[gnu::noinline]] error_code refusal_for(errc gate) noexcept {
+        return counted(gate == see_broker_error ? broker_error_ : gate);
     }
 
     [[gnu::noinline]] error_code refuse(errc why) noexcept {
         refused_for_good_.store(why, std::memory_order_release);
-        return why;
+        return counted(why);
     }
 
     [[gnu::noinline]] void change_topic(std::string_view name, std::byte* copy) noexcept {
@@ -207,6 +220,7 @@ private:
     std::byte* limit_;  // Of the room that is known to be free there.
     std::uint64_t written_ = 0;
     std::atomic<bool> sending_{false};
+    std::atomic<std::uint64_t> refusals_{0};
     ring_topic topic_;
 
     alignas(2 * cache_line_bytes) std::atomic<std::uint64_t> head_{0};

@@ -27,7 +27,7 @@ public:
     /// Whatever is left is reported as aborted, so that each callback runs once.
     ~accumulator_core() {
         locked state = shared_.lock();
-        state.status().begin_close();
+        pending_records{state}.shut_down();
         pending_records{state}.fail_all({errc::aborted}, {errc::aborted});
         state.unlock();
         report_the_rest({});
@@ -45,7 +45,7 @@ public:
             result = admit(shared_.lock(), send, strategy);
         }
         if (result.waits) result.refused = strategy.wait();
-        if (result.refused) reports_.on_refused(result.refused, send.topic, send.record.partition);
+        if (result.refused) reports_.on_refused(result.refused, send.topic, send.record);
         return std::move(result.refused);
     }
 
@@ -55,13 +55,6 @@ public:
         reports_.run(now);
     }
 
-    producer_stats stats() {
-        producer_stats all = unsorted_stats();
-        const auto by_name = [](const topic_stats& a, const topic_stats& b) { return a.topic < b.topic; };
-        std::sort(all.topics.begin(), all.topics.end(), by_name);
-        return all;
-    }
-
 private:
     admission::send_status admit(locked state, const slow_append& send, wait_strategy& strategy) noexcept {
         admission::send_status result = admission{state, send.now}.accept(send.topic, send.record, strategy);
@@ -69,26 +62,6 @@ private:
         state.unlock();
         if (must_help) batch_compressor{shared_}.compress_one();
         return result;
-    }
-
-    // The totals come last, so that they are not below the sum of the topics, whose walk may pause.
-    producer_stats unsorted_stats() {
-        producer_stats all{.client_id = shared_.settings().client_id};
-        locked state = shared_.lock();
-        all.topics.reserve(state.topics().size());
-        state.each_topic([&](const topic_state& topic) {
-            const bool only_named =
-                !topic.ever_described() && topic.held_bytes == 0 && topic.traffic.failed_records == 0;
-            if (!only_named) all.topics.push_back({std::string{topic.name}, topic.traffic, topic.held_bytes});
-        });
-        state.traffic().copy_to(all);
-        all.buffered_bytes = state.memory().used_bytes() - state.blanks().held_bytes();
-        all.buffer_memory_bytes = state.memory().budget_bytes();
-        state.brokers().each([&](const broker_queue& broker) {
-            all.brokers.push_back({broker.node, broker.traffic, broker.held_bytes, broker.latency.summary(),
-                                   broker.throttle_time, broker.connection_failures});
-        });
-        return all;
     }
 
     shared_state shared_;

@@ -10,6 +10,7 @@
 #include <kurier/config_fields.hpp>
 #include <kurier/detail/buffer/erased_policies.hpp>
 #include <kurier/detail/buffer/incoming_record.hpp>
+#include <kurier/detail/buffer/purge.hpp>
 #include <kurier/drained_batch.hpp>
 #include <kurier/stats.hpp>
 #include <kurier/topic_partition.hpp>
@@ -32,7 +33,8 @@ public:
     const config& settings() const noexcept;
 
     error_code append_or_refuse(slow_append send) noexcept;
-    producer_stats stats();
+    producer_stats stats(time_point now);
+    std::size_t purge(const topic_filter& which) noexcept;
 
     void update(const cluster& snapshot, time_point now);
     void set_producer_id(std::int64_t id, std::int16_t epoch);

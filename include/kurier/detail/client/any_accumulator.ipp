@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kurier/detail/client/stats_collector.hpp>
 #include <kurier/detail/util/compile_mode.hpp>
 
 #include <algorithm>
@@ -30,7 +31,14 @@ KURIER_INLINE error_code any_accumulator::append_or_refuse(slow_append send) noe
     return core_->append(std::move(send), strategy).error;
 }
 
-KURIER_INLINE producer_stats any_accumulator::stats() { return core_->stats(); }
+KURIER_INLINE producer_stats any_accumulator::stats(time_point now) {
+    return stats_collector{core_->shared(), now}.collect();
+}
+
+KURIER_INLINE std::size_t any_accumulator::purge(const topic_filter& which) noexcept {
+    locked state = core_->shared().lock();
+    return pending_records{state}.purge(which);
+}
 
 KURIER_INLINE void any_accumulator::update(const cluster& snapshot, time_point now) {
     const std::vector<std::string> names = snapshot.topics();

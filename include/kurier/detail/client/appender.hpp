@@ -78,6 +78,13 @@ public:
         });
     }
 
+    /// The same for a record that has been through the interceptors and serializers before.
+    template <class Source, class Clock>
+    error_code try_append_serialized(const record& given, const Source& callback, Clock& clock) {
+        auto slow_path = never_wait();
+        return append_serialized(given, callback, clock, slow_path);
+    }
+
     /// Appends records in order, and stops at the first that is refused.
     template <class Source, class Clock, class SlowPath>
     send_result append_many(std::span<const record_type> records, const Source& callback, Clock& clock,

@@ -50,15 +50,15 @@ public:
     /// True if it was still in line. The caller owns a share of it.
     bool take_back(error_code why) noexcept {
         if (!records_.shared().lock().waiting().withdraw(*this)) return false;
-        records_.reports().on_refused({why}, topic_, record.partition);
+        records_.reports().on_refused({why}, topic_, record);
         self_.reset();
         return true;
     }
 
     void finish() noexcept override {
         const std::shared_ptr<async_waiting_send> last = std::move(self_);
-        if (result) records_.reports().on_refused(result, topic_, record.partition);
-        invoke_noexcept([&] { done_(result, result ? lone_delivery(result, topic_, record.partition) : delivery{}); });
+        if (result) records_.reports().on_refused(result, topic_, record);
+        invoke_noexcept([&] { done_(result, result ? refused_delivery(result, topic_, record) : delivery{}); });
     }
 
 private:

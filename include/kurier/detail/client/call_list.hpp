@@ -161,7 +161,7 @@ private:
     // Returns why the call is refused, if it is.
     failure begin(locked& state, call& made) {
         const kind what = made.request_.what;
-        if (what == kind::close) state.status().begin_close();
+        if (what == kind::close) pending_records{state}.begin_close(made.mark_);
         if (what == kind::flush || what == kind::close) return {};
         if (state.status().closing() || state.status().fatal()) return state.status().refusal();
         if (what == kind::init && state.transactional()) make_requests_ = made.request_.make_requests;

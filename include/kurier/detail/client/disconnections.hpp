@@ -14,10 +14,18 @@ inline void note_disconnection(locked& state, const disconnection& ended) noexce
     if (ended.harmless) return;
 
     state.status().note_cluster_error(ended.why.cause);
+    const auto count = [&](auto& failures) {
+        ++failures.connection_failures;
+        if (ended.failed_login()) ++failures.login_failures;
+    };
+    count(state.connections());
+    for (bootstrap_stats& each : state.connections().bootstrap_servers) {
+        if (same_address(each.address, ended.broker)) count(each);
+    }
     state.brokers().each([&](broker_queue& broker) {
         if (!same_address(broker.node, ended.broker)) return;
         broker.last_error = state.status().cluster_error();
-        ++broker.connection_failures;
+        count(broker);
     });
 }
 

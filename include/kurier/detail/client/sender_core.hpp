@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <kurier/detail/client/disconnections.hpp>
+#include <kurier/detail/client/health_watch.hpp>
 #include <kurier/detail/client/hold_up_guard.hpp>
 #include <kurier/detail/client/shutdown.hpp>
 #include <kurier/detail/requests/produce_dispatcher.hpp>
@@ -99,6 +100,7 @@ public:
         if (shutdown_.poll(timing)) timing = poll_context{timing.clock()};  // What was planned is off.
         client_.sweep();
         client_.watch(timing);
+        health_.poll(closed());
         calls_.poll(timing, shutdown_.result());
         return end_poll(timing, now.steady);
     }
@@ -227,6 +229,7 @@ private:
     produce_dispatcher dispatcher_{shared_, records_.selector(), client_, updater_};
     call_list calls_{shared_, *metadata_.cache_, client_, updater_};
     shutdown shutdown_{records_, client_, calls_};
+    health_watch health_{records_, client_};
     hold_up_guard hold_ups_;
     const shared_text out_of_memory_ = share("the process is out of memory, so no request can be made");
     std::function<void()> wake_;

@@ -20,7 +20,7 @@ public:
     /// The next poll fails all that is left with this error. Any thread may call it.
     void abort(locked& state, error_code why) noexcept {
         aborted_.get(state) = why;
-        state.status().begin_close();
+        pending_records{state}.shut_down();
         pending_records{state}.refuse_waiting({why});
         state.request_poll();
     }
@@ -33,6 +33,7 @@ public:
         locked state = records_.shared().lock();
         result_ = end_of_close(state, timing);
         if (!result_) return false;
+        pending_records{state}.shut_down();
         const error_code why = aborted(state);
         pending_records{state}.fail_all({why ? why : errc::aborted}, {why ? why : errc::closed});
         state.unlock();

@@ -34,7 +34,7 @@ inline std::vector<rejection> all_rejections(const batch& of, const std::vector<
     for (const rejection& bad : to_remove) {
         while (earlier < of.removed.size() && of.removed[earlier].position <= bad.position + earlier)
             all.push_back(of.removed[earlier++]);
-        all.push_back({bad.position + static_cast<std::uint32_t>(earlier), bad.why});
+        all.push_back({bad.position + static_cast<std::uint32_t>(earlier), bad.why, bad.payload});
     }
     all.insert(all.end(), of.removed.begin() + static_cast<std::ptrdiff_t>(earlier), of.removed.end());
     return all;
@@ -142,7 +142,7 @@ private:
             if (gone.position < boundary) {
                 from_front.push_back(gone);
             } else {
-                from_back.push_back({gone.position - boundary, gone.why});
+                from_back.push_back({gone.position - boundary, gone.why, gone.payload});
             }
         }
         batch_queue& queue = source.partition->queue;
@@ -162,8 +162,20 @@ private:
         blocks room = acquire(records.size());
         if (!room) return false;
         source.partition->queue[position] =
-            &piece(source, std::move(room), records, all_rejections(source, source.to_remove));
+            &piece(source, std::move(room), records, all_rejections(source, with_payloads(source.to_remove, records)));
         return true;
+    }
+
+    // For their callbacks, which run with those of the batch that no longer has them.
+    static std::vector<rejection> with_payloads(std::vector<rejection> bad, byte_span records) {
+        byte_reader in{records};
+        std::uint32_t index = 0;
+        for (rejection& each : bad) {
+            for (; index < each.position; ++index) read_record(in);
+            each.payload = share(std::string{as_text(read_record(in).payload)});
+            ++index;
+        }
+        return bad;
     }
 
     // It has no records yet. The first timestamp stays, so no record grows.

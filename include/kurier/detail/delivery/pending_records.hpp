@@ -28,6 +28,18 @@ public:
     }
     void end_flush(flush_mark& mark) noexcept { state_.flushes().end_flush(mark); }
 
+    /// Refuses later sends, but for the dead letters of the records up to `mark`.
+    void begin_close(const flush_mark& mark) noexcept {
+        state_.traffic().on_closing();
+        state_.status().begin_close(mark.generation);
+    }
+
+    /// Refuses all later sends.
+    void shut_down() noexcept {
+        state_.traffic().on_closing();
+        state_.status().shut_down();
+    }
+
     /// Ends the linger of the records that there are now, with nobody waiting for them.
     void end_linger() noexcept { state_.brokers().end_linger(); }
 
@@ -79,6 +91,25 @@ public:
             outcomes_.fail_all(partition,
                                {for_records.error, for_records.cause ? for_records.cause : cause_for(partition)});
         });
+    }
+
+    /// Fails every record of those topics that is not in flight, turns their waiting sends away, and returns how many
+    /// that makes. The newest go first, so none can move on to where this has been already.
+    std::size_t purge(const topic_filter& which) noexcept {
+        const failure why = purged();
+        std::size_t count = state_.waiting().purge(which, why);
+        count += state_.intakes().purge(state_, which);
+        const auto unsent = [&count](const batch& each) {
+            if (!each.in_flight()) count += each.count;
+            return !each.in_flight();
+        };
+        const auto purge_queue = [&](partition_state& partition) { outcomes_.fail_each(partition, why, unsent); };
+        if (!which.only) {
+            state_.each_queue(purge_queue);
+        } else if (topic_state* const topic = state_.topics().find(*which.only)) {
+            topic->each_queue(purge_queue);
+        }
+        return count;
     }
 
     /// Fails the batches that have no sequence numbers yet, and so were never sent.

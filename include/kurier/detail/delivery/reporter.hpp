@@ -5,12 +5,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <kurier/detail/buffer/lone_delivery.hpp>
+#include <kurier/detail/delivery/batch_source.hpp>
 #include <kurier/detail/delivery/pending_records.hpp>
 #include <kurier/detail/delivery/throttled_log.hpp>
 
@@ -55,8 +57,12 @@ public:
     }
 
     /// Tells the interceptors of a record that was not accepted. Any thread may call it.
-    void on_refused(const failure& why, std::string_view topic, std::int32_t partition) const noexcept {
-        if (interceptors_) invoke_noexcept([&] { interceptors_(why.error, lone_delivery(why, topic, partition)); });
+    void on_refused(const failure& why, std::string_view topic, const incoming_record& record) const noexcept {
+        if (!interceptors_) return;
+        refused_source source{record};
+        delivery outcome = lone_delivery(why, topic, record.partition);
+        source.lend_to(outcome);
+        invoke_noexcept([&] { interceptors_(why.error, outcome); });
     }
 
     void log(log_level level, std::string_view subject, std::string_view text) noexcept {
@@ -65,6 +71,12 @@ public:
 
 private:
     static constexpr std::chrono::milliseconds slice{5};
+
+    struct callback_row {
+        const callback_type& type;
+        std::byte* slots;
+        std::uint32_t count;
+    };
 
     void report_batches(const clock_function& clock, shared_values& unneeded) noexcept {
         completed_batches reported;
@@ -83,6 +95,7 @@ private:
     // These are newer than the records in batches, so they come after those.
     void report_failures(intake_queue& first, const clock_function& clock) noexcept {
         callback_arguments arguments{{}, {}, interceptors_ ? &interceptors_ : nullptr, &on_error_};
+        const failure_report::scope reporting{shared_.failure_report(), 0};  // No queue takes a dead letter in a close.
         const time_point until = after(now_, slice);
         intake_queue* next = &first;
         while (next != nullptr && now_ < until) {
@@ -123,6 +136,7 @@ private:
             left -= report_next(done, left, first);
             if (reported_ == done.count + done.removed.size()) {
                 reported_ = reported_removed_ = 0;
+                source_.reset();
                 due_.pop_front();
                 reported.push_back(done);
             }
@@ -156,13 +170,31 @@ private:
         arguments.outcome =
             delivery_access::make(partition.topic->shared_name, partition.index, result.state, result.failed.cause);
         delivery_access::offset(arguments.outcome) = result.base_offset;
+        std::uint32_t position = reported_;
         done.first_callback.advance(records, [&](callback_run& run, std::byte* slots, std::uint32_t count) {
             if (partition.staging()) delivery_access::partition(arguments.outcome) = run.partition;
             delivery_access::time(arguments.outcome) =
                 timestamp{std::chrono::milliseconds{result.append_time >= 0 ? result.append_time : run.timestamp}};
-            run.type->run_and_destroy(slots, count, arguments);
+            if (result.failed) {
+                run_for_failures(done, position, {*run.type, slots, count}, arguments);
+            } else {
+                run.type->run_and_destroy(slots, count, arguments);
+            }
+            position += count;
         });
         log_thrown(arguments);
+    }
+
+    // One by one, since each may ask for its own record. The first is at `position` among the batch's.
+    [[gnu::cold]] void run_for_failures(const batch& done, std::uint32_t position, const callback_row& row,
+                                        callback_arguments& arguments) noexcept {
+        if (!source_) source_.emplace(shared_, done);
+        delivery_access::link(arguments.outcome).lend(*source_);
+        const failure_report::scope reporting{shared_.failure_report(), done.generation};
+        for (std::uint32_t i = 0; i < row.count; ++i) {
+            source_->select(position + i);
+            row.type.run_and_destroy(row.slots + i * row.type.slot_bytes, 1, arguments);
+        }
     }
 
     void call_on_error(error_code error, const delivery& of) noexcept {
@@ -185,6 +217,7 @@ private:
     completed_batches due_;
     std::uint32_t reported_ = 0;          // Records of the first batch that is due,
     std::uint32_t reported_removed_ = 0;  // and how many of them were among its `removed`.
+    std::optional<batch_source> source_;  // Of its failed records.
     std::vector<log_entry> entries_;
     time_point now_{};
 };

@@ -53,6 +53,7 @@ public:
     bool is_held_up() const noexcept override { return blocked_; }
     bool has_failures() const noexcept override { return read_ < failed_until_; }
     bool finished() const noexcept override { return ring_->writer_gone() && empty(); }
+    std::uint64_t refused_sends() const noexcept override { return ring_->refusals(); }
 
     time_point poll(locked& state, time_point now) noexcept override {
         note_refusal(state);
@@ -78,17 +79,47 @@ public:
         if (const std::uint64_t head = ring_->head(); read_ < head) fail_up_to(state, head, why);
     }
 
+    std::size_t purge(locked& state, const topic_filter& which) noexcept override {
+        std::size_t count = 0;
+        each_undecided([&](ring_entry& entry, std::string_view topic) {
+            if (!which.matches(topic)) return;
+            entry.mark_purged();
+            ++count;
+        });
+        if (count == 0) return 0;
+        state.status().fail_transaction(purged());
+        if (!has_failures()) fail_purged(state);
+        return count;
+    }
+
+    void each_waiting(const record_visitor& visit) const override {
+        const tick_scale scale = clock_();
+        std::string_view row_topic;
+        std::size_t count = 0;
+        time_point first{};
+        each_undecided([&](const ring_entry& entry, std::string_view topic) {
+            if (count > 0 && topic.data() != row_topic.data()) visit(row_topic, std::exchange(count, 0), first);
+            if (count == 0) first = scale.steady - scale.age_of(entry.ticks);
+            row_topic = topic;
+            ++count;
+        });
+        if (count > 0) visit(row_topic, count, first);
+    }
+
     void report_failures(shared_state& shared, callback_arguments& arguments) noexcept override {
         constexpr std::size_t most_at_once = 128;
         const auto [why, until] = failures(shared.lock());
         std::uint64_t position = read_;
         const tick_scale scale = clock_();
+        ring_topic topic = topic_;
         std::size_t count = 0;
         do {
             ring_entry& entry = entry_at(position);
-            if (entry.topic_bytes() > 0) topic_.set(entry.topic());
+            if (entry.topic_bytes() > 0) topic.set(entry.topic());
+            encoded_source source{entry.payload()};
             arguments.error = why.error;
-            arguments.outcome = lone_delivery(why, topic_.name(), -1);
+            arguments.outcome = lone_delivery(why, topic.name(), -1);
+            delivery_access::link(arguments.outcome).lend(source);
             delivery_access::time(arguments.outcome) = timestamp{std::chrono::milliseconds{timestamp_of(entry, scale)}};
             entry.type->run_and_destroy(entry.slot(), 1, arguments);
             position += entry.size();
@@ -96,6 +127,7 @@ public:
         } while (position < until && count < most_at_once && !changes_topic(position));
 
         locked state = shared.lock();
+        topic_ = topic;
         read_ = position;
         ring_->free_up_to(read_);
         state.flushes().on_record_failed(why);
@@ -120,6 +152,29 @@ private:
     }
 
     bool changes_topic(std::uint64_t position) const noexcept { return entry_at(position).topic_bytes() > 0; }
+
+    // Calls `visit(entry, topic)` for the records that have neither failed nor been purged.
+    template <class Visit>
+    void each_undecided(Visit visit) const {
+        std::string_view topic = topic_.name();
+        for (std::uint64_t position = read_, head = ring_->head(); position < head;) {
+            ring_entry& entry = entry_at(position);
+            if (entry.topic_bytes() > 0) topic = entry.topic();
+            if (position >= failed_until_ && !entry.purged()) visit(entry, topic);
+            position += entry.size();
+        }
+    }
+
+    // Fails the purged records at the front, if there are any.
+    void fail_purged(locked& state) noexcept {
+        std::uint64_t until = read_;
+        for (std::uint64_t position = read_, head = ring_->head(); position < head; until = position) {
+            const ring_entry& entry = entry_at(position);
+            if (!entry.purged()) break;
+            position += entry.size();
+        }
+        if (until > read_) fail_up_to(state, until, purged());
+    }
 
     static std::int64_t timestamp_of(const ring_entry& entry, const tick_scale& scale) noexcept {
         if (entry.timestamp >= 0) return entry.timestamp;
@@ -180,6 +235,10 @@ private:
             .accepted = scale.steady - scale.age_of(entry.ticks), .generation = generation_, .overtaken = true};
         if (admission::append_accepted(state, topic_.name(), first, from)) [[likely]] {
             pass(entry, position);
+            return;
+        }
+        if (entry.purged()) {
+            fail_purged(state);
             return;
         }
         const placement placed = admission{state, now}.place_accepted(topic_.name(), first, from);

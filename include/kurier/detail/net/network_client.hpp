@@ -11,6 +11,7 @@
 
 #include <kurier/cluster.hpp>
 #include <kurier/detail/net/session.hpp>
+#include <kurier/stats.hpp>
 
 namespace kurier::detail {
 
@@ -23,6 +24,14 @@ struct disconnection {
     log_level level;
     bool refused;   ///< By TLS, SASL or protocol, and nothing suggests that another try would end otherwise.
     bool harmless;  ///< It had worked, and nothing was under way.
+
+    /// Whether the broker would not take this producer's credentials, or it had none to give.
+    bool failed_login() const noexcept {
+        const error_code error = why.error;
+        return error == broker_errc::sasl_authentication_failed || error == broker_errc::unsupported_sasl_mechanism ||
+               error == broker_errc::illegal_sasl_state || error == errc::sasl_server_unverified ||
+               error == errc::sasl_no_credentials || error == errc::tls_client_rejected;
+    }
 };
 
 /// All connections of a producer: one per address, with backoff between attempts, and the choice of a broker for
@@ -33,6 +42,7 @@ public:
         : context_(std::move(context)), bootstrap_(bootstrap.nodes().begin(), bootstrap.nodes().end()) {}
 
     session_context& context() noexcept { return context_; }
+    const std::vector<node>& bootstrap_servers() const noexcept { return bootstrap_; }
 
     session* find(connection_id id) noexcept {
         const auto found = sessions_.find(id);
@@ -128,7 +138,29 @@ public:
         return found;
     }
 
+    connection_state state_of(const node& broker) const noexcept {
+        const auto found = peers_.find(broker);
+        return found != peers_.end() ? found->second.state() : connection_state::idle;
+    }
+
+    /// True once after `state_of` some address, or the list of brokers, has changed.
+    bool take_changed() noexcept { return std::exchange(changed_, false); }
+
+    /// The last failure, if every broker has been tried in vain since one last answered.
+    failure outage() const noexcept {
+        if (in_touch()) return {};
+        const peer* last = nullptr;
+        for (const node& each : members_.empty() ? bootstrap_ : members_) {
+            const auto found = peers_.find(each);
+            if (found == peers_.end() || found->second.state() != connection_state::down) return {};
+            if (found->second.last_failed <= tried_while_in_touch_) return refusal_by_all();
+            if (last == nullptr || found->second.last_failed > last->last_failed) last = &found->second;
+        }
+        return last != nullptr ? last->last_failure : failure{};
+    }
+
     void update_nodes(const cluster& snapshot) {
+        changed_ = true;
         rebootstrapping_ = false;
         members_ = std::vector<node>(snapshot.nodes().begin(), snapshot.nodes().end());
         for (auto& entry : peers_) entry.second.member = false;
@@ -166,6 +198,7 @@ public:
             if (current.served()) {
                 state.failures = state.hang_ups = 0;
                 state.has_served = true;
+                if (current.connection.open()) tried_while_in_touch_ = last_id_;
             }
             context_.admitted = context_.admitted || current.served() || (current.was_ready() && context_.mechanism);
             if (!current.connection.open()) {
@@ -197,9 +230,11 @@ public:
         });
     }
 
-    /// Plans a poll for the deadlines of requests that were sent during this one.
+    /// Plans a poll for the deadlines of requests that were sent during this one, and notes what that has changed.
     void watch(poll_context& timing) noexcept {
         for (auto& entry : peers_) {
+            const connection_state state = entry.second.state();
+            changed_ = std::exchange(entry.second.last_state, state) != state || changed_;
             const session* current = entry.second.current;
             if (current == nullptr || current->connection.quiet()) continue;
             timing.wake_by(current->connection.next_check());
@@ -213,12 +248,21 @@ private:
         failure last_failure;
         time_point retry_at = at_once;
         connection_id last_tried = 0;
+        connection_id last_failed = 0;
         std::uint32_t failures = 0;
         std::uint32_t hang_ups = 0;  // In a row, at the first real request.
         std::uint32_t unanswered_api_versions = 0;
         bool has_served = false;
         bool refused = false;
         bool member = false;
+        connection_state last_state = connection_state::idle;
+
+        connection_state state() const noexcept {
+            const bool open = current != nullptr && current->connection.open();
+            if (open && current->was_ready()) return connection_state::connected;
+            if (last_failure) return connection_state::down;
+            return open ? connection_state::connecting : connection_state::idle;
+        }
     };
 
     struct by_address {
@@ -282,7 +326,9 @@ private:
             ++state.hang_ups;
         if (closed.negotiating() && !ended.refused()) ++state.unanswered_api_versions;
         state.last_failure = harmless ? failure{} : ended.why_closed();
+        state.last_failed = ended.id();
         state.refused = is_final(state, ended);
+        changed_ = true;
         const backoff wait{context_.settings.reconnect_backoff, context_.settings.reconnect_backoff_max};
         state.retry_at = wait.after_failures(now, ++state.failures, context_.random);
         const log_level level = ended.refused() ? log_level::error : log_level::warning;
@@ -295,7 +341,9 @@ private:
     std::map<node, peer, by_address> peers_;
     std::map<connection_id, session> sessions_;
     connection_id last_id_ = 0;
+    connection_id tried_while_in_touch_ = 0;  // The last attempt that began while some broker still answered.
     bool rebootstrapping_ = false;
+    bool changed_ = false;
 };
 
 }  // namespace kurier::detail

@@ -26,6 +26,7 @@ struct delivery_access {
     static std::int64_t& offset(delivery& of) noexcept { return of.offset_; }
     static std::int32_t& partition(delivery& of) noexcept { return of.partition_; }
     static timestamp& time(delivery& of) noexcept { return of.timestamp_; }
+    static record_link& link(delivery& of) noexcept { return of.record_; }
 };
 
 }  // namespace kurier::detail

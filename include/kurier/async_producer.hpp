@@ -17,6 +17,7 @@
 #include <kurier/accumulator.hpp>
 #include <kurier/detail/asio/producer_core.hpp>
 #include <kurier/metadata.hpp>
+#include <kurier/new_topic.hpp>
 #include <kurier/owned_record.hpp>
 #include <kurier/send_result.hpp>
 #include <kurier/transaction.hpp>
@@ -178,6 +179,18 @@ public:
     template <detail::token_for<std::vector<partition_info>> Token = deferred>
     auto async_partitions_for(std::string topic, Token&& token = {}) {
         return async_partitions_for(std::move(topic), core_.max_block(), std::forward<Token>(token));
+    }
+
+    /// Completes once the cluster has created the topic. Timeout and errors are those of
+    /// `basic_producer::create_topic`. Cancelled, it makes no further attempt.
+    template <detail::token_for Token = deferred>
+    auto async_create_topic(new_topic topic, timeout limit, Token&& token = {}) {
+        return core_.async_call(request::create_topic(std::move(topic)), limit, std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+    auto async_create_topic(new_topic topic, Token&& token = {}) {
+        return async_create_topic(std::move(topic), core_.max_block(), std::forward<Token>(token));
     }
 
     /// Completes after the callbacks and handlers of all earlier sends. Timeout and errors are those of

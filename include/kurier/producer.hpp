@@ -92,7 +92,8 @@ public:
     [[nodiscard]] error_code connect() { return connect(core_.max_block()); }
 
     /// Waits for the topic's metadata, by default for max.block.ms. Later records for it go straight to their
-    /// partitions. A topic that does not exist is waited for; one that an ACL denies ends the call at once.
+    /// partitions. A topic that does not exist is waited for, up to topic.metadata.propagation.max.ms if that is set;
+    /// one that an ACL denies ends the call at once.
     std::vector<partition_info> partitions_for(std::string_view topic, timeout limit, error_code& error) {
         return core_.partitions_for(topic, limit, error);
     }
@@ -112,6 +113,14 @@ public:
     std::vector<partition_info> partitions_for(std::string_view topic) {
         return partitions_for(topic, core_.max_block());
     }
+
+    /// Has the cluster create a topic, and waits for that, by default for max.block.ms. If the topic is there already,
+    /// whatever its partitions and settings, the result is `broker_errc::topic_already_exists`. After
+    /// `errc::timed_out` it may have been created or not, and the call can be made again.
+    [[nodiscard]] error_code create_topic(new_topic topic, timeout limit) {
+        return core_.call(request::create_topic(std::move(topic)), limit);
+    }
+    [[nodiscard]] error_code create_topic(new_topic topic) { return create_topic(std::move(topic), core_.max_block()); }
 
     /// Ends the linger, and waits until the callbacks of all records sent so far have run, also of sends that still
     /// wait for room. Returns the error of such a send if it finds none, that of the first record that failed

@@ -83,6 +83,11 @@ public:
         core_.submit(detail::call_request::find_topic(std::move(topic)), deadline, std::move(done));
     }
 
+    /// As `basic_producer::create_topic`.
+    void create_topic(new_topic topic, time_point deadline, completion done) {
+        core_.submit(detail::call_request::create_topic(std::move(topic)), deadline, std::move(done));
+    }
+
     /// As `basic_async_producer::async_wait_capacity`.
     void wait_capacity(time_point deadline, completion done) {
         core_.submit({kind::capacity}, deadline, std::move(done));

@@ -50,6 +50,12 @@ public:
             case broker_errc::unsupported_sasl_mechanism: return "UNSUPPORTED_SASL_MECHANISM";
             case broker_errc::illegal_sasl_state: return "ILLEGAL_SASL_STATE";
             case broker_errc::unsupported_version: return "UNSUPPORTED_VERSION";
+            case broker_errc::topic_already_exists: return "TOPIC_ALREADY_EXISTS";
+            case broker_errc::invalid_partitions: return "INVALID_PARTITIONS";
+            case broker_errc::invalid_replication_factor: return "INVALID_REPLICATION_FACTOR";
+            case broker_errc::invalid_replica_assignment: return "INVALID_REPLICA_ASSIGNMENT";
+            case broker_errc::invalid_config: return "INVALID_CONFIG";
+            case broker_errc::not_controller: return "NOT_CONTROLLER";
             case broker_errc::invalid_request: return "INVALID_REQUEST";
             case broker_errc::unsupported_for_message_format: return "UNSUPPORTED_FOR_MESSAGE_FORMAT";
             case broker_errc::policy_violation: return "POLICY_VIOLATION";

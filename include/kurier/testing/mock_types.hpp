@@ -22,6 +22,7 @@ enum class api_key : std::int16_t {
     metadata = 3,
     find_coordinator = 10,
     api_versions = 18,
+    create_topics = 19,
     init_producer_id = 22,
     add_partitions_to_txn = 24,
     add_offsets_to_txn = 25,
@@ -58,6 +59,9 @@ struct cluster_options {
 
     /// The epoch of the first producer id that is given out, to test what happens near 32767.
     std::int16_t first_producer_epoch = 0;
+
+    /// The only broker that takes CreateTopics, as with ZooKeeper. Unset, each does, as with KRaft.
+    std::optional<std::int32_t> controller{};
 };
 
 /// Which records a reader sees, as with a consumer's `isolation.level`.

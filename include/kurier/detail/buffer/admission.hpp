@@ -85,6 +85,7 @@ public:
 private:
     send_status admit(std::string_view name, incoming_record& record, wait_strategy& strategy) noexcept {
         topic_state* topic = state_.topics().find(name);
+        if (topic != nullptr && topic->given_up) topic->last_used = now_;  // Or it would be forgotten, and accepted.
         if (const failure fault = check(topic, name, record)) return refuse(fault);
         if (topic == nullptr && !invoke_noexcept([&] { topic = &state_.topics().add(name, now_); }))
             return refuse({errc::out_of_memory});
@@ -115,6 +116,7 @@ private:
     // None of this reads the record's bytes, however many there are.
     failure check(const topic_state* topic, std::string_view name, const incoming_record& record) const noexcept {
         if (record.thrown) return partitioner_threw(state_, record.thrown);
+        if (topic != nullptr && topic->given_up) return topic->given_up;
         if (topic == nullptr && !valid_topic_name(name))
             return because(errc::invalid_topic, [&] { return "the topic is \"" + printable(name) + '"'; });
         if (record.named && (record.partition < 0 || record.partition >= most_partitions)) {
@@ -142,10 +144,12 @@ private:
     }
 
     placement place_waiting(waiting_send& first) noexcept override {
-        if (failure excess = batch_filler{state_}.too_large(*first.waits_for->topic->settings, first.record))
+        topic_state& topic = *first.waits_for->topic;
+        if (topic.given_up) return {topic.given_up};
+        if (failure excess = batch_filler{state_}.too_large(*topic.settings, first.record))
             return {std::move(excess)};  // Beside a new ring.
         const origin from{first.accepted.value_or(now_), first.generation, false, first.accepted.has_value()};
-        return place(*first.waits_for->topic, first.record, from, first.waits_for);
+        return place(topic, first.record, from, first.waits_for);
     }
 
     // `from_line` is where the record has been waiting, at the front.

@@ -9,6 +9,7 @@
 
 #include <kurier/detail/buffer/batch.hpp>
 #include <kurier/detail/buffer/poll_schedule.hpp>
+#include <kurier/detail/buffer/topic_state.hpp>
 #include <kurier/log.hpp>
 
 namespace kurier::detail {
@@ -27,7 +28,7 @@ using completed_batches = fifo<batch, &batch::in_outbox>;
 /// What users' code is still to hear, which it never does under the lock.
 class outbox {
 public:
-    outbox(log_level least_level, poll_schedule& polls) noexcept : least_level_(least_level), polls_(polls) {}
+    outbox(const logger& log, poll_schedule& polls) noexcept : log_(log), polls_(polls) {}
 
     void add(batch& completed) noexcept {
         batches_.push_back(completed);
@@ -37,8 +38,7 @@ public:
     /// Queues a line, unless it would be dropped or there is no memory for it.
     template <std::invocable Subject>
     void log(log_level level, Subject subject, const shared_text& text) noexcept {
-        constexpr std::size_t most_in_a_poll = 1000;
-        if (!text || level < least_level_ || entries_.size() >= most_in_a_poll) return;
+        if (!text || level < log_.level || entries_.size() >= most_in_a_poll) return;
         invoke_noexcept([&] { entries_.push_back({level, subject(), *text}); });
         polls_.request_poll();
     }
@@ -46,6 +46,17 @@ public:
     void log(log_level level, const char* subject, const shared_text& text) noexcept {
         const auto fixed = [subject] { return subject; };
         log(level, fixed, text);
+    }
+
+    /// A line on what becomes of a batch. These leave room for those that matter more.
+    template <class Words>
+    void debug(const batch& about, Words words) noexcept {
+        if (!log_.debugs(debug_area::batches) || entries_.size() >= most_in_a_poll - 100) [[likely]]
+            return;
+        const auto line = [&] {
+            return "a batch of " + std::to_string(about.count) + " for " + about.partition->name() + ' ' + words();
+        };
+        log(log_level::debug, "", text_of(line));
     }
 
     /// Queues `errc::records_lost`, which is told even if there is no memory for its details.
@@ -68,7 +79,9 @@ public:
     bool take_undescribed_loss() noexcept { return std::exchange(undescribed_loss_, false); }
 
 private:
-    const log_level least_level_;
+    static constexpr std::size_t most_in_a_poll = 1000;
+
+    const logger& log_;
     poll_schedule& polls_;
     completed_batches batches_;
     std::vector<log_entry> entries_;

@@ -80,7 +80,7 @@ private:
     detail::failure_report failure_report_;
     producer_status status_{*transaction_, failure_report_, polls_};
     waiting_room waiting_{settings_, *pool_, memory_, topics_, batches_, flushes_, status_, *transaction_, polls_};
-    detail::outbox outbox_{settings_.log.level, polls_};
+    detail::outbox outbox_{settings_.log, polls_};
     metadata_status metadata_;
     current_identity identity_;
     traffic_totals traffic_;

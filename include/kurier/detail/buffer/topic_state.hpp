@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include <kurier/detail/buffer/absence.hpp>
 #include <kurier/detail/buffer/batch.hpp>
 #include <kurier/detail/buffer/cause_tracker.hpp>
 #include <kurier/detail/buffer/send_state.hpp>
@@ -89,7 +90,7 @@ struct partition_state : timed {
 
 struct topic_state : topic_head {
     /// Which of the topic table's lists it is in.
-    enum class listing : std::uint8_t { none, fresh, wanted, unused };
+    enum class listing : std::uint8_t { none, fresh, wanted, unused, missing };
 
     alignas(cache_line_bytes) std::vector<std::unique_ptr<partition_state>> partitions{};
     const topic_settings* settings = nullptr;
@@ -111,8 +112,10 @@ struct topic_state : topic_head {
     std::optional<std::uint64_t> loss_seen_after{};  ///< The last metadata query before some `loss_evidence`.
     bool has_create_time = false;                    ///< Brokers are known to keep the timestamps of its records.
     std::uint32_t times_missing = 0;                 ///< In the metadata since it was last described.
-    std::uint64_t transaction_written = 0;           ///< The last that wrote to it.
-    std::uint64_t serial = 0;                        ///< Counts the topics of its table.
+    absence absent{};
+    failure given_up{};                     ///< Why its records are refused, once it has been missing for too long.
+    std::uint64_t transaction_written = 0;  ///< The last that wrote to it.
+    std::uint64_t serial = 0;               ///< Counts the topics of its table.
     listing listed = listing::none;
     unlinking_hook in_table{};
     unlinking_hook in_list{};

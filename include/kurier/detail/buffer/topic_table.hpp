@@ -23,7 +23,8 @@ class topic_table {
 public:
     /// How many topics without metadata may hold records at once.
     static constexpr std::size_t most_staging = 20'000;
-    /// How many are remembered once nothing waits for them, so that the next send finds a backoff under way.
+    /// How many are remembered once nothing waits for them, so that the next send finds a backoff under way. As many
+    /// again may be remembered as `given_up`.
     static constexpr std::size_t most_unused = 1'000;
 
     topic_table(last_topic& last, poll_schedule& polls, const topic_settings_table& settings) noexcept
@@ -124,9 +125,17 @@ public:
             list(topic, topic.waited_for() ? listing::wanted : unwanted(topic));
     }
 
-    bool any_wanted() const noexcept { return !wanted_.empty(); }
+    /// Whatever was said of it before counts no more, as when it has been created.
+    void forget_absence(topic_state& topic) noexcept {
+        topic.absent = {};
+        topic.given_up = {};
+        review(topic);
+    }
 
-    /// The wanted topics that something still waits for. They stay wanted until they are described.
+    bool any_wanted() const noexcept { return !wanted_.empty() || !missing_.empty(); }
+
+    /// The wanted topics that something still waits for, and those that are refused until they appear. They stay
+    /// wanted until they are described.
     std::vector<shared_text> wanted() {
         std::vector<shared_text> names;
         for (auto next = wanted_.begin(); next != wanted_.end();) {
@@ -137,11 +146,15 @@ public:
                 list(topic, unwanted(topic));
             }
         }
+        for (const topic_state& topic : missing_) names.push_back(topic.shared_name);
         return names;
     }
 
-    /// The oldest unused topic if there are too many, or null.
-    topic_state* surplus() noexcept { return unused_count_ > most_unused ? &unused_.front() : nullptr; }
+    /// The oldest unused or missing topic if there are too many, or null.
+    topic_state* surplus() noexcept {
+        if (missing_count_ > most_unused) return &missing_.front();
+        return unused_count_ > most_unused ? &unused_.front() : nullptr;
+    }
 
     /// For a new sender, which has not been told of it.
     void make_fresh(topic_state& topic) noexcept { list(topic, listing::fresh); }
@@ -154,18 +167,25 @@ private:
     using listing = topic_state::listing;
 
     static listing unwanted(const topic_state& topic) noexcept {
+        if (topic.given_up) return listing::missing;
         return topic.ever_described() ? listing::none : listing::unused;
     }
 
     void list(topic_state& topic, listing where) noexcept {
         if (topic.listed == where) return;
-        if (std::exchange(topic.listed, where) == listing::unused) --unused_count_;
+        if (topic.listed == listing::unused) --unused_count_;
+        if (topic.listed == listing::missing) --missing_count_;
+        topic.listed = where;
         topic.in_list.unlink();
         if (where == listing::fresh) fresh_.push_back(topic);
         if (where == listing::wanted) wanted_.push_back(topic);
         if (where == listing::unused) {
             unused_.push_back(topic);
             ++unused_count_;
+        }
+        if (where == listing::missing) {
+            missing_.push_back(topic);
+            ++missing_count_;
         }
     }
 
@@ -180,6 +200,8 @@ private:
     unlinking_list<topic_state, &topic_state::in_list> wanted_;
     unlinking_list<topic_state, &topic_state::in_list> unused_;
     std::size_t unused_count_ = 0;
+    unlinking_list<topic_state, &topic_state::in_list> missing_;
+    std::size_t missing_count_ = 0;
     unstaging_list unstaging_;
 };
 

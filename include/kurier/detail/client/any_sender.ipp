@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kurier/detail/requests/topic_creation.ipp>
 #include <kurier/detail/util/compile_mode.hpp>
 
 #include <cstddef>

@@ -87,10 +87,16 @@ public:
         return std::min(waiting_.get(state).deadlines.next(), close_deadline(state));
     }
 
+    /// The topic that is to be created now, or null. Topics are created one at a time, as a broker would anyway.
+    std::shared_ptr<topic_creation> next_creation(const locked& state) const noexcept {
+        const calls& creating = waiting_.get(state).by_kind[static_cast<std::size_t>(kind::create_topic)];
+        return creating.empty() ? nullptr : creating.front().request_.creation;
+    }
+
     /// Every broker refuses this producer, so waiting for one is pointless.
     void on_refusal(locked& state, const failure& why) noexcept {
         waiting_calls& waiting = waiting_.get(state);
-        for (const kind what : {kind::connect, kind::find_topic}) {
+        for (const kind what : {kind::connect, kind::find_topic, kind::create_topic}) {
             for (call& each : waiting.of_kind(what)) each.result_ = why;
             waiting.refused.splice(waiting.refused.end(), waiting.of_kind(what));
         }
@@ -144,6 +150,7 @@ private:
         made.unlink();
         --waiting_.get(state).count;
         if (made.request_.flushes()) pending_records{state}.end_flush(made.mark_);
+        if (made.request_.creation) state.request_poll();  // For the next.
         if (made.topic_ == nullptr) return;
         --made.topic_->users;
         state.topics().review(*made.topic_);
@@ -168,6 +175,7 @@ private:
         if (const auto event = event_of(what)) return {transaction_of(state).call(*event)};
         if (what == kind::send_offsets) return send_offsets(state, made);
         if (what == kind::find_topic) return find_topic(state, made);
+        if (what == kind::create_topic) return made.request_.creation->result.value_or(failure{});
         return {};
     }
 
@@ -235,9 +243,11 @@ private:
             case kind::find_topic: {
                 const topic_state& topic = *pending.topic_;
                 if (!topic.error) return when(topic.partition_count > 0);
-                return when(hopeless_for_topic(topic.error) && topic.updated > pending.ticket_,
-                            {topic.error, topic.last_error.text});
+                if (topic.updated <= pending.ticket_) return std::nullopt;
+                if (topic.given_up) return topic.given_up;
+                return when(hopeless_for_topic(topic.error), {topic.error, topic.last_error.text});
             }
+            case kind::create_topic: return pending.request_.creation->result;
             case kind::init: return transaction_of(state).init_result();
             case kind::send_offsets: return transaction_of(state).offsets_result(pending.ticket_);
             case kind::commit: return transaction_of(state).commit_result();
@@ -249,6 +259,7 @@ private:
     static shared_text cause_of_wait(locked& state, const call& late, const shared_text& of_records) noexcept {
         const topic_state* const topic = late.topic_;
         if (topic != nullptr) return state.status().last_error_of(topic->staging);
+        if (late.request_.creation && late.request_.creation->last_error) return late.request_.creation->last_error;
         const bool waits_for_records =
             late.request_.flushes() || late.request_.what == kind::abort || late.request_.what == kind::capacity;
         return waits_for_records && of_records ? of_records : state.status().cluster_error().text;
@@ -264,6 +275,10 @@ private:
         if (ended_transaction || ((what == kind::flush || what == kind::close) && result != errc::timed_out))
             pending_records{state}.on_failure_returned();
         if (const auto event = event_of(what)) transaction_of(state).on_returned(*event, result);
+        if (what == kind::create_topic && (!result || result == broker_errc::topic_already_exists)) {
+            if (topic_state* const topic = state.topics().find(over.request_.topic))
+                state.topics().forget_absence(*topic);
+        }
     }
 
     shared_state& shared_;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <kurier/detail/requests/topic_creation.hpp>
 #include <kurier/detail/txn/transaction_requests.hpp>
 #include <kurier/time.hpp>
 #include <kurier/transaction.hpp>
@@ -13,16 +15,32 @@ namespace kurier::detail {
 
 /// What a caller wants of the I/O side.
 struct call_request {
-    enum class kind : std::uint8_t { flush, close, connect, find_topic, capacity, init, send_offsets, commit, abort };
+    enum class kind : std::uint8_t {
+        flush,
+        close,
+        connect,
+        find_topic,
+        create_topic,
+        capacity,
+        init,
+        send_offsets,
+        commit,
+        abort
+    };
 
     kind what = kind::flush;
-    std::string topic{};                                  ///< For `find_topic`.
+    std::string topic{};                                  ///< For `find_topic` and `create_topic`.
     group_metadata group{};                               ///< For `send_offsets`,
     std::vector<partition_offset> offsets{};              ///< as are these.
     transaction_requests::maker make_requests = nullptr;  ///< For `init`.
+    std::shared_ptr<topic_creation> creation{};           ///< For `create_topic`.
 
     static call_request find_topic(std::string name) noexcept {
         return {.what = kind::find_topic, .topic = std::move(name)};
+    }
+
+    static call_request create_topic(new_topic wanted) {
+        return {.what = kind::create_topic, .topic = wanted.name, .creation = make_topic_creator(std::move(wanted))};
     }
 
     static call_request init() noexcept { return {.what = kind::init, .make_requests = make_transaction_manager}; }

@@ -18,7 +18,10 @@ public:
         connection_totals& totals = state.connections();
         totals.reachable = true;
         totals.bootstrap_servers.clear();
-        for (const node& address : client.bootstrap_servers()) totals.bootstrap_servers.push_back({address});
+        for (const node& address : client.bootstrap_servers()) {
+            const auto same = [&](const bootstrap_stats& each) { return same_address(each.address, address); };
+            if (std::ranges::none_of(totals.bootstrap_servers, same)) totals.bootstrap_servers.push_back({address});
+        }
     }
 
     /// At the end of a poll. Once the sender has `stopped`, its lack of connections is no news.

@@ -202,6 +202,7 @@ private:
             pending.fail_all(fatal, fatal);
         }
         pending.poll(timing.now());
+        creation_ = calls_.next_creation(state);
         return !pending.empty() || !calls_.empty(state);
     }
 
@@ -214,6 +215,7 @@ private:
     void send_requests(poll_context& timing, bool needs_cluster) {
         updater_.poll(timing, needs_cluster);
         producer_ids_.poll(timing);
+        if (creation_) creation_->poll(client_, timing);
         poll_transactions(timing);
         dispatcher_.poll(timing);
         if (batch_compressor{shared_}.poll()) dispatcher_.poll(timing);
@@ -226,6 +228,7 @@ private:
     metadata_updater updater_{shared_, *metadata_.cache_, client_};
     producer_id_fetcher producer_ids_{shared_, client_};
     std::unique_ptr<transaction_requests> transactions_;
+    std::shared_ptr<topic_creation> creation_;  // Found anew in each poll.
     produce_dispatcher dispatcher_{shared_, records_.selector(), client_, updater_};
     call_list calls_{shared_, *metadata_.cache_, client_, updater_};
     shutdown shutdown_{records_, client_, calls_};

@@ -93,6 +93,11 @@ public:
         ++sent.failures;
         const backoff wait{state_.settings().retry_backoff, state_.settings().retry_backoff_max};
         if (partition.retry_at <= now) partition.retry_at = wait.after_failures(now, sent.failures, state_.random());
+        state_.outbox().debug(sent, [&] {
+            const auto left = std::chrono::ceil<std::chrono::milliseconds>(partition.retry_at - now);
+            return "is retried in " + std::to_string(left.count()) + " ms, after attempt " +
+                   std::to_string(sent.attempts) + ": " + why.words();
+        });
     }
 
     /// The batch is in flight no more, and goes again.
@@ -110,7 +115,9 @@ public:
     void recall(partition_state& partition) noexcept {
         for (auto* each = partition.queue.begin(); partition.in_flight > 0; ++each) {
             BOOST_ASSERT(each != partition.queue.end());
-            if ((*each)->in_flight()) take_back(**each, persistence::possibly_written);
+            if (!(*each)->in_flight()) continue;
+            state_.outbox().debug(**each, [] { return "is retried: its leader or its log has changed"; });
+            take_back(**each, persistence::possibly_written);
         }
     }
 
@@ -120,6 +127,10 @@ private:
         sequencer::unconfirm(*any.partition);
         state_.status().fail_transaction(why);
         set_outcome(any, {why, any.maybe_written ? persistence::possibly_written : persistence::not_written});
+        state_.outbox().debug(any, [&] {
+            return "fails as " + std::string{to_string(any.result.state)} + " with " + why.error.message() + ": " +
+                   why.words();
+        });
     }
 
     static void set_outcome(batch& any, outcome result) noexcept {

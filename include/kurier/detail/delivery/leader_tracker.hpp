@@ -21,6 +21,7 @@ struct metadata_source {
     time_point asked_at = at_once;
     std::uint64_t query = 0;
     std::uint64_t cluster_doubts = 0;
+    time_point answering_since = at_once;  ///< Since when brokers have been answering without a break.
 };
 
 /// Keeps each partition with its leader, as topics come, change and go.
@@ -31,10 +32,11 @@ public:
     void update_topic(topic_state& topic, const topic_info& info, const metadata_source& source, time_point now) {
         if (!info.error) grow(topic, info.partitions.size());
         topic.error = info.error;
+        if (info.error != broker_errc::unknown_topic_or_partition) state_.topics().forget_absence(topic);
         topic.updated = state_.metadata().count_topic_update();
         state_.topics().on_described(topic);
         if (info.error) {
-            on_error(topic, source);
+            on_error(topic, source, now);
         } else {
             on_partitions(topic, info, source, now);
         }
@@ -87,12 +89,22 @@ public:
         });
     }
 
+    /// Forgets one that is more than the topic table keeps. False if it has only stopped refusing its records.
+    bool forget_surplus(topic_state& topic) noexcept {
+        if (topic.ever_described() || topic.waited_for()) {
+            state_.topics().forget_absence(topic);
+            return false;
+        }
+        forget(topic);
+        return true;
+    }
+
+private:
     void forget(topic_state& topic) noexcept {
         topic.each_queue([this](partition_state& partition) { forget(partition); });
         state_.topics().erase(topic);
     }
 
-private:
     void forget(partition_state& partition) noexcept {
         state_.waiting().forget(partition);
         if (partition.leader != nullptr) --partition.leader->users;
@@ -171,7 +183,7 @@ private:
         state_.brokers().schedule(partition);
     }
 
-    void on_error(topic_state& topic, const metadata_source& source) noexcept {
+    void on_error(topic_state& topic, const metadata_source& source, time_point now) noexcept {
         const failure why = because(topic.error, [&] {
             return source.name + " answered metadata for topic " + std::string{topic.name} + " with " +
                    topic.error.message();
@@ -193,12 +205,25 @@ private:
             ++topic.times_missing;
             staging{state_}.on_metadata(topic);
         }
-        if (hopeless) {
-            topic.each_queue([&](partition_state& partition) {
-                outcomes_.fail_each(partition, why, [](const batch& each) { return !each.in_flight(); });
-            });
-        }
+        if (missing && topic.waited_for() && topic.absent.on_missing(state_.settings(), source.answering_since, now))
+            give_up(topic, source);
+        if (hopeless || topic.given_up) fail_unsent(topic, hopeless ? why : topic.given_up);
         if (topic.waited_for()) state_.topics().ask_about(topic);
+    }
+
+    void give_up(topic_state& topic, const metadata_source& source) noexcept {
+        if (topic.given_up) return;
+        topic.given_up = because(topic.error, [&] {
+            return "topic " + std::string{topic.name} + " does not exist: " + source.name +
+                   " still says so after topic.metadata.propagation.max.ms";
+        });
+        state_.outbox().log(log_level::warning, "missing topic", topic.given_up.cause);
+    }
+
+    void fail_unsent(topic_state& topic, const failure& why) noexcept {
+        topic.each_queue([&](partition_state& partition) {
+            outcomes_.fail_each(partition, why, [](const batch& each) { return !each.in_flight(); });
+        });
     }
 
     // If the cluster is known to be the same, the old producer id is still ours alone, and a batch in doubt can keep

@@ -84,6 +84,7 @@ private:
                                      reply.error == unknown_producer_id ||
                                      (reply.error == invalid_producer_epoch && !state_.transactional());
         if (out_of_sequence && sequencer_.enabled()) {
+            state_.outbox().debug(sent, [&] { return "is out of sequence: " + why.words(); });
             on_out_of_sequence(sent, reply, why, now);
             return;
         }
@@ -147,6 +148,7 @@ private:
     void mark_for_split(batch& sent, const failure& why, time_point now) noexcept {
         topic_state& topic = *sent.partition->topic;
         state_.causes().note(sent.partition->last_error, why.cause);
+        state_.outbox().debug(sent, [&] { return "is split and retried: " + why.words(); });
         sent.must_split = true;
         topic.batch_limit = std::min(topic.batch_limit, sent.raw_bytes / 2);
         topic.batch_limit_until = after(now, state_.settings().metadata_max_age);
@@ -165,6 +167,9 @@ private:
         for (const auto& [position, told] : named)
             bad.push_back({position, because(reply.error, from + describe(reply.error, told->message))});
         if (bad.size() < sent.count && !state_.transactional()) {
+            state_.outbox().debug(sent, [&] {
+                return "is retried without " + std::to_string(bad.size()) + " bad records: " + bad.front().why.words();
+            });
             sent.to_remove = std::move(bad);
             sent.must_renumber = sent.sequenced();
             return true;

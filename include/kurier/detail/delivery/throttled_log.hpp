@@ -18,10 +18,14 @@ class throttled_log {
 public:
     explicit throttled_log(const logger& out) noexcept : out_(out) {}
 
-    /// Writes a line, unless one on that subject was written in the last ten seconds.
+    /// Writes a line, unless one on that subject was written in the last ten seconds. The debug log misses none.
     void write(log_level level, std::string_view subject, std::string_view text, time_point now) noexcept {
         constexpr std::size_t most_subjects = 1000;
         if (level < out_.level || !out_.write) return;
+        if (level == log_level::debug) {
+            invoke_noexcept([&] { out_.write(level, text); });
+            return;
+        }
         invoke_noexcept([&] {
             if (subjects_.size() >= most_subjects)
                 std::erase_if(subjects_, [&](const auto& entry) { return entry.second.quiet_until <= now; });

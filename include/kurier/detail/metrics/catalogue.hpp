@@ -44,22 +44,59 @@ inline reading throttle_reading(std::chrono::milliseconds time) {
     return {"throttle_time_seconds", kind::counter, seconds_text(time), "Time for which brokers asked for a pause."};
 }
 
+inline void add_backlog(std::vector<reading>& to, const backlog_stats& waiting) {
+    to.push_back({"waiting_records", kind::gauge, number_text(waiting.records),
+                  "Records that were accepted and have no outcome yet."});
+    to.push_back({"oldest_record_age_seconds", kind::gauge, seconds_text(waiting.oldest_age),
+                  "How long the oldest of the waiting records has waited."});
+}
+
+template <class Stats>
+void add_failures(std::vector<reading>& to, const Stats& of) {
+    to.push_back(
+        {"connection_failures", kind::counter, number_text(of.connection_failures), "Connections that failed."});
+    to.push_back({"login_failures", kind::counter, number_text(of.login_failures),
+                  "Connections that failed since SASL or the client's certificate was refused."});
+}
+
 inline std::vector<reading> readings_of(const producer_stats& of) {
     std::vector<reading> all = readings_of(of.traffic, of.buffered_bytes);
     all.push_back({"buffer_memory_bytes", kind::gauge, number_text(of.buffer_memory_bytes), "The buffer's limit."});
     all.push_back(throttle_reading(of.throttle_time));
+    all.push_back(
+        {"connected_brokers", kind::gauge, number_text(of.connected_brokers), "Brokers with a connection that works."});
+    all.push_back({"reachable", kind::gauge, of.reachable ? "1" : "0",
+                   "0 while every broker has been tried in vain, and else 1."});
+    add_failures(all, of);
+    add_backlog(all, of.waiting);
+    all.push_back({"refused_sends", kind::counter, number_text(of.refused_sends), "Sends that returned an error."});
+    all.push_back({"failed_in_close", kind::counter, number_text(of.failed_in_close),
+                   "Records that have failed since a close began."});
     return all;
 }
 
 inline std::vector<reading> readings_of(const broker_stats& of) {
     std::vector<reading> all = readings_of(of.traffic, of.buffered_bytes);
     all.push_back(throttle_reading(of.throttle_time));
-    all.push_back(
-        {"connection_failures", kind::counter, number_text(of.connection_failures), "Connections that failed."});
+    add_failures(all, of);
     return all;
 }
 
-inline std::vector<reading> readings_of(const topic_stats& of) { return readings_of(of.traffic, of.buffered_bytes); }
+inline std::vector<reading> readings_of(const bootstrap_stats& of) {
+    std::vector<reading> all;
+    add_failures(all, of);
+    return all;
+}
+
+inline std::vector<reading> readings_of(const topic_stats& of) {
+    std::vector<reading> all = readings_of(of.traffic, of.buffered_bytes);
+    add_backlog(all, of.waiting);
+    return all;
+}
+
+inline constexpr std::string_view state_name = "state";
+inline constexpr connection_state connection_states[] = {connection_state::idle, connection_state::connecting,
+                                                         connection_state::connected, connection_state::down};
 
 inline constexpr std::string_view latency_name = "request_latency_seconds";
 

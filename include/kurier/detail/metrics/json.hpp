@@ -42,7 +42,14 @@ private:
 inline std::string json_of(const broker_stats& stats) {
     json_object out;
     out.add("id", number_text(stats.broker.id)).add_text("host", stats.broker.host);
-    return out.add("port", number_text(stats.broker.port)).add(readings_of(stats)).add(stats.request_latency).text();
+    out.add("port", number_text(stats.broker.port)).add_text(state_name, to_string(stats.state));
+    return out.add(readings_of(stats)).add(stats.request_latency).text();
+}
+
+inline std::string json_of(const bootstrap_stats& stats) {
+    json_object out;
+    out.add_text("host", stats.address.host).add("port", number_text(stats.address.port));
+    return out.add_text(state_name, to_string(stats.state)).add(readings_of(stats)).text();
 }
 
 inline std::string json_of(const topic_stats& stats) {
@@ -59,7 +66,8 @@ std::string json_of(const std::vector<Stats>& all) {
 inline std::string json_of(const producer_stats& stats) {
     json_object out;
     out.add_text("client_id", stats.client_id).add(readings_of(stats)).add(stats.request_latency);
-    return out.add("brokers", json_of(stats.brokers)).add("topics", json_of(stats.topics)).text();
+    out.add("brokers", json_of(stats.brokers)).add("topics", json_of(stats.topics));
+    return out.add("bootstrap_servers", json_of(stats.bootstrap_servers)).text();
 }
 
 }  // namespace kurier::detail::metrics

@@ -20,6 +20,12 @@ public:
             const std::string labels = client + ",broker=\"" + number_text(each.broker.id) + '"';
             add("kurier_broker_", labels, readings_of(each));
             add("kurier_broker_", labels, each.request_latency);
+            add("kurier_broker_", labels, each.state);
+        }
+        for (const bootstrap_stats& each : stats.bootstrap_servers) {
+            const std::string labels = client + ",address=" + in_quotes(to_string(each.address), format::prometheus);
+            add("kurier_bootstrap_", labels, readings_of(each));
+            add("kurier_bootstrap_", labels, each.state);
         }
         for (const topic_stats& each : stats.topics)
             add("kurier_topic_", client + ",topic=" + in_quotes(each.topic, format::prometheus), readings_of(each));
@@ -49,6 +55,15 @@ private:
         }
         sample(lines, name + "_sum", labels, seconds_text(latency.total));
         sample(lines, name + "_count", labels, number_text(latency.count));
+    }
+
+    void add(std::string_view prefix, const std::string& labels, connection_state state) {
+        const std::string name = std::string{prefix}.append(state_name);
+        std::string& lines =
+            lines_of(name, "gauge", "1 for the state that the connection is in, and 0 for the others.");
+        for (const connection_state each : connection_states)
+            sample(lines, name, labels + ",state=" + in_quotes(to_string(each), format::prometheus),
+                   each == state ? "1" : "0");
     }
 
     std::string& lines_of(const std::string& name, std::string_view type, std::string_view help) {

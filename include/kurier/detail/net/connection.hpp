@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <kurier/config_fields.hpp>
+#include <kurier/detail/util/debug_log.hpp>
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/util/poll_context.hpp>
 #include <kurier/detail/util/vector_queue.hpp>
@@ -151,7 +152,10 @@ public:
             drop_added();
             throw;
         }
+        std::uint64_t start = handed_bytes_;
         for (request& each : added_) {
+            debug(debug_area::requests, [&] { return "was sent " + describe(each, each.end - start); });
+            start = each.end;
             sent_one_way_ = sent_one_way_ || !each.expects_reply;
             each.handler->on_handed_over();
             writing_.push_back(each.handler);
@@ -222,6 +226,12 @@ public:
         close(errc::out_of_memory, "was left, since the process is out of memory", now);
     }
 
+    /// A line for the debug log, which follows the broker's name.
+    template <class Words>
+    void debug(debug_area area, Words words) const noexcept {
+        detail::debug(settings_.log, area, [&] { return to_string(broker) + ' ' + words(); });
+    }
+
 private:
     struct request {
         std::shared_ptr<exchange> handler;
@@ -233,8 +243,19 @@ private:
         bool expects_reply;
     };
 
+    // The size of a SASL message would tell the length of a password.
+    static std::string describe(const request& which, std::uint64_t size_bytes) {
+        const bool secret = which.kind->key == sasl_authenticate_api.key;
+        return std::string{which.kind->name} + " v" + std::to_string(which.version) + ", correlation id " +
+               std::to_string(which.correlation_id) + (secret ? "" : ", " + std::to_string(size_bytes) + " bytes");
+    }
+
     void close(failure why, time_point now) noexcept {
         failure_ = std::move(why);
+        detail::debug(settings_.log, debug_area::connections, [this] {
+            return failure_.words() + "; connection " + std::to_string(id_) + " is closed, with " +
+                   std::to_string(in_flight_.size()) + " requests in flight";
+        });
 
         lost_requests_ = !in_flight_.empty();
         network_.close(id_);
@@ -320,6 +341,11 @@ private:
         in_flight_.pop_front();
         last_active_ = now;
         ++replies_;
+        debug(debug_area::requests, [&] {
+            const auto took = std::chrono::duration_cast<std::chrono::microseconds>(now - answered.sent);
+            return "answered " + describe(answered, body.size() + 8) + ", after " + std::to_string(took.count()) +
+                   " us";
+        });
         std::optional<std::int32_t> throttle_ms;
         const bool had_memory = invoke_noexcept([&] {
             throttle_ms = answered.handler->on_reply(body, answered.version, now);
@@ -335,6 +361,7 @@ private:
             lost_requests_ = true;
             answered.handler->on_failure(failure_, now);
         } else if (*throttle_ms > 0) {  // The broker reads nothing for that long (KIP-219).
+            debug(debug_area::requests, [&] { return "asks for a pause of " + std::to_string(*throttle_ms) + " ms"; });
             throttled_until_ = std::max(throttled_until_,
                                         now + std::chrono::milliseconds{std::min(*throttle_ms, longest_throttle_ms)});
         }

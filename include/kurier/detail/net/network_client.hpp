@@ -86,6 +86,8 @@ public:
             sessions_.erase(id);
             throw;
         }
+        opened.connection.debug(debug_area::connections,
+                                [id] { return "is being dialled, as connection " + std::to_string(id); });
         target.current = &opened;
         target.last_tried = id;
         timing.wake_by(std::min(deadline, target.current->stalls_at()));

@@ -100,7 +100,9 @@ public:
     }
 
     void on_connected() noexcept {
-        if (next_ == step::connect) next_ = step::negotiate;
+        if (next_ != step::connect) return;
+        connection.debug(debug_area::connections, [] { return "has accepted the connection"; });
+        next_ = step::negotiate;
     }
 
     void on_disconnected(error_code error, std::string_view cause, time_point now) noexcept {
@@ -178,6 +180,7 @@ private:
             connection.close(reply.error, "answered ApiVersions with " + describe(reply.error), now);
             return;
         }
+        connection.debug(debug_area::connections, [this] { return "speaks " + versions_in_words(); });
         if (!version(metadata_api) || version(produce_api).value_or(-1) < context_.min_produce_version) {
             const std::string needed =
                 "Produce " + std::to_string(context_.min_produce_version) + " to " + std::to_string(produce_api.max);
@@ -197,6 +200,21 @@ private:
         } else {
             on_admitted();
         }
+    }
+
+    std::string versions_in_words() const {
+        std::string words;
+        for (const api* kind : {&produce_api, &metadata_api, &init_producer_id_api, &find_coordinator_api, &end_txn_api,
+                                &create_topics_api, &sasl_authenticate_api}) {
+            const auto offered = std::ranges::find(offered_, kind->key, &api_range::key);
+            if (offered == offered_.end()) continue;
+            const std::optional<std::int16_t> common = version(*kind);
+            words.append(words.empty() ? "" : ", ")
+                .append(kind->name)
+                .append(common ? " v" + std::to_string(*common) : "");
+            words += " (offers " + std::to_string(offered->min) + " to " + std::to_string(offered->max) + ')';
+        }
+        return words;
     }
 
     void choose_mechanism(time_point now) {
@@ -261,6 +279,11 @@ private:
             case sasl_step::kind::done: break;
         }
         exchange_.reset();
+        connection.debug(debug_area::connections, [this] {
+            return "has signed this producer in with " + printable(context_.mechanism->name()) +
+                   (lifetime_ms_ > 0 ? ", for " + std::to_string(lifetime_ms_) + " ms" : "");
+        });
+
         // The broker allows one re-authentication a second, and closes the connection if it comes late.
         const std::chrono::duration<double, std::milli> lifetime{lifetime_ms_};
         const double share_used = 0.75 + static_cast<double>(context_.random.below(100)) / 1000;
@@ -310,6 +333,7 @@ private:
         next_ = step::ready;
         if (was_ready()) return;
         replies_when_ready_ = connection.replies();
+        connection.debug(debug_area::connections, [] { return "is ready"; });
         context_.net.on_ready(connection.id());
     }
 

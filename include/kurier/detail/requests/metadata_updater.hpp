@@ -15,6 +15,7 @@
 #include <kurier/detail/net/network_client.hpp>
 #include <kurier/detail/requests/described_cluster.hpp>
 #include <kurier/detail/requests/metadata_cache.hpp>
+#include <kurier/detail/requests/metadata_changes.hpp>
 #include <kurier/detail/wire/produce_messages.hpp>
 
 namespace kurier::detail {
@@ -44,6 +45,7 @@ public:
     /// `needed` says whether anyone waits for the cluster. After a refusal, nothing is tried until someone does.
     void poll(poll_context& timing, bool needed) {
         const bool topics_wanted = follow_topics(timing);
+        if (shared_.settings().topic_propagation && !client_.in_touch()) answering_since_ = never;
         if (refused_ && !needed) return;
         if (asked_at_ != never) {
             if (!timing.reached(asked_at_ + stall_timeout)) return;
@@ -94,6 +96,9 @@ public:
         known_.amend(std::move(nodes), std::move(changed));
 
         const cluster snapshot = known_.snapshot();
+        for (const moved_leader& hint : hints)
+            log_leader(shared_.settings().log, before.find_partition(hint.topic, hint.partition),
+                       snapshot.find_partition(hint.topic, hint.partition));
         client_.update_nodes(snapshot);
         locked state = shared_.lock();
         state.brokers().update(snapshot, now);
@@ -119,8 +124,8 @@ private:
         {
             locked state = shared_.lock();
             while (topic_state* const surplus = state.topics().surplus()) {
-                dropped.push_back(surplus->shared_name);
-                leader_tracker{state}.forget(*surplus);
+                shared_text name = surplus->shared_name;
+                if (leader_tracker{state}.forget_surplus(*surplus)) dropped.push_back(std::move(name));
             }
             stale = state.metadata().take_stale();
             topics_wanted = state.topics().any_wanted();
@@ -186,7 +191,8 @@ private:
         return std::ranges::all_of(*query.topics, [&](const std::string& name) {
             locked state = shared_.lock();
             const topic_state* const topic = state.topics().find(name);
-            return topic != nullptr ? topic->waited_for() : query.partial;  // Else `use_topic` has just named it.
+            return topic != nullptr ? topic->waited_for() || topic->given_up
+                                    : query.partial;  // Else `use_topic` has just named it.
         });
     }
 
@@ -224,7 +230,7 @@ private:
     void on_no_answer(time_point now) noexcept {
         known_.fail_update(now);
         back_off(now);
-        asked_at_ = never;
+        asked_at_ = answering_since_ = never;
         ask_another_ = true;
     }
 
@@ -233,8 +239,8 @@ private:
         client_.rebootstrap(now);
     }
 
-    bool on_reply(metadata_reply& reply, const metadata_query& query, std::int16_t version,
-                  const metadata_source& source, time_point now) {
+    bool on_reply(metadata_reply& reply, const metadata_query& query, std::int16_t version, metadata_source source,
+                  time_point now) {
         std::vector<node> nodes = nodes_from(reply.brokers);
         if (reply.error != broker_errc::none || nodes.empty()) {
             const std::string problem = reply.error != broker_errc::none ? describe(reply.error) : "no brokers";
@@ -248,7 +254,10 @@ private:
         described.reserve(topics.size());
         for (const topic_info& topic : topics) described.push_back(topic.name);
         answered_query_ = source.query;
+        source.answering_since = answering_since_ = std::min(answering_since_, now);
+        const cluster before = known_.snapshot();
         known_.update(query, std::move(nodes), std::move(topics), std::move(reply.cluster_id), now);
+        log_changes(shared_.settings().log, before, known_.snapshot(), described);
         apply(described, source, now);
         wanted_since_ = never;
         refused_ = false;
@@ -302,6 +311,7 @@ private:
     node last_asked_;
     time_point asked_at_ = never;
     time_point wanted_since_ = never;
+    time_point answering_since_ = never;  // Without a break.
     time_point next_expiry_ = at_once;
     time_point retry_at_ = at_once;  // For the wanted topics.
     std::uint32_t retries_ = 0;

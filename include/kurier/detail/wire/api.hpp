@@ -27,6 +27,7 @@ inline constexpr api metadata_api{"Metadata", 3, 1, 13, 9};
 inline constexpr api find_coordinator_api{"FindCoordinator", 10, 1, 6, 3};
 inline constexpr api sasl_handshake_api{"SaslHandshake", 17, 1, 1, INT16_MAX};
 inline constexpr api api_versions_api{"ApiVersions", 18, 0, 4, 3};
+inline constexpr api create_topics_api{"CreateTopics", 19, 2, 7, 5};
 inline constexpr api init_producer_id_api{"InitProducerId", 22, 0, 5, 2};
 inline constexpr api add_partitions_to_txn_api{"AddPartitionsToTxn", 24, 0, 3, 3};
 inline constexpr api add_offsets_to_txn_api{"AddOffsetsToTxn", 25, 0, 4, 3};
@@ -39,6 +40,7 @@ inline constexpr std::int16_t first_produce_of_transactions_v2 = 12;
 inline constexpr std::int16_t first_produce_by_id = 13;
 inline constexpr std::int16_t first_metadata_with_auto_create = 4;
 inline constexpr std::int16_t first_metadata_with_ids = 10;
+inline constexpr std::int16_t first_create_topics_with_defaults = 4;
 
 /// The part of a request header that is never flexible. A flexible request has tagged fields after it.
 struct request_header {

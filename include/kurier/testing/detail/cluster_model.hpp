@@ -12,6 +12,7 @@
 
 #include <kurier/testing/detail/discovery_service.hpp>
 #include <kurier/testing/detail/produce_service.hpp>
+#include <kurier/testing/detail/topic_service.hpp>
 #include <kurier/testing/detail/transaction_service.hpp>
 
 namespace kurier::detail::mock {
@@ -66,6 +67,8 @@ private:
     response answer(const request& context, const Body& body, timestamp /*now*/) {
         if constexpr (requires { discovery_.serve(context, body); }) {
             return encode(context, discovery_.serve(context, body));
+        } else if constexpr (requires { topics_.serve(context, body); }) {
+            return encode(context, topics_.serve(context, body));
         } else {
             return encode(context, transactions_.serve(context, body));
         }
@@ -83,6 +86,7 @@ private:
     }
 
     discovery_service discovery_{state};
+    topic_service topics_{state};
     produce_service produce_{state, coordinator};
     transaction_service transactions_{state, coordinator};
     frame_buffer buffer_;

@@ -20,15 +20,9 @@
 namespace kurier::detail::mock {
 
 inline constexpr std::array served_apis{
-    produce_api,
-    metadata_api,
-    find_coordinator_api,
-    api_versions_api,
-    init_producer_id_api,
-    add_partitions_to_txn_api,
-    add_offsets_to_txn_api,
-    end_txn_api,
-    txn_offset_commit_api,
+    produce_api,       metadata_api,          find_coordinator_api,      api_versions_api,
+    create_topics_api, init_producer_id_api,  add_partitions_to_txn_api, add_offsets_to_txn_api,
+    end_txn_api,       txn_offset_commit_api,
 };
 
 /// The oldest versions of Metadata are there only for a test that asks for them.

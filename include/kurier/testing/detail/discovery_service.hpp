@@ -42,7 +42,8 @@ public:
 
     metadata_reply serve(const request& context, const metadata_request& body) {
         if (context.injected.error == broker_errc::rebootstrap_required) return {.error = context.injected.error};
-        metadata_reply reply{.cluster_id = cluster_->options.cluster_id, .controller = context.summary.broker};
+        metadata_reply reply{.cluster_id = cluster_->options.cluster_id,
+                             .controller = cluster_->options.controller.value_or(context.summary.broker)};
         for (std::int32_t id = 0; id < cluster_->options.brokers; ++id) {
             const broker_state& broker = cluster_->broker(id);
             if (broker.running) reply.brokers.push_back({id, broker.host, broker.port});

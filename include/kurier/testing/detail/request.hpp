@@ -8,6 +8,7 @@
 #include <string_view>
 #include <variant>
 
+#include <kurier/detail/wire/create_topics_messages.hpp>
 #include <kurier/detail/wire/metadata_messages.hpp>
 #include <kurier/detail/wire/produce_messages.hpp>
 #include <kurier/detail/wire/session_messages.hpp>
@@ -45,7 +46,7 @@ struct request {
     std::int32_t correlation_id = 0;
     std::variant<api_versions_request, metadata_request, produce_request, find_coordinator_request,
                  init_producer_id_request, add_partitions_to_txn_request, add_offsets_to_txn_request,
-                 txn_offset_commit_request, end_txn_request>
+                 txn_offset_commit_request, end_txn_request, create_topics_request>
         body{};
     injected_error injected{};
     std::int32_t throttle_ms = 0;
@@ -94,6 +95,10 @@ private:
     void list_targets(const metadata_request& body) {
         if (!body.topics) return;
         for (const auto& topic : *body.topics) summary_->targets.push_back({topic.name});
+    }
+
+    void list_targets(const create_topics_request& body) {
+        for (const auto& topic : body.topics) summary_->targets.push_back({topic.name});
     }
 
     void list_targets(const produce_request& body) {

@@ -4,6 +4,7 @@ foreach name, needs : {
   'by_hand': [],
   'console_producer': parts['runtime'],
   'coroutines': [],
+  'dead_letters': [],
   'embedded_cluster': parts['runtime'],
   'own_policies': parts['lz4'],
   'print_cluster': [],
@@ -11,6 +12,7 @@ foreach name, needs : {
   'sending': [],
   'sending_faster': [],
   'testing_with_mock_cluster': [],
+  'trace_headers': [],
   'transactions': [],
 }
   examples += {name: executable(name, name + '.cpp', dependencies: [unoptimized, needs])}

@@ -1,7 +1,8 @@
 foreach name, programs : {
   'console': ['console_producer'],
-  'programs': ['by_hand', 'coroutines', 'own_policies', 'print_cluster', 'quick_start', 'sending_faster',
-               'testing_with_mock_cluster', 'transactions'],
+  'programs': ['by_hand', 'coroutines', 'dead_letters', 'own_policies', 'print_cluster', 'quick_start',
+               'sending_faster', 'testing_with_mock_cluster', 'trace_headers', 'transactions'],
+  'prometheus': ['console_producer'],
   'sending': ['sending'],
 }
   needed = [examples['embedded_cluster']]

@@ -36,6 +36,25 @@ class Programs(ExampleTest):
         self.assertEqual(out, "announced at offset 0\n20000 readings delivered\n")
         self.assertEqual([one.value for one in cluster.stop()], [b"starting", *(b"%d" % n for n in range(20_000))])
 
+    def test_dead_letters_keep_the_order_that_fails(self):
+        cluster = self.cluster("orders.dead")
+        out = self.output_of("dead_letters", cluster.address)
+        self.assertEqual(out, "the first failure: MESSAGE_TOO_LARGE\n1 failed, 0 lost\n")
+        [dead] = cluster.stop()
+        self.assertEqual((dead.key, dead.value), (b"shop", b"2;" + b"!" * 2000))
+        self.assertEqual(dead.headers, [(b"error", b"MESSAGE_TOO_LARGE"), (b"persistence", b"not_written")])
+
+    def test_trace_headers_adds_a_traceparent_within_a_span(self):
+        cluster = self.cluster("visits")
+        self.assertEqual(self.output_of("trace_headers", cluster.address), "")
+        headers = {record.value: record.headers for record in cluster.stop()}
+        self.assertEqual(headers[b"outside any span"], [])
+        self.assertEqual(len(headers[b"passed on"]), 1)
+        self.assertIn(b"-0123456789abcdef-00", headers[b"passed on"][0][1])
+        [(name, value)] = headers[b"in a span"]
+        self.assertEqual(name, b"traceparent")
+        self.assertRegex(value, rb"^00-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-01$")
+
     def test_own_policies_each_leave_their_mark(self):
         cluster = self.cluster("orders")
         out = self.output_of("own_policies", cluster.address)

@@ -13,6 +13,7 @@ import org.apache.kafka.clients.consumer.*;
 import org.apache.kafka.clients.producer.*;
 import org.apache.kafka.common.*;
 import org.apache.kafka.common.acl.*;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.resource.*;
 import org.apache.kafka.common.serialization.*;
 
@@ -48,6 +49,7 @@ public class Witness {
             case "create" -> create(name, words.get(2).asInt(), words.get(3).asInt(), words.get(4));
             case "grow" -> done(admin.createPartitions(Map.of(name, NewPartitions.increaseTo(words.get(2).asInt()))).all());
             case "delete" -> done(admin.deleteTopics(List.of(name)).all());
+            case "describe" -> describe(name, words.get(2).asText());
             case "exists" -> admin.listTopics().names().get().contains(name);
             case "elect" -> admin.electLeaders(ElectionType.PREFERRED, null).partitions().get().size();
             case "reserve" -> reserve(ResourceType.valueOf(name), words.get(2).asText(), words.get(3).asText());
@@ -73,6 +75,14 @@ public class Witness {
         Map<String, String> configs = JSON.convertValue(settings, new TypeReference<>() {});
         admin.createTopics(List.of(new NewTopic(topic, partitions, (short) copies).configs(configs))).all().get();
         return true;
+    }
+
+    /** A topic's count of partitions, its replication factor, and one of its settings. */
+    private List<Object> describe(String topic, String setting) throws Exception {
+        var partitions = admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions();
+        var resource = new ConfigResource(ConfigResource.Type.TOPIC, topic);
+        Config settings = admin.describeConfigs(List.of(resource)).all().get().get(resource);
+        return List.of(partitions.size(), partitions.get(0).replicas().size(), settings.get(setting).value());
     }
 
     /** Allows one principal everything, which denies the resource to all others. */

@@ -3,6 +3,7 @@
 // Each line of input is a command, and each answer a line of fields with tabs between. driver.py is the other side.
 
 #include <kurier/detail/client/with_view.hpp>
+#include <kurier/metrics.hpp>
 
 #include <sys/socket.h>
 
@@ -83,6 +84,9 @@ public:
     void obey(const std::string& command, std::istream& words) {
         if (command == "send") return send(words);
         if (command == "via") return send_via(next<std::string>(words));
+        if (command == "purge") return answer(producer_.purge());
+        if (command == "stats") return answer(kurier::to_json(producer_.stats()));
+        if (command == "dead_letters") return static_cast<void>(words >> dead_letters_);
         if (command == "outcomes") return tell_outcomes();
         const bool async = next<std::string>(words) == "async";
         const std::chrono::milliseconds limit{next<int>(words)};
@@ -120,6 +124,10 @@ private:
         const auto report = [this, &slot](kurier::error_code error, const kurier::delivery& delivery) {
             const std::lock_guard lock{mutex_};
             slot = {error, delivery, slot.callbacks + 1};
+            if (!error || dead_letters_.empty()) return;
+            kurier::owned_record dead = delivery.failed_record().value();
+            dead.topic = dead_letters_;
+            if (const auto refusal = producer_.try_send_serialized(dead)) slot.error = refusal;
         };
         kurier::detail::with_view(given, [&](const kurier::record& record) {
             const kurier::error_code refusal = writer_   ? writer_->try_send(record, report)
@@ -145,8 +153,19 @@ private:
                 {next<std::string>(words), next<std::int32_t>(words), next_bytes(words).value()}};
     }
 
+    // NAME PARTITIONS REPLICAS [SETTING VALUE]..., with -1 for "unset"
+    static kurier::new_topic topic_in(std::istream& words) {
+        kurier::new_topic topic{.name = next<std::string>(words)};
+        for (auto* field : {&topic.partitions, &topic.replication_factor}) {
+            if (const auto count = next<std::int32_t>(words); count != -1) *field = count;
+        }
+        for (std::string name; words >> name;) topic.settings.emplace_back(name, next<std::string>(words));
+        return topic;
+    }
+
     kurier::error_code call(const std::string& name, std::chrono::milliseconds limit, std::istream& words) {
         if (name == "connect") return producer_.connect(limit);
+        if (name == "create") return producer_.create_topic(topic_in(words), limit);
         if (name == "flush") return producer_.flush(limit);
         if (name == "close") return producer_.close(limit);
         if (name == "init") return producer_.init_transactions(limit);
@@ -164,6 +183,8 @@ private:
         auto done = [kept = std::move(promise)](kurier::error_code error) mutable { kept.set_value(error); };
         if (name == "connect") {
             producer_.async_connect(limit, std::move(done));
+        } else if (name == "create") {
+            producer_.async_create_topic(topic_in(words), limit, std::move(done));
         } else if (name == "init") {
             producer_.async_init_transactions(limit, std::move(done));
         } else if (name == "commit") {
@@ -182,6 +203,7 @@ private:
     std::mutex mutex_;
     std::deque<outcome> outcomes_;
     std::size_t told_ = 0;
+    std::string dead_letters_;  // Their topic, which is set before the first send.
     producer_type producer_;
     std::optional<kurier::basic_writer<producer_type::policies_type>> writer_;
     bool shares_ = false;

@@ -1,12 +1,14 @@
 """kurier's side of the tests: a producer in the program driver.cpp, which $KURIER_DRIVER names."""
 
 import itertools
+import json
 import os
 import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 PROGRAM = Path(os.environ["KURIER_DRIVER"]).resolve()
 PATIENCE_MS = 120_000
@@ -122,6 +124,9 @@ class Producer:
         failures = {outcome.error for outcome in outcomes if outcome.callbacks and outcome.error}
         assert flushed.error in (failures or {""}), (flushed, failures)
         return outcomes
+
+    def stats(self) -> Any:
+        return json.loads(self.ask("stats")[0])
 
     def cut_connections(self) -> int:
         return int(self.ask("cut")[0])

@@ -5,9 +5,9 @@ sasl_example = executable('own_sasl_mechanism', '../../docs/examples/own_sasl_me
 kafka_runs = {
   'kafka-chaos': ['chaos_test.Audit', 'chaos_test.Short', 'chaos_test.Coordinator'],
   'kafka-newest': ['records_test.Newest', 'transactions_test.V2', 'transactions_test.V1', 'transactions_test.Upgrade',
-                   'records_test.Wiped'],
+                   'operating_test.Newest', 'records_test.Wiped'],
   'kafka-security': ['security_test'],
-  'kafka-oldest': ['records_test.Oldest', 'transactions_test.Oldest'],
+  'kafka-oldest': ['records_test.Oldest', 'transactions_test.Oldest', 'operating_test.Oldest'],
 }
 foreach name, classes : kafka_runs
   test(

@@ -31,9 +31,19 @@ kurier::producer_stats busy_producer() {
                          .buffered_bytes = 48,
                          .request_latency = {.count = 5, .p50 = 2ms},
                          .throttle_time = 750ms,
-                         .connection_failures = 11}},
-            .topics = {{.topic = "audit", .traffic = {.records = 30}, .buffered_bytes = 16},
-                       {.topic = "orders", .traffic = {.records = 70}}}};
+                         .connection_failures = 11,
+                         .login_failures = 12,
+                         .state = kurier::connection_state::connecting}},
+            .topics = {{.topic = "audit", .traffic = {.records = 30}, .buffered_bytes = 16, .waiting = {13, 140ms}},
+                       {.topic = "orders", .traffic = {.records = 70}}},
+            .bootstrap_servers = {{{-1, "::1", 9093}, kurier::connection_state::down, 15, 17}},
+            .connected_brokers = 18,
+            .reachable = false,
+            .connection_failures = 19,
+            .login_failures = 21,
+            .waiting = {22, 2300ms},
+            .refused_sends = 24,
+            .failed_in_close = 25};
 }
 
 std::size_t occurrences(const std::string& text, const std::string& part) {
@@ -71,6 +81,22 @@ TEST_CASE("Prometheus text has each figure under its name, in base units") {
              R"(kurier_broker_connection_failures_total{client_id="shop",broker="7"} 11)",
              R"(kurier_broker_request_latency_seconds{client_id="shop",broker="7",quantile="0.5"} 0.002)",
              R"(kurier_topic_buffered_bytes{client_id="shop",topic="audit"} 16)",
+             R"(kurier_broker_login_failures_total{client_id="shop",broker="7"} 12)",
+             R"(kurier_broker_state{client_id="shop",broker="7",state="connecting"} 1)",
+             R"(kurier_broker_state{client_id="shop",broker="7",state="down"} 0)",
+             R"(kurier_topic_waiting_records{client_id="shop",topic="audit"} 13)",
+             R"(kurier_topic_oldest_record_age_seconds{client_id="shop",topic="audit"} 0.14)",
+             R"(kurier_bootstrap_state{client_id="shop",address="[::1]:9093",state="down"} 1)",
+             R"(kurier_bootstrap_connection_failures_total{client_id="shop",address="[::1]:9093"} 15)",
+             R"(kurier_bootstrap_login_failures_total{client_id="shop",address="[::1]:9093"} 17)",
+             R"(kurier_connected_brokers{client_id="shop"} 18)",
+             R"(kurier_reachable{client_id="shop"} 0)",
+             R"(kurier_connection_failures_total{client_id="shop"} 19)",
+             R"(kurier_login_failures_total{client_id="shop"} 21)",
+             R"(kurier_waiting_records{client_id="shop"} 22)",
+             R"(kurier_oldest_record_age_seconds{client_id="shop"} 2.3)",
+             R"(kurier_refused_sends_total{client_id="shop"} 24)",
+             R"(kurier_failed_in_close_total{client_id="shop"} 25)",
              "# TYPE kurier_records_total counter",
              "# TYPE kurier_buffered_bytes gauge",
              "# TYPE kurier_request_latency_seconds summary",
@@ -99,19 +125,24 @@ TEST_CASE("JSON nests brokers and topics in the producer") {
     CHECK(text.starts_with(
         R"({"client_id":"shop","records":100,"failed_records":3,"batches":4,"retries":2,"sent_bytes":1000,)"
         R"("uncompressed_bytes":2500,"queue_time_seconds":0.02,"mean_batch_bytes":250,"compression_ratio":2.5,)"
-        R"("buffered_bytes":64,"buffer_memory_bytes":4096,"throttle_time_seconds":1.25,"request_latency_seconds":)"
+        R"("buffered_bytes":64,"buffer_memory_bytes":4096,"throttle_time_seconds":1.25,"connected_brokers":18,)"
+        R"("reachable":0,"connection_failures":19,"login_failures":21,"waiting_records":22,)"
+        R"("oldest_record_age_seconds":2.3,"refused_sends":24,"failed_in_close":25,"request_latency_seconds":)"
         R"({"count":6,"sum":0.03,"p50":0.0015,"p99":0.007,"p999":0.008,"max":0.009},)"
-        R"("brokers":[{"id":7,"host":"kafka-7","port":9092,"records":60,)"));
+        R"("brokers":[{"id":7,"host":"kafka-7","port":9092,"state":"connecting","records":60,)"));
     CHECK_THAT(text, ContainsSubstring(R"(}}],"topics":[{"topic":"audit","records":30,)"));
-    CHECK_THAT(text, ContainsSubstring(R"("buffered_bytes":16},{"topic":"orders","records":70,)"));
-    CHECK(text.ends_with("}]}"));
+    CHECK_THAT(text, ContainsSubstring(
+                         R"("waiting_records":13,"oldest_record_age_seconds":0.14},{"topic":"orders","records":70,)"));
+    CHECK(text.ends_with(R"(}],"bootstrap_servers":[{"host":"::1","port":9093,"state":"down",)"
+                         R"("connection_failures":15,"login_failures":17}]})"));
 }
 
 TEST_CASE("a producer that has sent nothing has no percentiles") {
     const kurier::producer_stats idle{};
     CHECK_THAT(kurier::to_prometheus(idle), ContainsSubstring("quantile=\"0.5\"} NaN\n"));
     CHECK_THAT(kurier::to_json(idle), ContainsSubstring(R"("compression_ratio":0,)"));
-    CHECK(kurier::to_json(idle).ends_with(R"("p999":null,"max":null},"brokers":[],"topics":[]})"));
+    CHECK(
+        kurier::to_json(idle).ends_with(R"("p999":null,"max":null},"brokers":[],"topics":[],"bootstrap_servers":[]})"));
 }
 
 TEST_CASE("counts keep every digit") {

@@ -116,6 +116,15 @@ private:
             workload_.send_one(producers_.back(), from);
         if (plan_.flood && !in_transaction && !flooded_ && world_.now() - 50ms > first_send_) flood(from, 1500);
         first_send_ = std::min(first_send_, world_.now());
+        if (dice_.percent(plan_.rates.purge)) then(dice_.percent(30) ? 0ms : pause(), [this] { purge(); });
+    }
+
+    void purge() {
+        if (world_.calm) return;
+        const auto topic = dice_.percent(50) ? std::optional{dice_.among(plan_.topics)} : std::nullopt;
+        const std::size_t count = producers_.back().purge(topic);
+        world_.note("purge", topic.value_or("all"), count);
+        history_.purged += count;
     }
 
     void flood(const sent_record& from, int left) {

@@ -27,6 +27,8 @@ public:
         check_callback_order();
         for (const flush_call& call : history_.flushes) check_flush(call);
         for (std::size_t number = 0; number < history_.transactions.size(); ++number) check_transaction(number);
+        const auto purged = std::ranges::count(records_, kurier::error_code{kurier::errc::purged}, &sent_record::error);
+        require(std::cmp_less_equal(purged, history_.purged), "more was purged than purge has told", 0);
         require(history_.loss_is_plausible || history_.loss_reports == 0, "a false report of loss", 0);
         require(missing_without_callback_ <= history_.failures_without_callback + history_.loss_reports ||
                     plan_.settings.acks == kurier::acks::none,
@@ -79,9 +81,24 @@ private:
         }
     }
 
-    /// A writer's record shares the deadline of those that others have sent to its topic while it was in the ring.
+    duration timeout_of(const std::string& topic) const {
+        return own_settings(topic).delivery_timeout.value_or(plan_.settings.delivery_timeout);
+    }
+
+    kurier::topic_config own_settings(const std::string& topic) const {
+        return plan_.settings.topics.contains(topic) ? plan_.settings.topics.at(topic) : kurier::topic_config{};
+    }
+
+    duration longest_timeout() const {
+        duration longest{};
+        for (const std::string& topic : plan_.topics) longest = std::max(longest, timeout_of(topic));
+        return longest;
+    }
+
+    /// A writer's record may wait behind one of any topic. It then shares the deadline of those that others have sent
+    /// to its topic while it was in the ring.
     time_point deadline_of(const sent_record& sent) const {
-        const duration limit = plan_.settings.delivery_timeout;
+        const duration limit = sent.writer == 0 ? timeout_of(sent.topic) : longest_timeout();
         time_point last = *sent.accepted;
         if (sent.writer == 0 || sent.reported <= last + limit + sent.excused) return last + limit;
         for (const sent_record& other : records_) {
@@ -107,9 +124,9 @@ private:
         require(sent.decided > 0, "a send waits for ever", number);
         if (!sent.accepted) return;
         require(sent.reported <= deadline_of(sent) + sent.excused, "an outcome after delivery.timeout.ms", number);
-        const duration timeout = plan_.settings.delivery_timeout;
-        const duration may_be_early =
-            2 * (plan_.settings.linger + timeout / 16);  // Staged, and again in its partition.
+        const duration timeout = timeout_of(sent.topic);
+        const duration linger = own_settings(sent.topic).linger.value_or(plan_.settings.linger);
+        const duration may_be_early = 2 * (linger + timeout / 16);  // Staged, and again in its partition.
         require(sent.error != kurier::errc::delivery_timeout || plan_.rates.slow_callback > 0 ||
                     sent.reported >= *sent.accepted + timeout - may_be_early,
                 "a timeout long before delivery.timeout.ms", number);

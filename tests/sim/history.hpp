@@ -89,6 +89,7 @@ struct history {
     std::vector<stored_log> logs;
     bool loss_is_plausible = false;  ///< A broker has lost records, or has given reason to think so.
     int loss_reports = 0;
+    std::size_t purged = 0;  ///< As the calls of `purge` have counted.
     int failures_without_callback = 0;
     tick ticks = 0;
 };

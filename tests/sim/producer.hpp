@@ -101,12 +101,20 @@ public:
         return strategy.waits() ? std::nullopt : std::optional{result};
     }
 
+    std::size_t purge(const std::optional<std::string>& topic) {
+        const failing_new inside = producers_code();
+        return topic ? records_->purge(*topic) : records_->purge();
+    }
+
+    std::uint64_t waiting_records() { return records_->stats().waiting.records; }
+
     /// A broker has acknowledged a record, so it has let this producer in.
     void on_admitted() { wires_.admitted = true; }
 
     bool finished() const { return sender_->closed() && !wires_.writing(); }
 
     void destroy() {
+        if (waiting_records() > 0 && finished()) world_.violate("a closed producer counts records as waiting");
         if (plan_.weather == climate::slow && records_->stats().traffic.retries > 0)
             world_.violate("a batch was sent again though nothing was lost");
         sender_.reset();

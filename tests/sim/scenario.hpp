@@ -32,6 +32,7 @@ struct fault_rates {
     int failed_allocation = 0;
     int slow_callback = 0;  // Of callbacks.
     int cancel = 0;         // Of sends that may wait.
+    int purge = 0;          // Of bursts.
     int failed_new = 0;     // In per mille of the producer's allocations.
 
     // In percent of the moments at which the cluster may change.
@@ -62,6 +63,7 @@ struct scenario {
         by_writer = dice.one_of({0, 0, 0, 40, 100});
         shared = compressed ? 0 : dice.one_of({0, 0, 50});
         flood = settings.buffer_memory_bytes >= (1 << 20) && link_bytes_per_second == 0 && dice.percent(6);
+        if (dice.percent(25)) choose_topic_settings(dice);
     }
 
     bool hostile() const { return weather == climate::hostile; }
@@ -135,6 +137,16 @@ private:
         }
     }
 
+    void choose_topic_settings(chance& dice) {
+        kurier::topic_config& own = settings.topics[dice.among(topics)];
+        if (dice.percent(50)) own.linger = dice.one_of<duration>({0ms, 5ms, 50ms});
+        if (dice.percent(50)) own.batch_size_bytes = dice.one_of<std::size_t>({0, 1500, 16'384});
+        if (dice.percent(30)) own.compression = kurier::compression_type::none;
+        if (!hostile()) return;
+        if (dice.percent(50)) own.delivery_timeout = settings.request_timeout * dice.one_of({2, 4, 40});
+        if (dice.percent(30)) own.retries = 1;
+    }
+
     void choose_delays(chance& dice) {
         const int kind = dice.between(0, 2);
         if (kind != 0) link_bytes_per_second = dice.one_of({10'000, 30'000, 200'000});
@@ -160,6 +172,8 @@ private:
         rates.lost_state = sometimes(15, 20);
         rates.lost_log = sometimes(30, 10);
         rates.close = sometimes(25, 10);
+        rates.purge = sometimes(25, 40);
+        if (dice.percent(20)) settings.topic_propagation = dice.one_of<std::chrono::milliseconds>({0ms, 300ms});
     }
 };
 

@@ -119,6 +119,12 @@ private:
         record.excused = world_.excused;
     }
 
+    void check_failed_record(const sent_record& sent, const kurier::delivery& outcome) {
+        const std::optional<kurier::owned_record> dead = outcome.failed_record();
+        const bool as_sent = dead ? dead->value == sent.value && dead->key == sent.key : plan_.rates.failed_new > 0;
+        if (!as_sent) world_.violate("a failed record is not given back as it was sent", sent.value.substr(0, 10));
+    }
+
     void on_outcome(std::size_t number, kurier::error_code error, const kurier::delivery& outcome) {
         world_.note(to_string(outcome.persistence()), number, outcome.topic(), outcome.partition(), outcome.offset(),
                     error, outcome.cause());
@@ -128,6 +134,7 @@ private:
         record.reported_tick = history_.next_tick();
         record.error = error;
         record.outcome = outcome;
+        if (error) check_failed_record(record, outcome);
         record.excused = world_.excused - record.excused + (plan_.rates.slow_callback > 0 ? 3ms : 0ms);
         if (world_.calm || !dice_.percent(plan_.rates.slow_callback)) return;
         world_.note("slow callback");

@@ -29,10 +29,11 @@ constexpr std::size_t records_each = 1500;
 struct fate {
     bool accepted = false;
     int reports = 0;
+    bool given_back = true;  // If it failed.
     delivery outcome;
 };
 
-/// Senders, a flusher and a saboteur at work until someone closes the producer.
+/// Senders, a flusher, a saboteur and perhaps a purger at work until someone closes the producer.
 class race {
 public:
     explicit race(unsigned seed) : random_(seed), close_after_(random_() % (senders * records_each * 5 / 4)) {
@@ -60,6 +61,15 @@ public:
                 snapshots_ += shared.stats().topics.size() + shared.cluster().nodes().size();
             }
         });
+        if (random_() % 2 == 0) {
+            threads.emplace_back([&] {
+                for (std::size_t next = 0; running_ > 0; std::this_thread::yield()) {
+                    if (sent_ < next) continue;
+                    next = sent_ + 300;
+                    static_cast<void>(next % 2 == 0 ? shared.purge() : shared.purge("t"));
+                }
+            });
+        }
         for (int fault = 0; fault < 5 && running_ > 0; ++fault) {
             brokers_.drop_reply({.api = testing::api_key::produce, .skip = random_() % 10});
             brokers_.move_leader("t", static_cast<std::int32_t>(random_() % 5),
@@ -80,7 +90,8 @@ public:
             REQUIRE(std::exchange(last[{number / records_each, each.partition}], number + 1) <= number);
         }
         for (std::size_t number = 0; number < fates_.size(); ++number) {
-            const auto& [accepted, reports, outcome] = fates_[number];
+            const auto& [accepted, reports, given_back, outcome] = fates_[number];
+            REQUIRE(given_back);
             REQUIRE(reports == (accepted ? 1 : 0));
             if (outcome.persistence() == persistence::not_written) REQUIRE_FALSE(stored.contains(number));
             if (outcome.persistence() == persistence::written) REQUIRE(stored.at(number)->offset == outcome.offset());
@@ -99,8 +110,10 @@ private:
                 std::make_shared<std::string>(std::to_string(number) + std::string(large ? 9000 : number % 200, ' '));
             const record given{
                 .topic = "t", .key = number % 2 == 0 ? std::nullopt : bytes_view{*value}, .value = *value};
-            const auto callback = [mine = &fates_[number]](error_code, const delivery& of) {
+            const auto callback = [mine = &fates_[number], number](error_code error, const delivery& of) {
                 ++mine->reports;
+                const std::optional<owned_record> dead = of.failed_record();
+                mine->given_back = !error || (dead && dead->value && std::stoul(*dead->value) == number);
                 mine->outcome = of;
             };
             if (sender == 0) {

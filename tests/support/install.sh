@@ -34,6 +34,10 @@ need_command() {
     command -v "$1" >/dev/null || need_packages "$2"
 }
 
+has_candidate() {
+    [[ $(LC_ALL=C apt-cache policy "^${1//+/\\+}\$") == *'Candidate: '[0-9]* ]]
+}
+
 # Installs the first of these packages that this release has, unless one is there. Leaves its name in `chosen`.
 need_one_of() {
     for chosen in "$@"; do
@@ -41,7 +45,7 @@ need_one_of() {
     done
     update_package_lists
     for chosen in "$@"; do
-        if [[ $(LC_ALL=C apt-cache policy "^${chosen//+/\\+}\$") == *'Candidate: '[0-9]* ]]; then
+        if has_candidate "$chosen"; then
             need_packages "$chosen"
             return
         fi
@@ -71,6 +75,7 @@ need_kafka() {
     need_command mvn maven
     need_command openssl openssl
     need_command kcat kcat
+    need_command microsocks microsocks
 }
 
 # Any Go will do: tests/peers/programs.py has it fetch a newer one if need be.
@@ -78,6 +83,17 @@ need_peers() {
     need_command go golang-go
     need_packages librdkafka1 ca-certificates
     python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+}
+
+# Installing Prometheus would start its server, so only this one program is taken from the package.
+need_promtool() {
+    local tools=${XDG_CACHE_HOME:-$HOME/.cache}/kurier/promtool package=prometheus
+    export PATH=$PATH:$tools/usr/bin
+    command -v promtool >/dev/null && return
+    update_package_lists
+    if has_candidate promtool; then package=promtool; fi
+    mkdir -p "$tools"
+    (cd "$tools" && apt-get download -qq "$package" && dpkg-deb --fsys-tarfile ./*.deb | tar -x ./usr/bin/promtool && rm ./*.deb)
 }
 
 # Exports LLVM_VERSION, which names the clang, clang-tidy and clang-format to use.

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <kurier/detail/wire/create_topics_messages.hpp>
 #include <kurier/detail/wire/metadata_messages.hpp>
 #include <kurier/detail/wire/produce_messages.hpp>
 #include <kurier/detail/wire/session_messages.hpp>
@@ -26,6 +27,10 @@ inline broker_address second_broker() { return {.id = 2, .host = "two", .port = 
 /// Calls `visit(name, request)` for each.
 void each_request(auto visit) {
     visit("ApiVersions.request", api_versions_request{.software_name = "kurier", .software_version = "1.2.3"});
+    visit("CreateTopics.request",
+          create_topics_request{.topics = {{"orders", 6, 3, {{4, {1, 2}}}, {{"cleanup.policy", "compact"}}}},
+                                .timeout_ms = 102,
+                                .validate_only = true});
     visit("SaslHandshake.request", sasl_handshake_request{.mechanism = "PLAIN"});
     visit("SaslAuthenticate.request", sasl_authenticate_request{.token = {.body = as_bytes("question")}});
     visit("Metadata.request",
@@ -125,6 +130,9 @@ void each_reply(auto visit) {
                                                             .message = "no",
                                                             .token = {.body = as_bytes("answer")},
                                                             .session_lifetime_ms = 102});
+    const std::vector<created_setting> in_force{{"cleanup.policy", "compact", true, 1, false}};
+    const created_topic existing{"orders", topic_id, broker_errc::topic_already_exists, "it exists", 6, 3, in_force};
+    visit("CreateTopics.reply", create_topics_reply{.throttle_ms = throttle_ms, .topics = {existing}});
     visit("Metadata.reply", metadata());
     visit("Produce.reply", produced());
     visit("InitProducerId.reply", init_producer_id_reply{.throttle_ms = throttle_ms,

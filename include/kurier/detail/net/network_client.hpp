@@ -152,13 +152,16 @@ public:
     failure outage() const noexcept {
         if (in_touch()) return {};
         const peer* last = nullptr;
-        for (const node& each : members_.empty() ? bootstrap_ : members_) {
-            const auto found = peers_.find(each);
-            if (found == peers_.end() || found->second.state() != connection_state::down) return {};
-            if (found->second.last_failed <= tried_while_in_touch_) return refusal_by_all();
+        const auto failed_since = [&](const node& broker) {
+            const auto found = peers_.find(broker);
+            if (found == peers_.end() || found->second.state() != connection_state::down) return false;
             if (last == nullptr || found->second.last_failed > last->last_failed) last = &found->second;
-        }
-        return last != nullptr ? last->last_failure : failure{};
+            return found->second.last_failed > tried_while_in_touch_;
+        };
+        const bool tries_bootstrap = members_.empty() || context_.settings.rebootstrap;
+        const bool all_failed = std::ranges::all_of(members_, failed_since) &&
+                                (!tries_bootstrap || std::ranges::all_of(bootstrap_, failed_since));
+        return all_failed && last != nullptr ? last->last_failure : refusal_by_all();
     }
 
     void update_nodes(const cluster& snapshot) {

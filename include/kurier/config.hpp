@@ -1,6 +1,6 @@
 #pragma once
 
-// `config`, with the parser behind its `from_file`, `set`, `validate`, `notes` and `to_string`.
+// `config`, with the parser behind its functions and `to_string`.
 
 #include <kurier/config_fields.hpp>
 

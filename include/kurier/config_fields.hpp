@@ -1,7 +1,7 @@
 #pragma once
 
-// `config` without the settings parser, which is all that a policy needs. A file that calls `from_file`, `set`,
-// `validate`, `notes` or `to_string` includes <kurier/config.hpp>.
+// `config` without the settings parser, which is all that a policy needs. A file that calls `to_string`, or any of
+// its functions but `idempotent`, includes <kurier/config.hpp>.
 
 #include <kurier/detail/util/prerequisites.hpp>
 
@@ -43,7 +43,8 @@ enum class partitioning : std::uint8_t {
     round_robin,
 };
 
-/// What may differ for one topic. Each field is named as in `config`, and unset means as it is there.
+/// What may differ for one topic. Each field is named as in `config`, and unset means as it is there. A
+/// `compression_level` or `gzip_level` of -1 is the codec's default.
 struct topic_config {
     std::optional<std::chrono::microseconds> linger{};
     std::optional<std::size_t> batch_size_bytes{};
@@ -56,6 +57,7 @@ struct topic_config {
     std::optional<int> zstd_level{};
     std::optional<partitioning> partitioner{};
     std::optional<bool> partitioner_ignores_keys{};
+    std::optional<bool> leader_changes_use_retries{};
 };
 
 /// Something that the owner of a valid config should know, such as that a setting has no effect.
@@ -139,7 +141,7 @@ struct config {
     tls_config tls{};
     sasl_config sasl{};
 
-    logger log{};
+    logger log{};  ///< log_level and debug
 
     /// Hears of each failed record that had no callback, and of `errc::records_lost`. It runs on the I/O executor.
     /// Unset, these are logged.
@@ -153,7 +155,7 @@ struct config {
 
     config_origin origin{};  ///< Kept up by `set` and `from_file`.
 
-    std::map<std::string, topic_config, std::less<>> topics{};  ///< By name; see `set_for_topic`.
+    std::map<std::string, topic_config, std::less<>> topics{};  ///< By name, at most 1,000; see `set_for_topic`.
 
     /// topic.metadata.propagation.max.ms: how long brokers may say that a topic does not exist before its records
     /// fail. Unset, they wait for delivery.timeout.ms.
@@ -167,18 +169,37 @@ struct config {
     /// forwards: TLS still checks the broker's own name. It runs on the I/O executor, before each attempt to connect.
     std::function<std::optional<std::string>(const node& broker)> rewrite_address{};
 
-/// Reads a properties file of at most 1 MiB, Java's or librdkafka's. Throws one `config_error` for all its
+    /// Reads a properties file of at most 1 MiB, Java's or librdkafka's. Throws one `config_error` for all its
     /// faults, each with its line. Names of other programs are ignored with a note, unless they may bear on security.
     static config from_file(const std::string& path);
+
+    /// Reads only the names that begin with `prefix`, such as "kafka.producer.", as if they lacked it. Throws
+    /// `config_error` too if there is none.
+    static config from_file(const std::string& path, std::string_view prefix);
+
+    /// The defaults, and then `read_environment`.
+    static config from_environment(std::string_view prefix);
+
+    /// Sets what the environment variables with a prefix say: under "KAFKA_", KAFKA_LINGER_MS is linger.ms. There may
+    /// be none, and an empty one counts as unset. They cannot give a topic's own settings. Throws one `config_error`
+    /// for all faults, each with its variable, and then changes nothing. No thread may change the environment
+    /// meanwhile.
+    void read_environment(std::string_view prefix);
 
     /// Sets a field by its name in Java or librdkafka. Throws `config_error`, and changes nothing, if the name is
     /// unknown or the value is out of range or cannot be honoured. No message holds a secret.
     void set(std::string_view name, std::string_view value);
 
-    /// These settings as they apply to one topic: with its entry of `topics` in place, and no others.
+    /// Does what `set` does, for one topic; so does `set` with the name "topic[audit].linger.ms". An empty value goes
+    /// back to the general one. Also throws if the topic's name is not valid, or the setting cannot differ by topic.
+    void set_for_topic(std::string_view topic, std::string_view name, std::string_view value);
+
+    /// These settings as they apply to one topic: with its entry of `topics` in place, and no others. Its own level
+    /// wins over every general one, and the general `compression_level` does not pass from one codec to another. It
+    /// takes as long as copying the config, with all its topics.
     config for_topic(std::string_view topic) const;
 
-/// Throws `config_error` if a field is out of range or at odds with another. A producer calls this first.
+    /// Throws `config_error` if a field is out of range or at odds with another. A producer calls this first.
     void validate() const;
 
     /// What a producer logs about this config when it starts, such as the settings that were ignored.

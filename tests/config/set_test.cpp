@@ -100,6 +100,18 @@ TEST_CASE("the other clients' special values keep their meaning") {
     CHECK_FALSE(with({{"compression.codec", "inherit"}}).compression);
 }
 
+TEST_CASE("topic.metadata.propagation.max.ms has librdkafka's range, and may stand beside Java's names") {
+    const std::string name = "topic.metadata.propagation.max.ms";
+    CHECK_FALSE(config{}.topic_propagation);
+    CHECK(with({{name, "0"}}).topic_propagation == 0ms);
+    CHECK_FALSE(with({{name, "1"}, {name, ""}}).topic_propagation);
+    CHECK(set_error(name, "3600001") == name + R"( is "3600001", but must be a whole number from 0 to 3600000)");
+    const config c = load(name + "=3600000");
+    CHECK(c.topic_propagation == 1h);
+    CHECK(c.notes().empty());
+    CHECK_FALSE(c.origin.has_librdkafka_names());
+}
+
 TEST_CASE("linger.ms takes decimals") {
     CHECK(with({{"linger.ms", "0.5"}}).linger == 500us);
     CHECK(with({{"linger.ms", ".025"}}).linger == 25us);

@@ -3,16 +3,17 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
-#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <kurier/config_fields.hpp>
+#include <kurier/detail/config/debug_contexts.hpp>
+#include <kurier/detail/config/defaults.hpp>
 #include <kurier/detail/config/dialects.hpp>
 #include <kurier/detail/config/foreign.hpp>
-#include <kurier/detail/config/lookalikes.hpp>
 #include <kurier/detail/config/names.hpp>
 #include <kurier/detail/config/secrets.hpp>
 #include <kurier/detail/config/setting.hpp>
@@ -28,12 +29,12 @@ inline void warn_once(history& seen, std::string text) {
     seen.warnings.push_back(std::move(text));
 }
 
-/// Sets one of the table's fields, or leaves it as it was and throws. Returns the new value as it prints.
-inline std::string store(config& target, const setting& given, const assignment& change) {
+/// Sets one of a table's fields, or leaves it as it was and throws. Returns the new value as it prints.
+inline std::string store(std::span<const field> fields, const setting& given, const assignment& change) {
     if (!is_secret(change.name) && runs_into_secret(change.value)) {
         refuse({given.name, " runs into the setting of a secret: give each setting a line of its own"});
     }
-    for (const field& each : fields_of(target)) {
+    for (const field& each : fields) {
         if (each.name() != change.name) continue;
         if (!each.assign(change.value)) refuse({bad_value(given, each.expected())});
         return each.text();
@@ -52,14 +53,11 @@ inline void make_room_for_largest_record(config& target) {
     target.buffer_memory_bytes = std::max(target.buffer_memory_bytes, wanted);
 }
 
-/// Unless it was chosen, the delivery timeout leaves time for one whole request, as Java's does.
 inline void make_time_for_one_request(config& target) {
-    history& seen = origin_access::history_of(target.origin);
-    const bool untouched = seen.raised_delivery_timeout || target.delivery_timeout == defaults().delivery_timeout;
-    const auto wanted = std::chrono::ceil<std::chrono::milliseconds>(target.linger) + target.request_timeout;
-    if (!untouched || seen.gave_delivery_timeout || wanted <= target.delivery_timeout) return;
-    target.delivery_timeout = std::min(wanted, std::chrono::milliseconds{INT32_MAX});
-    seen.raised_delivery_timeout = true;
+    const std::chrono::milliseconds wanted = delivery_timeout_beside(target.linger, target);
+    if (wanted == target.delivery_timeout) return;
+    target.delivery_timeout = wanted;
+    origin_access::history_of(target.origin).raised_delivery_timeout = wanted;
 }
 
 /// Applies a recognized setting. Returns the fields that it set, with their values as they print.
@@ -70,9 +68,16 @@ inline std::vector<assignment> apply(config& target, setting given) {
         if (asks_for_more(given.name, given.value)) warn_once(seen, note_or_refuse(*group, given.name, given.value));
         return {};
     }
+    if (given.name == "debug" && is_debug_switch(given.value)) {
+        warn_once(seen, "debug is ignored: it is a switch, and not a list of contexts such as broker,topic,msg or all");
+        return {};
+    }
+    const bool debugging = seen.gave_debug && target.log.level == log_level::debug;
     std::vector<assignment> changes = translate(given);
     for (assignment& change : changes) {
-        change.value = store(target, given, change);
+        change.value = store(fields_of(target), given, change);
+        if (change.name == "debug") seen.gave_debug = true;
+        if (change.name == "log_level" && debugging) target.log.level = log_level::debug;
         if (change.name == "buffer.memory") seen.gave_buffer_memory = true;
         if (change.name == "delivery.timeout.ms") seen.gave_delivery_timeout = true;
         if (change.name == "request.timeout.ms" || change.name == "linger.ms") make_time_for_one_request(target);
@@ -95,13 +100,13 @@ inline void tell_timeouts_apart(config& target, setting& given) {
     }
 }
 
-inline void set(config& target, std::string_view name, std::string_view value) {
+inline void set_in_general(config& target, std::string_view name, std::string_view value) {
     name = trim(name);
     const known_names names;
     setting given{.name = names.recognize(name), .value = value};
     if (given.name.empty()) {
-        if (const std::string_view odd = lookalike_in(name); !odd.empty()) refuse({"a setting's name has ", odd});
-        refuse({names.describe_unknown(name, true)});
+        names.check_brackets(name);
+        refuse({names.describe_refused(name)});
     }
 
     config changed = target;  // One setting can set several fields, and must set all or none.
@@ -109,9 +114,7 @@ inline void set(config& target, std::string_view name, std::string_view value) {
     given.as_librdkafka = prefixed;
     if (!prefixed) tell_timeouts_apart(changed, given);
     settings::apply(changed, given);
-    if (prefixed || (owner_of(name) == client::librdkafka && !lists_name(librdkafka_table_names, name))) {
-        origin_access::history_of(changed.origin).has_librdkafka_names = true;
-    }
+    if (prefixed || is_librdkafkas_own(name)) origin_access::history_of(changed.origin).has_librdkafka_names = true;
     target = std::move(changed);
 }
 

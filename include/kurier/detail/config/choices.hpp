@@ -38,6 +38,16 @@ inline constexpr choice partitioner_choices[] = {
     {"round_robin", partitioning::round_robin},
 };
 
+/// syslog's numbers, as in librdkafka, where even 7 logs no debug lines unless `debug` names some. Then the usual
+/// words.
+inline constexpr choice log_level_choices[] = {
+    {"0", log_level::off},       {"1", log_level::off},           {"2", log_level::off},
+    {"3", log_level::error},     {"4", log_level::warning},       {"5", log_level::warning},
+    {"6", log_level::info},      {"7", log_level::info},          {"off", log_level::off},
+    {"error", log_level::error}, {"warning", log_level::warning}, {"warn", log_level::warning},
+    {"info", log_level::info},   {"debug", log_level::debug},
+};
+
 inline constexpr choice protocol_choices[] = {
     {"PLAINTEXT", security_protocol::plaintext},
     {"SSL", security_protocol::ssl},

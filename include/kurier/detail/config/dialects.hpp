@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <kurier/detail/config/debug_contexts.hpp>
 #include <kurier/detail/config/foreign.hpp>
 #include <kurier/detail/config/formats.hpp>
 #include <kurier/detail/config/jaas.hpp>
@@ -44,7 +45,8 @@ inline constexpr alias aliases[] = {
     {"ssl.truststore.certificates", "ssl.ca.pem", false},
 };
 
-/// The names in the table that librdkafka has and Java lacks.
+/// The names in the table that librdkafka has and Java lacks. Those that anyone may add to any settings are left out,
+/// since that must change nothing else: debug, log_level and topic.metadata.propagation.max.ms.
 inline constexpr std::string_view librdkafka_table_names =
     "compression.level enable.ssl.certificate.verification partitioner receive.message.max.bytes sasl.password "
     "sasl.username ssl.ca.location ssl.ca.pem ssl.certificate.location ssl.certificate.pem ssl.key.location "
@@ -99,6 +101,11 @@ inline client owner_of(std::string_view name) {
     return lists_name(librdkafka_table_names, name) ? client::librdkafka : client::any;
 }
 
+/// Whether a known name is librdkafka's, and not also kurier's own for a field.
+inline bool is_librdkafkas_own(std::string_view name) {
+    return owner_of(name) == client::librdkafka && !lists_name(librdkafka_table_names, name);
+}
+
 /// Whether a setting only says that another one counts, as librdkafka's codec for topics can.
 inline bool defers(std::string_view name, std::string_view value) {
     return value == "inherit" && (name == "compression.codec" || name == "compression.type");
@@ -135,11 +142,26 @@ inline std::vector<assignment> translate_kilobytes(const setting& given) {
     return {{"buffer.memory", std::to_string(kilobytes * 1024)}};
 }
 
+inline std::vector<assignment> translate_debug(const setting& given) {
+    const std::vector<std::string_view> words = split(given.value);
+    for (const std::string_view word : words) {
+        if (contexts_named(word) != 0) continue;
+        // What follows a blank may be anything that has run into the value.
+        const bool is_list = is_word(given.value, ",+-");
+        if (!is_list) refuse({bad_value(given, debug_format::expected())});
+        refuse({bad_value({"a context of debug", word, given.continued}, debug_format::words.expected())});
+    }
+    if (words.empty()) return {};
+    return {{"debug", std::string{given.value}}};
+}
+
 /// What a setting comes to. Its name is an alias or in the table.
 inline std::vector<assignment> translate(const setting& given) {
     const std::string_view name = given.name;
     std::string_view value = given.value;
     if (defers(name, value)) return {};
+    if (name == "log_level" && value.empty()) return {};
+    if (name == "debug") return translate_debug(given);
     if (name == "sasl.jaas.config") return translate_jaas(value);
     if (name == "partitioner.class") return translate_partitioner_class(value);
     if (name == "queue.buffering.max.kbytes") return translate_kilobytes(given);

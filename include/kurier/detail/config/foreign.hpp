@@ -48,8 +48,7 @@ inline constexpr foreign_group foreign_groups[] = {
      .java_names = "auto.include.jmx.reporter enable.metrics.push metric.reporters metrics.context.* "
                    "metrics.num.samples metrics.recording.level metrics.sample.window.ms",
      .librdkafka_names = "statistics.interval.ms"},
-    {.reason = "logging is set by config::log",
-     .librdkafka_names = "debug log_level log.connection.close log.queue log.thread.name"},
+    {.reason = "logging is set by config::log", .librdkafka_names = "log.connection.close log.queue log.thread.name"},
     {.reason = "batches and the buffer are limited in bytes, by batch.size and buffer.memory",
      .librdkafka_names = "batch.num.messages queue.buffering.max.messages queue.buffering.backpressure.threshold "
                          "sticky.partitioning.linger.ms"},
@@ -66,7 +65,7 @@ inline constexpr foreign_group foreign_groups[] = {
                          "client.software.version delivery.report.only.error enable.random.seed "
                          "enable.sparse.connections enabled_events internal.termination.signal message.copy.max.bytes "
                          "produce.offset.report queuing.strategy reconnect.backoff.jitter.ms socket.blocking.max.ms "
-                         "socket.max.fails topic.metadata.propagation.max.ms topic.metadata.refresh.fast.cnt "
+                         "socket.max.fails topic.metadata.refresh.fast.cnt "
                          "topic.metadata.refresh.fast.interval.ms topic.metadata.refresh.sparse"},
     {.reason = "Java no longer has it", .java_names = "block.on.buffer.full metadata.fetch.timeout.ms timeout.ms"},
     {.reason = "a record names its partition, and a topic's creator their number",

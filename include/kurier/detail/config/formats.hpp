@@ -42,9 +42,15 @@ struct number_format {
     std::string expected() const { return join({"a whole number from ", print(min), " to ", print(max)}); }
 };
 
+/// A codec's level, or -1 for its default.
+struct level_format : number_format {
+    bool allows(int field) const { return field == -1 || number_format::allows(field); }
+};
+
 /// Milliseconds, up to about 24 days: that fits the wire, and no clock overflows by it.
 struct duration_format {
     std::int64_t min = 0;
+    std::int64_t max = int32_max;
     bool saturates = false;  ///< For Java's 64-bit settings, where people write the largest number for "never".
 
     bool parse(std::string_view text, std::chrono::milliseconds& field) const {
@@ -52,9 +58,9 @@ struct duration_format {
         if (value) field = std::chrono::milliseconds{saturates ? std::min(*value, int32_max) : *value};
         return value.has_value();
     }
-    bool allows(std::chrono::milliseconds field) const { return number_format{min}.allows(field.count()); }
+    bool allows(std::chrono::milliseconds field) const { return number_format{min, max}.allows(field.count()); }
     static std::string print(std::chrono::milliseconds field) { return std::to_string(field.count()); }
-    std::string expected() const { return number_format{min}.expected(); }
+    std::string expected() const { return number_format{min, max}.expected(); }
 };
 
 /// Milliseconds with decimals, kept to the microsecond.

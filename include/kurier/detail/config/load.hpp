@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -12,11 +13,13 @@
 #include <vector>
 
 #include <kurier/detail/config/assign.hpp>
+#include <kurier/detail/config/assign_topic.hpp>
 #include <kurier/detail/config/fault_list.hpp>
 #include <kurier/detail/config/names.hpp>
 #include <kurier/detail/config/properties.hpp>
 #include <kurier/detail/config/strangers.hpp>
 #include <kurier/detail/config/text.hpp>
+#include <kurier/detail/config/topic_names.hpp>
 
 namespace kurier::detail::settings {
 
@@ -33,25 +36,41 @@ inline std::string read_file(const std::string& path) {
     return bytes;
 }
 
-/// Turns a file's entries into a config. The result does not depend on their order, except that of two with the very
-/// same name the later counts, as it does in the other clients.
+/// Turns the entries of a file, or of the environment, into a config. The result does not depend on their order, except
+/// that of two lines with the very same name the later counts, as it does in the other clients.
 class loader {
 public:
-    /// Throws one `config_error` for all faults, with a line for each.
-    static config load(std::string_view bytes, std::string_view origin) {
+    /// Reads the names that have the prefix. Throws one `config_error` for all faults, with a line for each.
+    static config load(std::string_view bytes, std::string_view origin, std::string_view prefix = {}) {
         loader self;
+        self.prefix_ = with_separator(prefix, '.');
         try {
-            self.entries_ = parse_properties(bytes);
+            self.entries_ = parse_properties(bytes, self.prefix_);
         } catch (const config_error& error) {
             refuse({origin, ": ", error.what()});
         }
         self.drop_sections_of_others();
-        self.recognize_names();
-        self.add_all(origin);
+        self.add_all(join({origin, ", "}));
+        return std::move(self.config_);
+    }
+
+    /// The same for environment variables, which override what `base` has.
+    static config lay_over(config base, std::vector<property> variables, std::string_view prefix) {
+        loader self;
+        self.config_ = std::move(base);
+        self.entries_ = std::move(variables);
+        self.prefix_ = prefix;
+        self.add_all("");
         return std::move(self.config_);
     }
 
 private:
+    /// The entries for one topic, or the general ones. Only those of one scope can override or contradict each other.
+    struct scope {
+        std::vector<const property*> entries;
+        std::vector<std::pair<assignment, const property*>> changes;
+    };
+
     history& seen() noexcept { return origin_access::history_of(config_.origin); }
 
     void drop_sections_of_others() {
@@ -62,74 +81,136 @@ private:
         });
     }
 
-    void recognize_names() {
-        for (property& entry : entries_) {
-            const std::string known{names_.recognize(entry.name)};
-            if (known.empty()) continue;
-            const client owner = known == entry.name ? owner_of(known) : client::librdkafka;
-            entry.name = known;
-            if (owner == client::librdkafka) seen().has_librdkafka_names = true;
-            // Any file may be asked to name its partitioner, which must change nothing else.
-            if (owner == client::librdkafka && known != "partitioner") from_librdkafka_ = true;
-            if (owner == client::java) from_java_ = true;
-        }
+    /// The known name that an entry has, or nothing. KAFKA_TOPIC_PARTITIONS is an application's, not kcat's "topic.".
+    std::string_view known_name(const property& entry) const {
+        const std::string_view known = names_.recognize(entry.name);
+        return entry.is_variable() && known != entry.name ? std::string_view{} : known;
+    }
+
+    static void take_topic_from_name(property& entry) {
+        const auto parts = split_topic(entry.name);
+        if (entry.is_variable() || !parts || !valid_topic_name(parts->topic)) return;
+        entry.topic = parts->topic;
+        entry.name = std::string{parts->name};
+    }
+
+    void recognize_name(property& entry) {
+        const std::string known{known_name(entry)};
+        if (known.empty()) return;
+        const bool prefixed = known != entry.name;
+        entry.name = known;
+        const client owner = prefixed ? client::librdkafka : owner_of(known);
+        // As with `set`, a variable or a topic may use kurier's own names, such as sasl.password, beside Java's.
+        const bool like_set = entry.is_variable() || !entry.topic.empty();
+        if (like_set && !prefixed && !is_librdkafkas_own(known)) return;
+        if (owner == client::librdkafka) seen().has_librdkafka_names = true;
+        if (!entry.topic.empty()) return;
+        // Any file may be asked to name its partitioner, which must change nothing else.
+        if (owner == client::librdkafka && known != "partitioner") from_librdkafka_ = true;
+        if (owner == client::java) from_java_ = true;
+    }
+
+    /// A file that also has kurier's name for librdkafka's meaning leaves the shared name with Java's.
+    void settle_meanings() {
+        history& all = seen();
+        all.has_librdkafka_request_timeout =
+            (all.has_librdkafka_request_timeout || from_librdkafka_) && !has("ack.timeout.ms");
+        all.has_librdkafka_retries =
+            (all.has_librdkafka_retries || from_librdkafka_) && !has("leader.changes.use.retries");
     }
 
     void add_all(std::string_view origin) {
+        for (property& entry : entries_) {
+            take_topic_from_name(entry);
+            recognize_name(entry);
+            scopes_[entry.topic].entries.push_back(&entry);
+        }
+        settle_meanings();
+
         fault_list faults;
         bool follows_secret = false;
         for (const property& entry : entries_) {
-            const std::string place = join({origin, ", ", place_of(entry), ": "});
-            if (names_.recognize(entry.name).empty()) {
-                faults.check([&] { ignore(entry, follows_secret); }, place);
+            const std::string place = join({origin, place_of(entry), ": "});
+            if (known_name(entry).empty()) {
+                faults.check([&] { ignore(entry, follows_secret); }, place + topic_of(entry));
                 follows_secret = follows_secret || is_secret(entry.name);
             } else {
                 faults.check([&] { add(entry); }, place);
                 follows_secret = is_secret(entry.name);
             }
+            if (entry.is_variable()) follows_secret = false;
         }
         faults.throw_if_any();
     }
 
-    static std::string place_of(const property& entry) { return "line " + std::to_string(entry.line); }
+    std::string place_of(const property& entry) const {
+        if (entry.is_variable()) return entry.full_name;
+        std::string line = "line " + std::to_string(entry.line);
+        const bool shown = !entry.full_name.empty() && (looks_like_name(entry.name) || !known_name(entry).empty());
+        return shown ? join({line, " (", entry.full_name, ")"}) : line;
+    }
 
-    bool has(std::string_view name) const {
-        return std::any_of(entries_.begin(), entries_.end(), [name](const auto& entry) { return entry.name == name; });
+    static std::string topic_of(const property& entry) {
+        return entry.topic.empty() ? "" : join({topic_opening, entry.topic, "]: "});
+    }
+
+    static std::string name_of(const property& entry) {
+        return entry.topic.empty() ? entry.name : topic_prefix(entry.topic) + entry.name;
+    }
+
+    std::string name_and_place(const property& entry) const { return join({name_of(entry), " in ", place_of(entry)}); }
+
+    bool has(std::string_view name, std::string_view topic = {}) {
+        const std::vector<const property*>& entries = scopes_[topic].entries;
+        return std::any_of(entries.begin(), entries.end(), [name](const auto* entry) { return entry->name == name; });
     }
 
     void ignore(const property& entry, bool follows_secret) {
-        const std::string excuse = stranger_judge{names_, entries_}.excuse(entry, follows_secret);
-        warn_once(seen(), join({place_of(entry), " is ignored: ", excuse}));
+        const std::string excuse = stranger_judge{names_, entries_, prefix_}.excuse(entry, follows_secret);
+        warn_once(seen(), join({place_of(entry), " is ignored: ", topic_of(entry), excuse}));
+        if (entry.is_variable() || !entry.topic.empty()) return;
         if (names_.behind_prefix(entry.name) == "bootstrap.servers" && looks_like_name(entry.name)) {
-            seen().prefixed_servers = entry.name;
+            seen().prefixed_servers = prefix_ + entry.name;
         }
     }
 
     void add(const property& entry) {
         if (const property* other = overrider(entry)) {
-            warn_once(seen(), join({entry.name, " in ", place_of(entry), " is ignored: ", other->name, " in ",
-                                    place_of(*other), " overrides it"}));
+            warn_once(seen(), join({name_and_place(entry), " is ignored: ", name_and_place(*other), " overrides it"}));
             return;
         }
         check_continuation(entry);
         const std::string value = value_of(entry);
-        const setting given{entry.name, value, entry.continued(), has_librdkafka_meaning(entry.name)};
-        for (assignment& change : settings::apply(config_, given)) {
-            for (const auto& [earlier, source] : changes_) {
-                if (earlier.name != change.name || earlier.value == change.value) continue;
-                refuse({entry.name, " contradicts ", source->name, " in ", place_of(*source), ": remove one"});
-            }
-            changes_.emplace_back(std::move(change), &entry);
+        const setting given{entry.name, value, entry.continued(), has_librdkafka_meaning(entry)};
+        if (entry.topic.empty()) {
+            record(entry, settings::apply(config_, given));
+        } else {
+            record(entry, apply_for_topic(config_, entry.topic, given));
         }
-        if (given.as_librdkafka && entry.name == "request.timeout.ms" && !has("socket.timeout.ms")) {
+        const bool has_socket_timeout = seen().gave_socket_timeout;  // One that is still to come overrides this.
+        if (given.as_librdkafka && entry.name == "request.timeout.ms" && !has_socket_timeout) {
             config_.request_timeout = librdkafka_socket_timeout;
         }
     }
 
-    /// A file that also has kurier's name for librdkafka's meaning leaves the shared name with Java's.
-    bool has_librdkafka_meaning(std::string_view name) const {
-        if (name == "request.timeout.ms") return from_librdkafka_ && !has("ack.timeout.ms");
-        return name == "retries" && from_librdkafka_ && !has("leader.changes.use.retries");
+    /// Throws if another entry has set one of the fields to something else.
+    void record(const property& entry, std::vector<assignment> made) {
+        auto& changes = scopes_[entry.topic].changes;
+        for (assignment& change : made) {
+            const auto is_same_field = [&](const auto& one) { return one.first.name == change.name; };
+            const auto earlier = std::find_if(changes.begin(), changes.end(), is_same_field);
+            if (earlier == changes.end()) {
+                changes.emplace_back(std::move(change), &entry);
+            } else if (earlier->first.value != change.value) {
+                refuse({name_of(entry), " contradicts ", name_and_place(*earlier->second), ": remove one"});
+            }
+        }
+    }
+
+    bool has_librdkafka_meaning(const property& entry) {
+        if (entry.name == "request.timeout.ms") return seen().has_librdkafka_request_timeout;
+        return entry.name == "retries" && seen().has_librdkafka_retries &&
+               !has("leader.changes.use.retries", entry.topic);
     }
 
     static bool is_general(const property& entry) {
@@ -137,14 +218,15 @@ private:
     }
 
     /// The entry that counts instead of this one, if any. Two sections of equal rank must agree.
-    const property* overrider(const property& entry) const {
+    const property* overrider(const property& entry) {
         // To librdkafka this is the age at which metadata is dropped; it refreshes by the other setting.
         const bool is_max_age = entry.name == "metadata.max.age.ms";
-        for (const property& other : entries_) {
-            if (is_max_age && other.name == "topic.metadata.refresh.interval.ms") return &other;
-            if (other.name != entry.name || defers(other.name, other.raw_value)) continue;
-            if (other.section == entry.section && other.line > entry.line) return &other;
-            if (is_general(entry) && !is_general(other)) return &other;
+        for (const property* other : scopes_[entry.topic].entries) {
+            if (is_max_age && other->name == "topic.metadata.refresh.interval.ms") return other;
+            if (other->name != entry.name) continue;
+            if (entry.topic.empty() && defers(other->name, other->raw_value)) continue;
+            if (other->section == entry.section && other->line > entry.line) return other;
+            if (is_general(entry) && !is_general(*other)) return other;
         }
         return nullptr;
     }
@@ -154,7 +236,9 @@ private:
         if (entry.name == "sasl.jaas.config") return;
         for (const std::string_view line : entry.later_lines) {
             const std::string_view name = line.substr(0, line.find_first_of(name_ends));
-            const bool is_setting = name.size() < line.size() && (!names_.recognize(name).empty() || is_secret(name));
+            const bool is_ours = name.starts_with(topic_opening) || (!prefix_.empty() && name.starts_with(prefix_));
+            const bool is_name = is_ours || !names_.recognize(name).empty() || is_secret(name);
+            const bool is_setting = is_name && name.size() < line.size();
             const bool splits_mechanism =
                 entry.name.starts_with("sasl.mechanism") && !line.empty() && line != entry.raw_value;
             if (is_setting || splits_mechanism) {
@@ -165,10 +249,13 @@ private:
 
     std::string value_of(const property& entry) const {
         if (find_foreign(entry.name) != nullptr) return entry.raw_value;  // It is only compared with plain words.
-        if (!is_utf8(entry.raw_value)) refuse({entry.name, " is not UTF-8: save the file as UTF-8"});
+        if (!is_utf8(entry.raw_value)) {
+            refuse({entry.name, " is not UTF-8", entry.is_variable() ? "" : ": save the file as UTF-8"});
+        }
         if (const std::string_view odd = lookalike_around(entry.raw_value); !odd.empty()) {
             refuse({entry.name, " has ", odd});
         }
+        if (entry.is_variable()) return entry.raw_value;
         if (!reads_as_kcat(entry)) return read_as_java(entry.raw_value);
         if (entry.continued()) {
             refuse({entry.name,
@@ -195,7 +282,8 @@ private:
     config config_;
     const known_names names_{};
     std::vector<property> entries_;
-    std::vector<std::pair<assignment, const property*>> changes_;
+    std::map<std::string_view, scope> scopes_;  ///< By topic; the general one has no name.
+    std::string prefix_;
     bool from_librdkafka_ = false;
     bool from_java_ = false;
 };

@@ -8,9 +8,11 @@
 
 #include <kurier/detail/config/dialects.hpp>
 #include <kurier/detail/config/foreign.hpp>
+#include <kurier/detail/config/lookalikes.hpp>
 #include <kurier/detail/config/secrets.hpp>
 #include <kurier/detail/config/table.hpp>
 #include <kurier/detail/config/text.hpp>
+#include <kurier/detail/config/topic_names.hpp>
 
 // The names that are known, and what can be said of one that is not.
 namespace kurier::detail::settings {
@@ -81,6 +83,16 @@ inline bool is_for_others(std::string_view label) {
     return any_word("consumer admin registry interceptor", mentioned) && !mentioned("producer");
 }
 
+/// Whether a known name sets only fields that a topic has.
+inline bool can_differ_by_topic(std::string_view name) {
+    if (name == "partitioner.class") return true;
+    const alias* known = find_alias(name);
+    const std::string_view meaning = known != nullptr ? known->meaning : name;
+    const topic_config any;
+    const auto fields = fields_of(any);
+    return std::any_of(fields.begin(), fields.end(), [meaning](const field& each) { return each.name() == meaning; });
+}
+
 class known_names {
 public:
     known_names() {
@@ -142,7 +154,35 @@ public:
         if (!nearest.empty()) return join({text, "; the nearest is ", nearest});
         if (!shown) return text + ", not shown as it may hold a secret";
         const std::string_view bare = behind_prefix(name);
-        return bare.empty() ? text : join({text, "; if it is meant for this producer, write it as ", bare});
+        if (bare.empty()) return text;
+        if (seems_for_topic(name))
+            return join({text, "; if it is meant for one topic, write it as topic[NAME].", bare});
+        return join({text, "; if it is meant for this producer, write it as ", bare});
+    }
+
+    /// The same for `set`, which knows that the name is meant as one.
+    std::string describe_refused(std::string_view name) const {
+        if (const std::string_view odd = lookalike_in(name); !odd.empty()) return join({"a setting's name has ", odd});
+        return describe_unknown(name, true);
+    }
+
+    /// Whether an unknown name is like topic.audit.linger.ms.
+    bool seems_for_topic(std::string_view name) const {
+        const std::string_view bare = behind_prefix(name);
+        return name.starts_with("topic") && !bare.empty() && can_differ_by_topic(bare);
+    }
+
+    /// Throws if an unknown name is a flawed try at topic[audit].linger.ms. Others' lists, as in topics[0], are not.
+    void check_brackets(std::string_view name) const {
+        if (const auto parts = split_topic(name)) check_topic(parts->topic);
+        const std::size_t open = name.find('[');
+        if (open == nowhere || !lower_case(name).starts_with("topic")) return;
+        const std::size_t close = name.find(']', open);
+        if (close != nowhere) {
+            const bool is_index = parse_integer(name.substr(open + 1, close - open - 1)).has_value();
+            if (is_index || near_miss(name.substr(close + 1)).empty()) return;
+        }
+        refuse({"a setting for one topic is written as topic[NAME].SETTING, with no blank or colon in it"});
     }
 
 private:

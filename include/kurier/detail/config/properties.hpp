@@ -11,24 +11,30 @@
 
 #include <kurier/detail/config/encoding.hpp>
 #include <kurier/detail/config/lookalikes.hpp>
+#include <kurier/detail/config/secrets.hpp>
 #include <kurier/detail/config/text.hpp>
+#include <kurier/detail/config/topic_names.hpp>
 
 // The syntax of Java's properties files, which takes in the name=value files of librdkafka's tools, and INI files.
 namespace kurier::detail::settings {
 
 inline constexpr std::size_t max_file_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t max_properties = 1000;
+inline constexpr std::size_t max_topic_properties = 12 * most_topics;  ///< Besides those: all that each topic can have.
 inline constexpr std::size_t max_section_bytes = 100;
 inline constexpr std::string_view name_ends = "=: \t\f";
 
 struct property {
-    std::size_t line = 0;
+    std::size_t line = 0;  ///< 0 for an environment variable.
     std::string section{};
     std::string name{};
     std::string raw_value{};                 ///< With its escapes.
     std::vector<std::string> later_lines{};  ///< Those that backslashes joined to the first.
     bool has_sign = false;                   ///< Whether '=' or ':' follows the name, and not just blanks.
+    std::string full_name{};                 ///< With its prefix, if it had one.
+    std::string topic{};                     ///< If the name was topic[...].name, once the loader has taken that apart.
 
+    bool is_variable() const noexcept { return line == 0; }
     bool continued() const noexcept { return !later_lines.empty(); }
 };
 
@@ -81,7 +87,6 @@ inline property read_property(std::string_view line, line_reader& lines) {
         entry.later_lines.emplace_back(line);
     }
     whole += line;
-    if (contains(whole, '\0')) refuse({"it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark"});
 
     entry.name = whole.substr(0, whole.find_first_of(name_ends));
     const std::string_view rest = trim(std::string_view{whole}.substr(entry.name.size()));
@@ -90,11 +95,63 @@ inline property read_property(std::string_view line, line_reader& lines) {
     return entry;
 }
 
-inline std::vector<property> parse_properties(std::string_view bytes) {
+inline void require_text(std::string_view text) {
+    if (contains(text, '\0')) refuse({"it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark"});
+}
+
+/// Gathers the entries of a file whose names have a prefix, which may be empty, and takes that off them.
+class property_list {
+public:
+    explicit property_list(std::string_view prefix) : prefix_{prefix} {}
+
+    void add(property entry) {
+        require_text(entry.name);
+        require_text(entry.raw_value);
+        // What cannot be seen before the prefix stays in the name, to be refused there.
+        if (const std::size_t at = entry.name.find(prefix_); at != nowhere && !prefix_.empty()) {
+            entry.full_name = entry.name;
+            entry.name.erase(at, prefix_.size());
+        }
+        if (entry.name.starts_with(topic_opening)) ++for_topics_;
+        entries_.push_back(std::move(entry));
+        if (for_topics_ > max_topic_properties) {
+            refuse({"it has more than ", std::to_string(max_topic_properties), " settings for topics"});
+        }
+        if (entries_.size() - for_topics_ > max_properties) {
+            refuse({"it has more than ", std::to_string(max_properties), " settings"});
+        }
+    }
+
+    /// Another program's entry counts for nothing, unless it has swallowed one of ours.
+    void pass_over(const property& entry) {
+        std::size_t number = entry.line;
+        for (const std::string_view line : entry.later_lines) {
+            ++number;
+            if (!line.starts_with(prefix_) || !contains(line, '=')) continue;
+            refuse({"a backslash joins line ", std::to_string(number), ", which begins with ", quote(prefix_),
+                    ", to the line before it: remove the backslash, or double it"});
+        }
+        if (entry.name.ends_with("bootstrap.servers") && is_word(entry.name, "._-%")) servers_ = entry.name;
+    }
+
+    std::vector<property> take(std::string_view text) {
+        if (!entries_.empty() || prefix_.empty()) return std::move(entries_);
+        require_text(text);
+        refuse({"no name begins with ", quote(prefix_), servers_.empty() ? "" : "; there is ", servers_});
+    }
+
+private:
+    std::string_view prefix_;
+    std::vector<property> entries_;
+    std::size_t for_topics_ = 0;
+    std::string servers_;  ///< A name that shows what the prefix should have been.
+};
+
+inline std::vector<property> parse_properties(std::string_view bytes, std::string_view prefix) {
     if (bytes.size() > max_file_bytes) refuse({"it is larger than the limit of 1 MiB"});
     const std::string text = decode_file(bytes);
 
-    std::vector<property> entries;
+    property_list entries{prefix};
     std::string_view section;
     for (line_reader lines{text}; !lines.done();) {
         const std::string_view line = lines.next();
@@ -104,13 +161,15 @@ inline std::vector<property> parse_properties(std::string_view bytes) {
             section = heading;
             continue;
         }
-        if (entries.size() == max_properties) {
-            refuse({"it has more than ", std::to_string(max_properties), " settings"});
+        property entry = read_property(line, lines);
+        entry.section = section;
+        if (visible.starts_with(prefix) || entry.name.starts_with(prefix)) {
+            entries.add(std::move(entry));
+        } else {
+            entries.pass_over(entry);
         }
-        entries.push_back(read_property(line, lines));
-        entries.back().section = section;
     }
-    return entries;
+    return entries.take(text);
 }
 
 /// Takes a run of \uXXXX from the front of `raw`. It takes two of them to make some characters.

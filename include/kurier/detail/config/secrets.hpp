@@ -23,6 +23,9 @@ inline bool is_secret(std::string_view name) {
 inline bool runs_into_secret(std::string_view value) {
     const std::string lowered = lower_case(value);
     return any_word(secret_words, [&](std::string_view word) {
+        std::string as_variable = join({"_", word, "="});
+        std::replace(as_variable.begin(), as_variable.end(), '.', '_');
+        if (lowered.find(as_variable) != nowhere) return true;
         for (std::size_t at = lowered.find(word); at != nowhere; at = lowered.find(word, at + 1)) {
             const std::string_view after = std::string_view{lowered}.substr(at + word.size());
             const bool ends_a_name = at > 0 && lowered[at - 1] == '.';

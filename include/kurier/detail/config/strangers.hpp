@@ -11,22 +11,27 @@
 #include <kurier/detail/config/names.hpp>
 #include <kurier/detail/config/properties.hpp>
 #include <kurier/detail/config/text.hpp>
+#include <kurier/detail/config/variable_names.hpp>
 
 namespace kurier::detail::settings {
 
-/// Judges the entries of a file that name no known setting. Files are shared with other programs, so most are ignored.
+/// Judges the entries that name no known setting. Files and environments are shared with other programs, so most are
+/// ignored.
 class stranger_judge {
 public:
-    stranger_judge(const known_names& names, const std::vector<property>& file) : names_{names}, file_{file} {}
+    stranger_judge(const known_names& names, const std::vector<property>& file, std::string_view prefix)
+        : names_{names}, file_{file}, prefix_{prefix} {}
 
     /// Returns why the entry can be ignored, or throws. An entry that follows a secret may be a piece of it.
     std::string excuse(const property& entry, bool follows_secret) const {
         check_shape(entry, follows_secret);
+        if (!entry.is_variable()) names_.check_brackets(entry.name);
         const bool may_quote = entry.has_sign && !entry.raw_value.empty() && !entry.continued() && !follows_secret;
-        std::string unknown = names_.describe_unknown(entry.name, may_quote);
+        std::string unknown =
+            entry.is_variable() ? describe_variable(entry) : names_.describe_unknown(entry.name, may_quote);
 
         const std::string_view nearest = names_.near_miss(entry.name);
-        if (!nearest.empty() && !is_always_ignored(nearest)) refuse({unknown});
+        if (!nearest.empty() && !is_always_ignored(nearest) && !is_about_logging(nearest)) refuse({unknown});
         if (nearest.empty() && is_harmless_copy(entry)) return unknown;
         if (may_bear_on_security(entry)) {
             refuse({unknown, "; it may bear on security, so correct or remove it", follows_secret ? continuing : ""});
@@ -37,8 +42,20 @@ public:
 private:
     static constexpr std::string_view continuing = "; to continue the line before it, end that with a backslash";
 
+    /// Many programs have a log.level of their own.
+    static bool is_about_logging(std::string_view name) { return name == "log_level" || name == "debug"; }
+
+    std::string describe_variable(const property& entry) const {
+        if (names_.seems_for_topic(entry.name)) return "a topic's own settings cannot come from the environment";
+        const std::string_view nearest = names_.near_miss(entry.name);
+        if (nearest.empty()) return "it names no setting";
+        return "it names no setting; the nearest is " + variable_of_setting(prefix_, nearest);
+    }
+
     static void check_shape(const property& entry, bool follows_secret) {
-        if (const std::string_view odd = lookalike_in(entry.name); !odd.empty()) refuse({"the line has ", odd});
+        const std::string_view odd = lookalike_in(entry.name);
+        if (!odd.empty()) refuse({entry.is_variable() ? "the name has " : "the line has ", odd});
+        if (entry.is_variable()) return;
         if (!is_utf8(entry.name)) refuse({"the name is not UTF-8: retype it, or save the file as UTF-8"});
 
         const bool has_value = entry.raw_value.find_first_not_of('=') != nowhere;
@@ -57,6 +74,7 @@ private:
 
     /// A known name behind a prefix can go if the prefix names another client, or if a plain line says the same.
     bool is_harmless_copy(const property& entry) const {
+        if (!entry.topic.empty()) return false;
         const std::string_view name = entry.name;
         const std::string_view bare = names_.behind_prefix(name);
         if (bare.empty()) return false;
@@ -69,6 +87,7 @@ private:
 
     const known_names& names_;
     const std::vector<property>& file_;
+    std::string_view prefix_;
 };
 
 }  // namespace kurier::detail::settings

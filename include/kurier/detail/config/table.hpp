@@ -1,12 +1,11 @@
 #pragma once
 
 #include <array>
-#include <chrono>
-#include <cstddef>
 #include <cstdint>
 
 #include <kurier/config_fields.hpp>
 #include <kurier/detail/config/choices.hpp>
+#include <kurier/detail/config/debug_contexts.hpp>
 #include <kurier/detail/config/field.hpp>
 #include <kurier/detail/config/formats.hpp>
 
@@ -42,21 +41,15 @@ inline constexpr choice_format protocol{protocol_choices};
 inline constexpr choice_format host_check{host_check_choices};
 inline constexpr tls_versions_format tls_versions{};
 inline constexpr mechanism_format mechanism{};
+inline constexpr optional_format<duration_format> propagation{{.max = 3'600'000}};
+inline constexpr choice_format severity{log_level_choices};
+inline constexpr debug_format contexts{};
+
+inline constexpr optional_format<fine_duration_format> optional_fine_delay{fine_delay};
+inline constexpr optional_number optional_count{count};
+inline constexpr optional_format<level_format> gzip_level_or_default{{gzip_level.inner}};
 
 }  // namespace format
-
-/// What the defaults are, for the few settings whose meaning depends on having been changed.
-struct default_values {
-    std::size_t buffer_memory_bytes;
-    std::size_t max_request_bytes;
-    std::chrono::milliseconds delivery_timeout;
-};
-
-/// Out of line, since the code that makes and destroys a `config` is long.
-[[gnu::noinline]] inline default_values defaults() {
-    const config fresh;
-    return {fresh.buffer_memory_bytes, fresh.max_request_bytes, fresh.delivery_timeout};
-}
 
 /// An array of a `field` for each setting. Setting, checking and printing all come from this one list.
 inline auto fields_of(const config& from) noexcept {
@@ -105,6 +98,7 @@ inline auto fields_of(const config& from) noexcept {
         field{"metadata.recovery.strategy", from.rebootstrap, &format::recovery},
         field{"metadata.recovery.rebootstrap.trigger.ms", from.rebootstrap_trigger, &format::age},
         field{"allow.auto.create.topics", from.auto_create_topics, &format::boolean},
+        field{"topic.metadata.propagation.max.ms", from.topic_propagation, &format::propagation},
 
         field{"send.buffer.bytes", from.socket_send_buffer_bytes, &format::count},
         field{"receive.buffer.bytes", from.socket_receive_buffer_bytes, &format::count},
@@ -132,6 +126,27 @@ inline auto fields_of(const config& from) noexcept {
         field{"sasl.username", from.sasl.username, &format::text},
         field{"sasl.password", from.sasl.password, &format::text},
         field{"sasl.delegation.token", from.sasl.delegation_token, &format::boolean},
+
+        field{"log_level", from.log.level, &format::severity},
+        field{"debug", from.log, &format::contexts},
+    };
+}
+
+/// The same for the settings that may differ by topic. Empty text unsets each.
+inline auto fields_of(const topic_config& from) noexcept {
+    return std::array{
+        field{"linger.ms", from.linger, &format::optional_fine_delay},
+        field{"batch.size", from.batch_size_bytes, &format::optional_count},
+        field{"delivery.timeout.ms", from.delivery_timeout, &format::optional_timeout},
+        field{"retries", from.retries, &format::optional_count},
+        field{"leader.changes.use.retries", from.leader_changes_use_retries, &format::optional_boolean},
+        field{"compression.type", from.compression, &format::codec},
+        field{"compression.level", from.compression_level, &format::widest_level},
+        field{"compression.gzip.level", from.gzip_level, &format::gzip_level_or_default},
+        field{"compression.lz4.level", from.lz4_level, &format::lz4_level},
+        field{"compression.zstd.level", from.zstd_level, &format::widest_level},
+        field{"partitioner", from.partitioner, &format::partitioner},
+        field{"partitioner.ignore.keys", from.partitioner_ignores_keys, &format::optional_boolean},
     };
 }
 

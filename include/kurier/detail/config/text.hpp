@@ -79,6 +79,13 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
     return pieces;
 }
 
+/// A prefix of names, with `separator` after it if it ends in a letter or a digit.
+inline std::string with_separator(std::string_view prefix, char separator) {
+    std::string whole{prefix};
+    if (!whole.empty() && (is_letter(whole.back()) || is_digit(whole.back()))) whole += separator;
+    return whole;
+}
+
 /// Out of line: inlining it into every message takes long to compile, and gains nothing.
 [[gnu::noinline]] inline std::string join(std::initializer_list<std::string_view> pieces) {
     std::string joined;

@@ -107,6 +107,21 @@ class Flags(ConsoleTest):
         for record in records:
             self.assertEqual((record.partition, record.codec), (zlib.crc32(record.key) % 6, "lz4"))
 
+    def test_options_override_the_environment_and_that_a_part_of_a_file(self):
+        settings = self.file(b"acks=theirs\napp.linger.ms=1\napp.retries=1\napp.batch.size=1\napp.topic[a.b].retries=7")
+        variables = os.environ | {"SHOP_RETRIES": "2", "SHOP_BATCH_SIZE": "2\n", "SHOP_PORT": "tcp://127.0.0.1:1"}
+        options = ["-X", "batch.size=3", "-I", "SHOP_", "-N", "app.", "-F", settings, "-d", "msg", "-X", "dump"]
+        out, _ = self.finish(self.producer(*options, env=variables))
+        for line in ("linger.ms=1", "retries=2", "batch.size=3", "topic[a.b].retries=7", "debug=msg"):
+            self.assertIn(line, out.splitlines())
+
+    def test_the_environment_may_name_the_brokers_and_is_read_only_when_asked(self):
+        variables = os.environ | {"SHOP_BOOTSTRAP_SERVERS": self.brokers.address, "KAFKA_ACKS": "bad"}
+        self.finish(self.start("console_producer", "-t", "lines", "-I", "SHOP_", env=variables), b"v\n")
+        self.assertEqual(self.values(), [b"v"])
+        _, errors = self.finish(self.start("console_producer", "-t", "lines", "-I", "NO_SHOP_"), b"", status=2)
+        self.assertIn("NO_SHOP_BOOTSTRAP_SERVERS", errors)
+
     def test_dump_hides_secrets(self):
         out, _ = self.send(b"", "-X", "queue.buffering.max.ms=7", "-X", "sasl.password=sesame", "-X", "dump")
         self.assertIn("linger.ms=7\n", out)
@@ -163,6 +178,9 @@ class Failures(ConsoleTest):
             (["-D", r"\xf"], "escapes"), (["-C"], "no option -C"), (["-H"], "-H needs a value"),
             (["-t", ""], "name the topic"), (["-F", self.file(b"\nackss=1\n")], "file, line 2"),
             (["-c", "many"], "-c needs a whole number"), (["-W", "-l"], "-W cannot go with"),
+            (["-N", "app."], "-N needs a file"), (["-N", "app.", "-F", self.file(b"a=1")], "no name begins with"),
+            (["-I", "A_", "-I", "B_"], "give -I only once"), (["-d", "brokr"], '"brokr"'),
+            (["-X", "topic[lines].acks=1"], "cannot differ by topic"),
         ]:
             with self.subTest(said):
                 self.assertIn(said, self.send(b"", *options, status=2)[1])

@@ -37,12 +37,15 @@ Sends each line of the files, or of standard input, as a record, with every byte
   -T                Copy what is sent to standard output, as tee does
   -z CODEC          none, gzip, snappy, lz4 or zstd
   -F FILE           Settings, in Java's or librdkafka's names; other options override them
-  -X NAME=VALUE     One setting; may be repeated. `-X dump` prints them all
+  -N PREFIX         Read only the names in that file that begin with this, such as kafka.producer.
+  -I PREFIX         Import settings from the environment, over the file's: with KAFKA_, KAFKA_LINGER_MS is linger.ms
+  -X NAME=VALUE     One setting, or a topic's as topic[TOPIC].NAME; may be repeated. `-X dump` prints them all
   -m SECONDS        How long to wait for the topic at the start. Default: 10
   -E                Go on if the brokers do not answer at the start, or the buffer stays full
   -S FORMAT         Print metrics at the end, as json or prometheus
   -q                Print no progress and no summary
-  -v                Log more; twice, or -d CONTEXTS, logs everything
+  -v                Log more; twice logs everything
+  -d CONTEXTS       Log in detail about broker, metadata, protocol, msg or all, with commas between
   -V                Print the version
   -e, -u            Accepted, as in kcat; they are always on
 
@@ -154,7 +157,7 @@ inline void apply_flag(options& to, int flag, const std::string& value) {
             break;
         case 'k': to.fixed_key = value; break;
         case 'c': to.most_records = static_cast<std::uint64_t>(std::max(0, number_from(-1, value, "-c"))); break;
-        case 'd': to.config.log.level = kurier::log_level::debug; break;
+        case 'd': to.config.set("debug", value); break;
         case 'v': log_more(to.config.log); break;
         case 'W': to.whole = true; break;
         case 'P': to.as_kcat = true; break;
@@ -180,28 +183,52 @@ inline void require_place_for_keys(const options& chosen) {
         "-X partitioner=consistent_random to place them as kcat does, or -X partitioner=murmur2_random as Java does"};
 }
 
+/// Where the settings come from that the other options override.
+struct sources {
+    std::optional<std::string> file;
+    std::optional<std::string> name_prefix;
+    std::optional<std::string> variable_prefix;
+
+    void take(int flag, const std::string& value) {
+        const auto once = [&](std::optional<std::string>& given) {
+            if (given) throw std::invalid_argument{std::string{"give -"} + static_cast<char>(flag) + " only once"};
+            given = value;
+        };
+        if (flag == 'F') once(file);
+        if (flag == 'N') once(name_prefix);
+        if (flag == 'I') once(variable_prefix);
+    }
+
+    kurier::config read() const {
+        if (name_prefix && !file) throw std::invalid_argument{"-N needs a file, named by -F"};
+        kurier::config config = file ? kurier::config::from_file(*file, name_prefix.value_or("")) : kurier::config{};
+        if (variable_prefix) config.read_environment(*variable_prefix);
+        return config;
+    }
+};
+
 /// Throws `std::invalid_argument`, which `kurier::config_error` is too.
 inline options parse_options(int argc, char** argv) {
     std::vector<std::pair<int, std::string>> flags;
-    std::optional<std::string> settings_file;
+    sources settings;
     // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
-    for (int flag = 0; (flag = getopt(argc, argv, ":b:t:p:K:k:D:H:Zz:F:X:m:S:c:d:qPlWTEvVeuh")) != -1;) {
+    for (int flag = 0; (flag = getopt(argc, argv, ":b:t:p:K:k:D:H:Zz:F:N:I:X:m:S:c:d:qPlWTEvVeuh")) != -1;) {
         const std::string name{'-', static_cast<char>(optopt)};
         if (flag == '?' && optopt == '-') throw std::invalid_argument{"options are single letters; -h lists them"};
         if (flag == '?') throw std::invalid_argument{"there is no option " + name + "; -h lists them"};
         if (flag == ':') throw std::invalid_argument{name + " needs a value"};
-        if (flag == 'F' && std::exchange(settings_file, optarg)) throw std::invalid_argument{"give -F only once"};
         flags.emplace_back(flag, optarg != nullptr ? optarg : "");
+        settings.take(flag, flags.back().second);
     }
 
     options chosen;
-    if (settings_file) chosen.config = kurier::config::from_file(*settings_file);
+    chosen.config = settings.read();
     for (const auto& [flag, value] : flags) apply_flag(chosen, flag, value);
     if (chosen.partition == -1) chosen.partition.reset();
     chosen.files.assign(argv + optind, argv + argc);
     if (chosen.files.empty()) chosen.files.emplace_back("-");
     if (chosen.help || chosen.dump || chosen.version) return chosen;
-    if (chosen.config.bootstrap_servers.empty() && !settings_file)
+    if (chosen.config.bootstrap_servers.empty() && !settings.file && !settings.variable_prefix)
         throw std::invalid_argument{"name the brokers with -b; -h helps"};
     chosen.config.validate();
     if (chosen.topic.empty()) throw std::invalid_argument{"name the topic with -t; -h helps"};

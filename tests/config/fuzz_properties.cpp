@@ -8,6 +8,7 @@
 
 #include <kurier/config.hpp>
 #include <kurier/detail/config/environment.hpp>
+#include <kurier/detail/config/inspect.hpp>
 #include <kurier/detail/config/load.hpp>
 
 namespace {

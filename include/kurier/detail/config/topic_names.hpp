@@ -40,7 +40,7 @@ inline void check_topic(std::string_view topic) {
     if (valid_topic_name(topic)) return;
     if (const std::string_view odd = lookalike_in(topic); !odd.empty()) refuse({"a topic's name has ", odd});
     refuse({"there are settings for the topic ", excerpt(topic),
-            ", but a topic's name has 1 to 249 letters, digits, '.', '_' or '-', and is not \".\" or \"..\""});
+            R"(, but a topic's name has 1 to 249 letters, digits, '.', '_' or '-', and is not "." or "..")"});
 }
 
 inline void check_topic_count(std::size_t count) {

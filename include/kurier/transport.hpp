@@ -9,14 +9,11 @@
 
 namespace kurier::KURIER_MODE {
 
-class tcp_transport;
-class tls_transport;
-class runtime_transport;
-
-/// The `transport` policy: one of kurier's own, `tcp_transport` or those in `<kurier/tls.hpp>`.
+/// The `transport` policy: `tcp_transport`, one from `<kurier/tls.hpp>`, or either over connections of your own making,
+/// as a `connector_transport` from `<kurier/connector.hpp>`.
 template <class T>
 concept transport =
-    std::same_as<T, tcp_transport> || std::same_as<T, tls_transport> || std::same_as<T, runtime_transport>;
+    std::move_constructible<T> && requires(const T& policy) { detail::transport_access::streams(policy); };
 
 /// Plain TCP.
 class tcp_transport {

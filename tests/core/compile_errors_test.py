@@ -14,6 +14,9 @@ MISTAKES = {
     "struct p4 : default_policies { using interceptors = nothing; }; policy_set<p4> s4;": "an interceptor needs",
     "struct p5 : default_policies { using threading = nothing; }; policy_set<p5> s5;": "threading is thread_safe",
     "struct p6 : default_policies { using key_serializer = nothing; }; policy_set<p6> s6;": "a serializer needs",
+    "struct p7 : default_policies { using transport = nothing; }; policy_set<p7> s7;": "connector_transport<Your",
+    "policy_set<with_connector<default_policies, nothing>> s8;": "a connector is movable and has connect(",
+    "struct c { void connect(connect_request); }; connector_transport<c, connector_transport<c>> s9;": "no other",
     "void dangle(record& r) { r.value = std::string{}; }": "deleted function",
     'void dangle_list(record& r) { r.headers = {{"k", "v"}}; }': "operator=",
     'void dangle_two(record& r) { r.headers = {{"k", "v"}, {"l", "w"}}; }': "operator=",
@@ -24,16 +27,16 @@ MISTAKES = {
 }
 
 
-def errors_of(lines):
+def errors_of(lines, *options):
     program = "\n".join(["#include <kurier/policies.hpp>", "using namespace kurier; struct nothing {};", *lines])
-    done = subprocess.run(["g++", "-std=c++20", "-fsyntax-only", f"-I{INCLUDE}", "-xc++", "-"],
+    done = subprocess.run(["g++", "-std=c++20", "-fsyntax-only", f"-I{INCLUDE}", *options, "-xc++", "-"],
                           input=program, capture_output=True, text=True)
     return done.stderr
 
 
 class CompileErrors(unittest.TestCase):
     def test_each_mistake_is_named_by_its_first_error(self):
-        output = errors_of(MISTAKES)
+        output = errors_of(MISTAKES, "-DKURIER_SEPARATE_COMPILATION", "-include", "kurier/connector.hpp")
         for number, (mistake, words) in enumerate(MISTAKES.items(), start=3):
             with self.subTest(mistake):
                 self.assertIn(f"<stdin>:{number}:", output)

@@ -3,10 +3,12 @@ test(
   executable(
     'security_tests',
     'authenticator_test.cpp',
+    'connector_test.cpp',
     'oauthbearer_test.cpp',
     'scram_test.cpp',
     'tls_store_test.cpp',
     'tls_stream_test.cpp',
+    link_whole: static_library('two_addresses', '../producer/two_addresses.cpp', dependencies: checked_header_only),
     dependencies: [checked, catch_dep, tls_dep],
   ),
   suite: 'sanitized',

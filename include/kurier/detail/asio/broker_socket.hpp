@@ -1,18 +1,20 @@
 #pragma once
 
-#include <fcntl.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <kurier/config.hpp>
+#include <kurier/detail/asio/socket_options.hpp>
 #include <kurier/detail/asio/stream.hpp>
 #include <kurier/detail/util/invoke_noexcept.hpp>
 #include <kurier/network.hpp>
@@ -41,7 +43,7 @@ public:
                   std::shared_ptr<socket_listener> listener)
         : id_(id),
           host_(std::move(host)),
-          settings_(settings),
+          options_(settings),
           listener_(std::move(listener)),
           stream_(std::move(transport)) {}
 
@@ -55,6 +57,19 @@ public:
     void connect(std::vector<asio::ip::tcp::endpoint> addresses) {
         addresses_ = std::move(addresses);
         try_next_address();
+    }
+
+    /// In place of `connect`. Only the descriptor is taken, so no executor or operation of its maker's comes with it.
+    void take_over(asio::ip::tcp::socket& connected) {
+        const asio::ip::tcp protocol = connected.local_endpoint().protocol();
+        const int descriptor = connected.release();
+        error_code error;
+        stream_->socket().assign(protocol, descriptor, error);
+        if (error) {
+            ::close(descriptor);
+            throw std::runtime_error{error.message()};
+        }
+        on_dialled({});
     }
 
     void write(std::span<const byte_span> pieces) noexcept {
@@ -111,21 +126,9 @@ private:
         break_off();
         error_code ignored;  // It shows again in the connect.
         stream_->socket().open(address.protocol(), ignored);
-        set_options();
+        options_.apply_to(stream_->socket());
         stream_->socket().async_connect(address,
                                         [self = shared_from_this()](error_code error) { self->on_dialled(error); });
-    }
-
-    void set_options() {
-        asio::ip::tcp::socket& socket = stream_->socket();
-        error_code ignored;
-        ::fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
-        socket.set_option(asio::ip::tcp::no_delay{true}, ignored);
-        socket.set_option(asio::socket_base::keep_alive{true}, ignored);
-        if (const auto size = settings_.socket_send_buffer_bytes)
-            socket.set_option(asio::socket_base::send_buffer_size{static_cast<int>(size)}, ignored);
-        if (const auto size = settings_.socket_receive_buffer_bytes)
-            socket.set_option(asio::socket_base::receive_buffer_size{static_cast<int>(size)}, ignored);
     }
 
     void on_dialled(error_code error) {
@@ -156,7 +159,7 @@ private:
 
     const connection_id id_;
     const std::string host_;
-    const config& settings_;
+    const socket_options options_;
     std::shared_ptr<socket_listener> listener_;
     std::unique_ptr<stream> stream_;
     std::vector<asio::ip::tcp::endpoint> addresses_;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <thread>
 #include <utility>
@@ -109,7 +110,7 @@ public:
     }
 
     void on_fork() noexcept override {
-        sockets_.each_socket(&broker_socket::close);
+        sockets_.on_fork();
         invoke_noexcept([this] { timer_->cancel(); });
     }
 
@@ -129,6 +130,8 @@ public:
     }
 
     void on_disconnected(connection_id id, error_code error, std::string_view cause) noexcept override {
+        std::string with_route;
+        if (invoke_noexcept([&] { with_route = std::string{cause} + sockets_.route(id); })) cause = with_route;
         on_event([&] { sender_->on_disconnected(id, error, cause, time_point::clock::now()); });
     }
 

@@ -5,8 +5,14 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <cstring>
 #include <memory>
+#include <new>
 #include <string>
+#include <utility>
 #include <vector>
+
+#include <kurier/detail/asio/mailbox.hpp>
+#include <kurier/detail/asio/start_thread.hpp>
+#include <kurier/detail/config/address.hpp>
 
 namespace kurier::detail {
 
@@ -31,6 +37,21 @@ inline lookup_result look_up(const std::string& host, std::uint16_t port, bool n
             std::memcpy(found.addresses.emplace_back().data(), each->ai_addr, each->ai_addrlen);
     }
     return found;
+}
+
+/// Posts `done(lookup_result)` to `box`. A name is looked up on a thread of its own, which nobody waits for, since a
+/// look-up cannot be cancelled.
+template <class Done>
+void look_up_soon(const address& wanted, const std::shared_ptr<mailbox>& box, Done done) {
+    const auto resolve = [wanted, box, done](bool numeric_only) {
+        lookup_result found = look_up(wanted.host, wanted.port, numeric_only);
+        if (numeric_only && found.addresses.empty()) return false;
+        if (!box->post_serial([done, found = std::move(found)]() mutable { done(std::move(found)); }))
+            throw std::bad_alloc{};
+        return true;
+    };
+    if (resolve(true)) return;
+    start_thread("kurier-lookup", [resolve] { invoke_noexcept([&] { resolve(false); }); }).detach();
 }
 
 }  // namespace kurier::detail

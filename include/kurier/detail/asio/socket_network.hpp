@@ -6,16 +6,19 @@
 #include <map>
 #include <memory>
 #include <new>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include <kurier/detail/asio/broker_socket.hpp>
 #include <kurier/detail/asio/lookup.hpp>
 #include <kurier/detail/asio/mailbox.hpp>
-#include <kurier/detail/asio/start_thread.hpp>
+#include <kurier/detail/asio/socket_connector.hpp>
 #include <kurier/detail/asio/stream_factory.hpp>
 #include <kurier/detail/asio/tcp_stream.hpp>
+#include <kurier/detail/config/rewrite_address.hpp>
 
 namespace kurier::detail {
 
@@ -29,20 +32,13 @@ public:
     void start(std::weak_ptr<socket_listener> listener) noexcept { listener_ = std::move(listener); }
     void let_go_of_executor() noexcept { executor_ = nullptr; }
 
-    // Names are looked up on a thread of their own, which nobody waits for, since a look-up cannot be cancelled.
     void connect(connection_id id, const node& broker) override {
-        const auto resolve = [this, box = mailbox_, weak = listener_, id, broker](bool numeric_only) {
-            lookup_result found = look_up(broker.host, broker.port, numeric_only);
-            if (numeric_only && found.addresses.empty()) return false;
-            const bool posted = box->post_serial([this, weak, id, found = std::move(found)]() mutable {
-                if (const auto listener = weak.lock()) on_resolved(id, std::move(found), listener);
-            });
-            if (!posted) throw std::bad_alloc{};
-            return true;
-        };
         entry attempt{broker.host, broker.host + ':' + std::to_string(broker.port)};
-        if (!resolve(true))
-            start_thread("kurier-lookup", [resolve] { invoke_noexcept([&] { resolve(false); }); }).detach();
+        if (!settings_.rewrite_address && connector() == nullptr) {
+            resolve(id, {broker.host, broker.port});
+        } else {
+            ask_user_soon(id, broker);
+        }
         entries_.emplace(id, std::move(attempt));
     }
 
@@ -58,6 +54,8 @@ public:
         entry& of = found->second;
         const std::shared_ptr<broker_socket> closing = of.socket.lock();
         if (of.address_count > 1 && !of.ready) pass_over(of, closing ? closing->addresses_tried() : 1);
+        if (of.by_connector && !of.ready) pass_over(of, 1);
+        if (of.by_connector) of.by_connector->end();
         if (closing) closing->close();
         of.closed = true;
         if (!of.writing) entries_.erase(found);
@@ -67,6 +65,25 @@ public:
         for (const auto& [id, of] : entries_) {
             if (const auto open = of.socket.lock()) ((*open).*step)();
         }
+    }
+
+    /// In a forked child, where all sockets are the parent's.
+    void on_fork() noexcept {
+        each_socket(&broker_socket::close);
+        for (const auto& [id, of] : entries_) {
+            if (of.by_connector) of.by_connector->end();
+        }
+    }
+
+    /// For the end of a cause: where the socket leads, unless that is simply to the broker's own address.
+    std::string route(connection_id id) const {
+        const auto found = entries_.find(id);
+        if (found == entries_.end()) return {};
+        const entry& of = found->second;
+        const std::string& dialled = of.by_connector ? of.by_connector->dialled() : of.rewritten;
+        if (dialled.empty()) return of.rewritten.empty() ? "" : " (rewritten to " + of.rewritten + ')';
+        const bool indirect = !of.rewritten.empty() && of.rewritten != dialled;
+        return " (dialled " + dialled + (indirect ? " for " + of.rewritten : "") + ')';
     }
 
     void on_ready(connection_id id) noexcept override {
@@ -107,35 +124,92 @@ private:
         std::size_t first_address = 0;
         std::size_t address_count = 0;  // 0 until they are known.
         std::weak_ptr<broker_socket> socket{};
+        std::string rewritten{};  // Empty if it was not.
+        std::shared_ptr<pending_connect> by_connector{};
         bool ready = false;
         bool writing = false;
         bool closed = false;
     };
 
-    void on_resolved(connection_id id, lookup_result found, const std::shared_ptr<socket_listener>& listener) noexcept {
-        const auto attempt = entries_.find(id);
-        if (attempt == entries_.end()) return;
-        if (found.addresses.empty()) {
-            listener->on_disconnected(id, errc::connection_failed, found.problem);
+    /// A function that does `step(entry&, ...)` if the attempt is still there by then, and fails it if that throws.
+    template <class Step>
+    auto later(connection_id id, Step step) {
+        return [this, weak = listener_, id, step](auto&&... given) noexcept {
+            const std::shared_ptr<socket_listener> listener = weak.lock();
+            if (!listener) return;
+            const auto attempt = entries_.find(id);
+            if (attempt == entries_.end()) return;
+            try {
+                step(attempt->second, std::forward<decltype(given)>(given)...);
+            } catch (const std::exception& problem) {
+                listener->on_disconnected(id, errc::connection_failed, problem.what());
+            }
+        };
+    }
+
+    // The user's code runs outside the sender's poll, and so under no lock.
+    void ask_user_soon(connection_id id, const node& broker) {
+        const auto ask = [this, id, broker](entry& of) { ask_user(id, of, broker); };
+        if (!mailbox_->post_serial(later(id, ask))) throw std::bad_alloc{};
+    }
+
+    void ask_user(connection_id id, entry& of, const node& broker) {
+        const std::optional<address> other = rewritten_address(settings_, broker);
+        const address target = other.value_or(address{broker.host, broker.port});
+        if (other) of.rewritten = host_and_port(target);
+        if (connector() == nullptr) {
+            resolve(id, target);
             return;
         }
-        entry& of = attempt->second;
-        of.address_count = found.addresses.size();
-        if (const auto skips = first_addresses_.find(of.name); skips != first_addresses_.end())
-            of.first_address = skips->second % of.address_count;
-        std::ranges::rotate(found.addresses, found.addresses.begin() + static_cast<std::ptrdiff_t>(of.first_address));
-        try {
-            const auto opened = std::make_shared<broker_socket>(id, of.host, open_stream(), settings_, listener);
-            of.socket = opened;
-            opened->connect(std::move(found.addresses));
-        } catch (const std::exception& problem) {
-            listener->on_disconnected(id, errc::connection_failed, problem.what());
+        const auto answered = [this, id](entry& same, asio::ip::tcp::socket* connected, std::string_view cause) {
+            if (connected == nullptr) {
+                fail(id, cause);
+                return;
+            }
+            same.address_count = 1;
+            open_socket(id, same)->take_over(*connected);
+        };
+        of.first_address = passed_over(of);
+        of.by_connector = connector()->start(
+            executor_, {broker, target, of.first_address, socket_options{settings_}, mailbox_, later(id, answered)});
+    }
+
+    void resolve(connection_id id, const address& target) {
+        const auto resolved = [this, id](entry& of, lookup_result found) { dial(id, of, std::move(found)); };
+        look_up_soon(target, mailbox_, later(id, resolved));
+    }
+
+    void dial(connection_id id, entry& of, lookup_result found) {
+        if (found.addresses.empty()) {
+            fail(id, found.problem);
+            return;
         }
+        of.address_count = found.addresses.size();
+        of.first_address = passed_over(of) % of.address_count;
+        std::ranges::rotate(found.addresses, found.addresses.begin() + static_cast<std::ptrdiff_t>(of.first_address));
+        open_socket(id, of)->connect(std::move(found.addresses));
+    }
+
+    void fail(connection_id id, std::string_view cause) noexcept {
+        listener_.lock()->on_disconnected(id, errc::connection_failed, cause);
+    }
+
+    socket_connector* connector() const noexcept { return streams_ ? streams_->connector() : nullptr; }
+
+    std::shared_ptr<broker_socket> open_socket(connection_id id, entry& of) {
+        auto opened = std::make_shared<broker_socket>(id, of.host, open_stream(), settings_, listener_.lock());
+        of.socket = opened;
+        return opened;
     }
 
     std::unique_ptr<stream> open_stream() const {
         if (streams_) return streams_->open(executor_);
         return std::make_unique<tcp_stream>(executor_);
+    }
+
+    std::size_t passed_over(const entry& of) const noexcept {
+        const auto found = first_addresses_.find(of.name);
+        return found != first_addresses_.end() ? found->second : 0;
     }
 
     // Whatever kept an attempt from becoming ready, the next begins with the address after it.

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <kurier/detail/config/text.hpp>
+#include <kurier/node.hpp>
 
 namespace kurier::detail {
 
@@ -16,6 +17,8 @@ struct address {
     friend bool operator==(const address&, const address&) = default;
 };
 
+inline std::string host_and_port(const address& of) { return to_string(node{.host = of.host, .port = of.port}); }
+
 /// The listener's name in "PLAINTEXT://host:port", or nothing.
 constexpr std::string_view listener_prefix(std::string_view text) noexcept {
     const std::size_t end = text.find("://");
@@ -23,7 +26,7 @@ constexpr std::string_view listener_prefix(std::string_view text) noexcept {
 }
 
 /// Reads "host", "host:port", "[v6]" or "[v6]:port", each also after a listener's name and "://".
-inline std::optional<address> parse_address(std::string_view text) {
+inline std::optional<address> parse_address(std::string_view text, std::uint16_t default_port = address{}.port) {
     text = settings::trim(text);
     if (const std::string_view prefix = listener_prefix(text); settings::is_word(prefix, "_-")) {
         text.remove_prefix(prefix.size() + 3);
@@ -37,7 +40,7 @@ inline std::optional<address> parse_address(std::string_view text) {
     if (bracketed && !settings::contains(host, ':')) return std::nullopt;
 
     const std::string_view rest = text.substr(host.size() + (bracketed ? 2 : 0));
-    if (rest.empty()) return address{.host = std::string{host}};
+    if (rest.empty()) return address{std::string{host}, default_port};
     const std::int64_t port = rest.starts_with(':') ? settings::parse_integer(rest.substr(1)).value_or(0) : 0;
     if (port < 1 || port > 65535) return std::nullopt;
     return address{std::string{host}, static_cast<std::uint16_t>(port)};

@@ -46,7 +46,9 @@ constexpr bool check_policies() {
     static_assert(intercepts<typename P::interceptors, record_of<P>>,
                   "kurier: an interceptor needs on_send(record_type&, kurier::send_context&) or "
                   "on_outcome(kurier::error_code, const kurier::delivery&)");
-    static_assert(transport<typename P::transport>, "kurier: transport is tcp_transport or one from <kurier/tls.hpp>");
+    static_assert(transport<typename P::transport>,
+                  "kurier: a transport is tcp_transport, one from <kurier/tls.hpp>, or "
+                  "connector_transport<YourConnector> from <kurier/connector.hpp>");
     static_assert(
         authenticator<typename P::authenticator>,
         "kurier: an authenticator needs std::unique_ptr<kurier::sasl_mechanism> mechanism(const kurier::config&)");

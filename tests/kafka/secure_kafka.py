@@ -15,7 +15,10 @@ MORE_LISTENERS = {
     "MISNAMED": "SSL",  # Its certificate is for localhost, but it advertises 127.0.0.1.
     "ONLYPLAIN": "SASL_PLAINTEXT",
     "BRIEF": "SASL_SSL",  # Its sessions last SESSION_MS.
+    "HIDDEN": "PLAINTEXT",
+    "HIDDENSSL": "SSL",  # Its certificate is for localhost only.
 }
+HIDDEN = ("HIDDEN", "HIDDENSSL")  # These advertise localhost, and a port on which nobody listens.
 
 
 class SecureKafka(kafka.Cluster):
@@ -57,8 +60,10 @@ class SecureKafka(kafka.Cluster):
     def _configure(self, node: int, extra: dict[str, object], secure: bool) -> None:
         self.java.append("-Dorg.slf4j.simpleLogger.log.org.apache.kafka.common.network.Selector=debug")
         ports = self.ports[node - 1]
-        spare = set(kafka.free_ports(len(ports) + len(MORE_LISTENERS))) - set(ports.values())
-        ports |= zip(MORE_LISTENERS, spare, strict=False)
+        spare = set(kafka.free_ports(len(ports) + len(MORE_LISTENERS) + len(HIDDEN))) - set(ports.values())
+        ports |= {name: spare.pop() for name in MORE_LISTENERS}
+        self.advertised = {name: f"localhost:{spare.pop()}" if name in HIDDEN else f"127.0.0.1:{port}"
+                           for name, port in ports.items() if name != "CONTROLLER"}
         protocols = {name: name for name in ports} | MORE_LISTENERS | {"CONTROLLER": "PLAINTEXT"}
 
         self._make_credentials()
@@ -66,6 +71,8 @@ class SecureKafka(kafka.Cluster):
                   for name in ("brief", "onlyplain")}
         super()._configure(node, extra | logins | {
             "listener.security.protocol.map": ",".join(f"{name}:{protocol}" for name, protocol in protocols.items()),
+            "advertised.listeners": ",".join(f"{name}://{address}" for name, address in self.advertised.items()),
+            "listener.name.hiddenssl.ssl.keystore.location": self.home / "misnamed-store.pem",
             "listener.name.mutual.ssl.client.auth": "required",
             "listener.name.expired.ssl.keystore.type": "PKCS12",
             "listener.name.expired.ssl.keystore.location": self.home / "expired.p12",

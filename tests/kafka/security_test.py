@@ -1,16 +1,23 @@
-"""TLS and SASL against a real broker. $KURIER_SASL_EXAMPLE names the program of own_sasl_mechanism.cpp."""
+"""TLS, SASL and proxies against a real broker.
+
+$KURIER_SASL_EXAMPLE names the program of own_sasl_mechanism.cpp, and $KURIER_EXAMPLES the folder of the other examples.
+"""
 
 import contextlib
 import http.server
 import itertools
 import os
+import re
 import shutil
+import socket
 import subprocess
 import threading
 import time
+from pathlib import Path
 from typing import Any, ClassVar
 
 import driver
+import kafka
 from case import KafkaCase, as_reported, numbered, unique
 from driver import ConfigError, Producer, Record
 from secure_kafka import PASSWORD, STORE_PASSWORD, USER, SecureKafka
@@ -18,7 +25,9 @@ from witnesses import wait_until
 
 EXAMPLE = os.path.abspath(os.environ["KURIER_SASL_EXAMPLE"])
 WRONG_PASSWORD = "wrong-secret"
-SECRETS = (PASSWORD, STORE_PASSWORD, WRONG_PASSWORD, "PRIVATE KEY", "eyJhbGci")  # The last begins every token.
+PROXY_PASSWORD = "proxy-secret"
+SECRETS = (PASSWORD, STORE_PASSWORD, WRONG_PASSWORD, PROXY_PASSWORD, "PRIVATE KEY",
+           "eyJhbGci")  # The last begins every token.
 MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER")
 GUARDED = "guarded"  # A topic and a transactional id that only the holder of renewed.pem may use.
 TLS = {"security.protocol": "SSL", "ssl.ca.location": "ca.pem"}
@@ -214,6 +223,117 @@ class Sasl(SecureCase):
         for program, expected in ((driver.PROGRAM, True), (EXAMPLE, False)):
             libraries = subprocess.run(["ldd", program], check=True, capture_output=True, text=True).stdout
             self.assertEqual(("libssl" in libraries, "libcrypto" in libraries), (expected, expected))
+
+
+class Microsocks:
+    """A real SOCKS5 proxy on loopback."""
+
+    def __init__(self, folder, *options):
+        self.port = kafka.free_ports(1)[0]
+        self.log = folder / unique("proxy")
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(["microsocks", "-i", "127.0.0.1", "-p", str(self.port), *options],
+                                            stdout=log, stderr=log)
+
+    def listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def targets(self):
+        return set(re.findall(r"connected to (\S+)", self.log.read_text()))
+
+    def bytes_written(self):
+        return int(Path(f"/proc/{self.process.pid}/io").read_text().split("wchar:")[1].split()[0])
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Indirect(SecureCase):
+    """The examples that reach a broker through something."""
+
+    LINES = tuple(record.value or b"" for record in RECORDS)
+
+    def run_example(self, name, settings, topic, *arguments, **environment):
+        properties = self.cluster.home / unique("example")
+        properties.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+        done = subprocess.run([Path(os.environ["KURIER_EXAMPLES"], name).resolve(), properties, topic, *arguments],
+                              input=b"\n".join(self.LINES).decode(), cwd=self.cluster.home,
+                              env=os.environ | environment, capture_output=True, text=True, timeout=120)
+        self.assert_no_secrets(done.stdout + done.stderr)
+        return done
+
+    def assert_arrived(self, done, topic):
+        self.assertEqual(done.returncode, 0, done.stderr)
+        for reader in (self.java, self.kcat):
+            self.assertEqual(tuple(record.value for _, record in sorted(reader.read(topic).items())), self.LINES)
+
+    def assert_gave_up(self, done, cause):
+        self.assertEqual(done.returncode, 1, done.stderr)
+        self.assertIn(cause, done.stderr.splitlines()[-1])
+
+
+class Socks5(Indirect):
+    def proxy(self, password=PROXY_PASSWORD):
+        made = Microsocks(self.cluster.home, *(["-u", USER, "-P", password] if password else []))
+        self.addCleanup(made.close)
+        wait_until(made.listens, "the proxy listens", 60)
+        return made
+
+    def send(self, proxy, settings, topic="unreached", password=PROXY_PASSWORD):
+        return self.run_example("socks5_proxy", settings, topic, "localhost", str(proxy.port),
+                                SOCKS5_USER=USER if password else "", SOCKS5_PASSWORD=password)
+
+    def test_records_go_through_the_proxy(self):
+        for listener, settings, password in (("PLAINTEXT", {}, ""), ("PLAINTEXT", {}, PROXY_PASSWORD),
+                                             ("SSL", TLS, PROXY_PASSWORD),
+                                             ("SASL_SSL", login("SCRAM-SHA-256", tls=True), PROXY_PASSWORD)):
+            with self.subTest(listener, login=bool(password)):
+                proxy, topic, advertised = self.proxy(password), self.topic(), self.cluster.bootstrap(listener)
+                by_name = advertised.replace("127.0.0.1", "localhost")
+                self.assert_arrived(self.send(proxy, settings | {"bootstrap.servers": by_name}, topic, password), topic)
+                self.assertEqual(proxy.targets(), {by_name, advertised})  # So it was the proxy that looked up the name.
+                self.assertGreater(proxy.bytes_written(), sum(map(len, self.LINES)))
+
+    def test_the_certificate_must_be_the_brokers_and_not_the_proxys(self):
+        proxy = self.proxy()
+        done = self.send(proxy, TLS | {"bootstrap.servers": self.cluster.bootstrap("MISNAMED")})
+        self.assert_gave_up(done, f"not for 127.0.0.1 (dialled localhost:{proxy.port})")
+
+    def test_each_refusal_has_its_own_cause(self):
+        proxy = self.proxy()
+        for password, broker, cause in (
+                (WRONG_PASSWORD, self.cluster.bootstrap(), "the proxy refused the user and password"),
+                ("", self.cluster.bootstrap(), "the proxy wants a login"),
+                (PROXY_PASSWORD, self.cluster.advertised["HIDDEN"], "the proxy says: connection refused")):
+            with self.subTest(cause):
+                done = self.send(proxy, {"bootstrap.servers": broker, "max.block.ms": 1000}, password=password)
+                self.assert_gave_up(done, f"{cause} (dialled localhost:{proxy.port})")
+        self.assertEqual(proxy.targets(), set())
+
+
+class PortForward(Indirect):
+    def test_a_broker_that_advertises_where_nobody_listens(self):
+        """Under TLS, the certificate is for the advertised name, and not for the address that is dialled."""
+        for listener, settings in (("HIDDEN", {}), ("HIDDENSSL", TLS)):
+            with self.subTest(listener):
+                topic, advertised = self.topic(), self.cluster.advertised[listener]
+                done = self.run_example("port_forward", settings | {"bootstrap.servers": advertised}, topic,
+                                        advertised, self.cluster.bootstrap(listener))
+                self.assert_arrived(done, topic)
+
+    def test_without_the_hook_it_is_out_of_reach(self):
+        settings = {"bootstrap.servers": self.cluster.bootstrap("HIDDEN"), "delivery.timeout.ms": 2000,
+                    "request.timeout.ms": 1000}
+        self.assert_gave_up(self.run_example("port_forward", settings, self.topic()),
+                            f"({self.cluster.advertised['HIDDEN']}) could not be reached")
+
+    def test_a_certificate_for_the_dialled_name_is_refused(self):
+        own = self.cluster.bootstrap("MISNAMED")
+        dialled = own.replace("127.0.0.1", "localhost")
+        done = self.run_example("port_forward", TLS | {"bootstrap.servers": own}, "unreached", own, dialled)
+        self.assert_gave_up(done, f"not for 127.0.0.1 (dialled {dialled})")
 
 
 class Failures(SecureCase):

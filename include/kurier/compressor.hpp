@@ -50,7 +50,8 @@ protected:
 /// - `decompress(in, out)` fails with `errc::corrupt_batch`, or `errc::batch_too_large` when `out` runs out.
 /// - `compress` runs outside the producer's lock. Copying, `bound` and `decompress`, which is needed only to split a
 ///   batch that a broker has refused, run under it, and must not call the producer.
-/// - Optional: `configure(const config&)`, called once before any copy is made.
+/// - Optional: `configure(const config&)`, called once before any copy is made to work with. A topic with a codec or
+///   level of its own gets a copy of the unconfigured policy, which is configured for it.
 template <class T>
 concept compressor = std::copy_constructible<T> && requires(T codec, const T fixed, std::span<const std::byte> in,
                                                             std::span<std::byte> out, decompression_buffer& buffer) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include <kurier/node.hpp>
 
@@ -32,6 +33,9 @@ public:
     /// Optional. About how many bytes, of all that `write` was given, have not reached the peer yet. While that falls,
     /// a slow network is not taken for a broker that does not answer.
     virtual std::size_t undelivered_bytes(connection_id /*id*/) noexcept { return 0; }
+
+    /// Optional. Words for the end of a cause, if the connection does not simply lead to the broker's own address.
+    virtual std::string describe_route(connection_id /*id*/) const { return {}; }
 
 protected:
     ~network() = default;

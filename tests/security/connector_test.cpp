@@ -466,6 +466,15 @@ TEST_CASE_METHOD(one_broker, "A rewritten address that is of no use fails the at
     CHECK(first_cause(sender) == brokers.address(0) + " could not be reached: " + expected);
 }
 
+TEST_CASE_METHOD(one_broker, "A timeout says which address was dialled") {
+    own_port silent;
+    silent.acceptor.listen();
+    settings.set("socket.connection.setup.timeout.ms", "300");
+    settings.rewrite_address = [to = silent.address()](const node&) { return to; };
+    const producer sender{settings};
+    CHECK_THAT(log.wait_for(1).front(), EndsWith(" in time (dialled " + silent.address() + ')'));
+}
+
 TEST_CASE_METHOD(one_broker, "rewrite_address is asked again for each attempt, and before a connector") {
     settings.set("bootstrap.servers", "broker.test:1");
     brokers.advertise(0, "broker.test", 1);

@@ -7,7 +7,6 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <thread>
 #include <utility>
@@ -130,8 +129,6 @@ public:
     }
 
     void on_disconnected(connection_id id, error_code error, std::string_view cause) noexcept override {
-        std::string with_route;
-        if (invoke_noexcept([&] { with_route = std::string{cause} + sockets_.route(id); })) cause = with_route;
         on_event([&] { sender_->on_disconnected(id, error, cause, time_point::clock::now()); });
     }
 

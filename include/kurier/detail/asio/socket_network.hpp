@@ -75,8 +75,7 @@ public:
         }
     }
 
-    /// For the end of a cause: where the socket leads, unless that is simply to the broker's own address.
-    std::string route(connection_id id) const {
+    std::string describe_route(connection_id id) const override {
         const auto found = entries_.find(id);
         if (found == entries_.end()) return {};
         const entry& of = found->second;

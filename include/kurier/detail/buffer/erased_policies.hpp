@@ -71,6 +71,7 @@ struct any_partitioner {
 struct erased_policies {
     std::unique_ptr<buffer_pool> pool{};  ///< Over the allocator.
     std::unique_ptr<any_compressor> compressor{};
+    std::unique_ptr<any_compressor> unconfigured_compressor{};  ///< Null unless some topic has settings of its own.
     any_partitioner partitioner{};
     outcome_handler interceptors{};  ///< Empty if none sees outcomes.
     bool thread_safe = true;

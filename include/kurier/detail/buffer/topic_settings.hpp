@@ -34,6 +34,7 @@ struct topic_settings {
     bool has_own_linger = false;  ///< Such a linger is never stretched.
     std::chrono::milliseconds delivery_timeout{};
     std::int32_t retries = 0;
+    bool leader_changes_use_retries = true;
     std::size_t batch_limit = 0;            ///< The most bytes of records in a batch, unless it has only one.
     compressor_pool* compressor = nullptr;  ///< Null without a codec.
     runtime_partitioner partitioner{};      ///< For a producer that has this policy.
@@ -52,14 +53,14 @@ class topic_settings_table {
 public:
     /// Throws `config_error` if a topic's settings ask for what the policies cannot do.
     topic_settings_table(const config& all, erased_policies& policies) {
-        const any_compressor& policy = *policies.compressor;
         usual_ = resolve(all);
         usual_.compressor = keep(std::move(policies.compressor));
         summarize(usual_);
 
+        const config general = settings::with_topic_settings(all, {});
         settings::fault_list faults;
         for (const auto& entry : all.topics)
-            faults.check([&] { add(all, entry.first, policy, policies); }, "topic[" + entry.first + "].");
+            faults.check([&] { add(entry.first, entry.second, general, policies); }, "topic[" + entry.first + "].");
         faults.throw_if_any();
     }
 
@@ -97,18 +98,20 @@ private:
         return {.linger = given.linger,
                 .delivery_timeout = given.delivery_timeout,
                 .retries = given.retries,
+                .leader_changes_use_retries = given.leader_changes_use_retries,
                 .batch_limit = std::max(with_header, batch_header_bytes) - batch_header_bytes,
                 .partitioner = partitioner,
                 .ignores_keys = given.partitioner_ignores_keys};
     }
 
-    void add(const config& all, const std::string& topic, const any_compressor& policy,
+    void add(const std::string& topic, const topic_config& own, const config& general,
              const erased_policies& policies) {
-        const config given = settings::for_topic(all, topic);
+        const config given = settings::with_topic_settings(general, own);
         topic_settings made = resolve(given);
-        made.has_own_linger = all.topics.at(topic).linger.has_value();
-        if (given.partitioner != all.partitioner) policies.partitioner.check_for_topic(given);
-        made.compressor = compression_of(given) == compression_of(all) ? usual_.compressor : pool_for(given, policy);
+        made.has_own_linger = own.linger.has_value();
+        if (given.partitioner != general.partitioner) policies.partitioner.check_for_topic(given);
+        const bool as_usual = compression_of(given) == compression_of(general);
+        made.compressor = as_usual ? usual_.compressor : pool_for(given, *policies.unconfigured_compressor);
         summarize(by_topic_.emplace(topic, made).first->second);
     }
 

@@ -40,7 +40,7 @@ public:
     static constexpr bool thread_safe = std::same_as<typename Policies::threading, kurier::thread_safe>;
 
     appender(const config& settings, policy_set<Policies> policies, std::uint64_t seed)
-        : policies_(configured(std::move(policies), settings)), records_(settings, erase_policies(settings), seed) {}
+        : appender(settings, policies, settings.topics.empty() ? nullptr : erase(policies.compressor), seed) {}
 
     any_accumulator& records() noexcept { return records_; }
     policy_set<Policies>& policies() noexcept { return policies_; }
@@ -109,6 +109,15 @@ private:
         std::exception_ptr thrown{};
     };
 
+    appender(const config& settings, policy_set<Policies>& policies, std::unique_ptr<any_compressor> unconfigured,
+             std::uint64_t seed)
+        : policies_(configured(std::move(policies), settings)),
+          records_(settings, erase_policies(settings, std::move(unconfigured)), seed) {}
+
+    static std::unique_ptr<any_compressor> erase(const typename Policies::compressor& policy) {
+        return std::make_unique<compressor_of<typename Policies::compressor>>(policy);
+    }
+
     any_partitioner erase_partitioner() {
         any_partitioner erased;
         if constexpr (!partitions_by_topic) {
@@ -131,12 +140,12 @@ private:
         }
     }
 
-    erased_policies erase_policies(const config& settings) {
-        erased_policies erased{
-            .pool = std::make_unique<buffer_pool>(settings.buffer_memory_bytes, policies_.allocator),
-            .compressor = std::make_unique<compressor_of<typename Policies::compressor>>(policies_.compressor),
-            .partitioner = erase_partitioner(),
-            .thread_safe = thread_safe};
+    erased_policies erase_policies(const config& settings, std::unique_ptr<any_compressor> unconfigured) {
+        erased_policies erased{.pool = std::make_unique<buffer_pool>(settings.buffer_memory_bytes, policies_.allocator),
+                               .compressor = erase(policies_.compressor),
+                               .unconfigured_compressor = std::move(unconfigured),
+                               .partitioner = erase_partitioner(),
+                               .thread_safe = thread_safe};
         if constexpr (sees_outcomes<typename Policies::interceptors>) {
             erased.interceptors = [this](error_code error, const delivery& outcome) {
                 policies_.interceptors.on_outcome(error, outcome);

@@ -59,7 +59,7 @@ private:
     void tell(std::string_view news, std::string_view cause) noexcept {
         invoke_noexcept([&] {
             const std::string line = std::string{news}.append(cause.empty() ? "" : ": ").append(cause);
-            records_.reports().log(log_level::warning, news, line);
+            records_.reports().log(log_level::info, news, line);
         });
         const auto& listener = records_.shared().settings().on_reachability;
         if (listener) invoke_noexcept([&] { listener(reachable_, cause); });

@@ -96,7 +96,7 @@ private:
         if (reply.error == corrupt_message) ++sent.corruptions;
         if (traits.retry && (reply.error != corrupt_message || sent.corruptions < 4)) {
             state_.memory().set_failing(*sent.partition, true);
-            if (traits.refresh && !state_.settings().leader_changes_use_retries) {
+            if (traits.refresh && !settings_of(sent).leader_changes_use_retries) {
                 outcomes_.retry_uncounted(sent, why, attempt, now);
             } else {
                 outcomes_.retry(sent, why, attempt, now);

@@ -210,7 +210,8 @@ public:
     /// `problem` and `detail` follow the broker's name.
     void close(error_code error, std::string_view problem, time_point now, std::string_view detail = {}) noexcept {
         const auto words = [&] {
-            return (to_string(broker) + (problem.starts_with(':') ? "" : " ")).append(problem).append(detail);
+            std::string text = to_string(broker) + (problem.starts_with(':') ? "" : " ");
+            return text.append(problem).append(detail).append(network_.describe_route(id_));
         };
         if (open()) close(because(error, words), now);
     }

@@ -275,8 +275,9 @@ public:
     }
 
     /// Fails with `errc::purged` every record that is not in a request just now, of all topics or of one, and refuses
-    /// the sends that wait for room. Returns how many that makes, at once; the callbacks follow. A record that was
-    /// waiting for a retry may be `possibly_written`. Later sends work as before, though a transaction must be aborted.
+    /// the sends that wait for room. Returns how many that makes, at once; the callbacks follow. A request in
+    /// flight gets its answer, but no retry. A record that has been sent before may be `possibly_written`. Later sends
+    /// work as before, though a transaction must be aborted.
     std::size_t purge() noexcept { return core_.purge({}); }
     std::size_t purge(std::string_view topic) noexcept { return core_.purge({topic}); }
 

@@ -57,8 +57,9 @@ public:
     /// A failed record as it was sent, after interceptors and serializers: topic, key, value, headers and timestamp.
     /// It names no partition, so it can go to another topic. Each call makes a copy, and may throw `std::bad_alloc`.
     ///
-    /// Ask inside the callback, the interceptor or `on_error`: the bytes are freed afterwards, so a copy of this
-    /// object gives nothing, as does a success. Only what `async_send` and `send_and_wait` give keeps its record.
+    /// Ask inside the callback, the interceptor or `on_error`. The bytes are freed afterwards, and a copy of this
+    /// object then gives nothing, as a success always does. Only what `async_send` and `send_and_wait` give keeps its
+    /// record.
     std::optional<owned_record> failed_record() const {
         std::optional<owned_record> found = record_.read();
         if (!found) return found;

@@ -142,7 +142,8 @@ TEST_CASE_METHOD(graveyard, "interceptors and on_error are given the record, as 
           texts{"no good null refused seen=yes at 2", "t null v seen=yes at 1", "t null v seen=yes at 1"});
 }
 
-TEST_CASE_METHOD(graveyard, "a copy of an outcome has no record, but the result of a call that waited for it has") {
+TEST_CASE_METHOD(graveyard,
+                 "a kept copy of an outcome has no record, but the result of a call that waited for it has") {
     brokers.deny_topic("t");
     const record denied{.topic = "t", .value = "v", .timestamp = timestamp{1ms}};
     const record refused{.topic = "", .value = "w", .timestamp = timestamp{1ms}};
@@ -159,6 +160,61 @@ TEST_CASE_METHOD(graveyard, "a copy of an outcome has no record, but the result 
     CHECK_THAT(dead.all(), Catch::Matchers::UnorderedEquals(texts{"nothing", "t null v at 1", " null w at 1"}));
     CHECK(in_words(kept.at(0).failed_record()) == "t null v at 1");
     CHECK(in_words(kept.at(1).failed_record()) == " null w at 1");
+}
+
+TEST_CASE_METHOD(graveyard, "a copy of an outcome has its record while its own callback runs") {
+    brokers.deny_topic("t");
+    std::optional<delivery> previous;
+    producer sender{settings};
+    const auto by_value = [&](error_code /*error*/, delivery copy) {
+        dead.add(in_words(copy.failed_record()));
+        if (previous) dead.add(in_words(previous->failed_record()));
+        previous = std::move(copy);
+    };
+    for (const char* value : {"a", "b"})
+        REQUIRE_FALSE(sender.send({.topic = "t", .value = value, .timestamp = timestamp{1ms}}, by_value));
+    CHECK(dead.wait_for(3) == texts{"t null a at 1", "t null b at 1", "nothing"});
+}
+
+TEST_CASE_METHOD(graveyard, "an interceptor that sends every failed record on ends when that is refused too") {
+    struct forwarder {
+        void on_outcome(error_code /*error*/, const delivery& of) const { (*forward)(of.failed_record()); }
+        std::function<void(std::optional<owned_record>)>* forward = nullptr;
+    };
+    struct policies : default_policies {
+        using interceptors = interceptor_chain<forwarder>;
+    };
+    std::function<void(std::optional<owned_record>)> forward;
+    basic_producer<policies> sender{settings, {.interceptors = forwarder{&forward}}};
+    forward = [&](const std::optional<owned_record>& failed) {
+        dead.add(in_words(failed));
+        if (failed) CHECK(sender.try_send_serialized(*failed) == errc::invalid_topic);
+    };
+    CHECK(sender.send({.topic = "", .value = "v", .timestamp = timestamp{1ms}}) == errc::invalid_topic);
+    CHECK(dead.all() == texts{" null v at 1", "nothing"});
+}
+
+TEST_CASE("the dead letters of a whole buffer find room") {
+    fixture test{{.auto_create_topics = false}};
+    test.brokers.create_topic("dead");
+    test.settings.buffer_memory_bytes = 1 << 20;
+    producer sender{test.settings};
+    if (GENERATE(true, false)) sender.partitions_for("dead");
+    std::size_t refused = 0;
+    const auto forward = [&](error_code /*error*/, const delivery& of) {
+        owned_record dead = of.failed_record().value();
+        dead.topic = "dead";
+        dead.headers.push_back({"error", "purged"});
+        if (sender.try_send_serialized(dead)) ++refused;
+    };
+    const std::string value(1000, 'x');
+    std::size_t sent = 0;
+    while (!sender.try_send({.topic = "missing", .value = value}, forward)) ++sent;
+    CHECK(sent > 400);
+    CHECK(sender.purge() == sent);
+    CHECK(sender.close() == errc::purged);
+    CHECK(refused == 0);
+    CHECK(test.stored(0, "dead").size() == sent);
 }
 
 struct dead_letters : fixture {

@@ -63,6 +63,19 @@ TEST_CASE_METHOD(fixture, "purge leaves what is in flight, and callbacks keep th
     check_purged({all.begin() + 1, all.end()}, 3);
 }
 
+TEST_CASE_METHOD(fixture, "what was in flight at a purge is not retried") {
+    brokers.hold_request(every_produce);
+    producer sender{settings};
+    send_numbers(sender, 0, 1);
+    REQUIRE(brokers.wait_for_requests(next_produce));
+    send_numbers(sender, 1, 3);
+    CHECK(sender.purge() == 2);
+    brokers.stop_broker(0);
+    const std::vector<told> all = outcomes.wait_for(3);
+    check_purged({all.front()}, 1, persistence::possibly_written);
+    check_purged({all.begin() + 1, all.end()}, 2);
+}
+
 TEST_CASE_METHOD(fixture, "a purged record that was waiting for a retry is possibly written, and none is doubled") {
     brokers.fail_reply(next_produce, broker_errc::request_timed_out);
     settings.retry_backoff = settings.retry_backoff_max = 500ms;

@@ -29,6 +29,10 @@ TEST_CASE_METHOD(strict_cluster, "create_topic makes a topic with its partitions
 
     sender.async_create_topic({.name = "plain"}, boost::asio::use_future).get();
     CHECK(sender.partitions_for("plain").size() == 1);
+
+    const auto each_time = sender.async_create_topic({.name = "twice"});
+    each_time(boost::asio::use_future).get();
+    CHECK_THROWS_WITH(each_time(boost::asio::use_future).get(), ContainsSubstring("TOPIC_ALREADY_EXISTS"));
 }
 
 TEST_CASE_METHOD(strict_cluster, "create_topic names what is wrong") {
@@ -227,6 +231,22 @@ TEST_CASE_METHOD(two_topics, "a topic can do without the codec, or have its own 
     const std::string huge(2 << 20, 'x');
     CHECK(sender.send({.topic = "audit", .value = huge}) == errc::record_too_large);
     CHECK(sender.send_and_wait({.topic = "tight", .value = huge}).offset() == 1);
+}
+
+TEST_CASE_METHOD(two_topics, "a topic can go back to the codec's default level") {
+    brokers.add_codec(lz4_compressor{});
+    std::string value;
+    for (const std::string& each : numbers(0, 3000)) value += each + " bottles, ";
+    const auto bytes_for_audit = [&] {
+        basic_producer<fixed_policies> sender{settings};
+        sender.send_and_wait({.topic = "audit", .value = value});
+        return sender.stats().traffic.sent_bytes;
+    };
+    const std::uint64_t by_default = bytes_for_audit();
+    settings.set("compression.level", "9");
+    CHECK(bytes_for_audit() != by_default);
+    settings.set_for_topic("audit", "compression.level", "-1");
+    CHECK(bytes_for_audit() == by_default);
 }
 
 TEST_CASE_METHOD(two_topics, "a topic's setting that contradicts a policy is refused by name") {

@@ -124,7 +124,7 @@ private:
         const auto topic = dice_.percent(50) ? std::optional{dice_.among(plan_.topics)} : std::nullopt;
         const std::size_t count = producers_.back().purge(topic);
         world_.note("purge", topic.value_or("all"), count);
-        history_.purged += count;
+        history_.purges.push_back({current(), history_.next_tick(), topic});
     }
 
     void flood(const sent_record& from, int left) {

@@ -27,8 +27,6 @@ public:
         check_callback_order();
         for (const flush_call& call : history_.flushes) check_flush(call);
         for (std::size_t number = 0; number < history_.transactions.size(); ++number) check_transaction(number);
-        const auto purged = std::ranges::count(records_, kurier::error_code{kurier::errc::purged}, &sent_record::error);
-        require(std::cmp_less_equal(purged, history_.purged), "more was purged than purge has told", 0);
         require(history_.loss_is_plausible || history_.loss_reports == 0, "a false report of loss", 0);
         require(missing_without_callback_ <= history_.failures_without_callback + history_.loss_reports ||
                     plan_.settings.acks == kurier::acks::none,
@@ -110,6 +108,13 @@ private:
         return last + limit;
     }
 
+    bool was_purged(const sent_record& sent) const {
+        return std::ranges::any_of(history_.purges, [&](const purge_call& call) {
+            return call.producer == sent.producer && call.made > sent.began &&
+                   call.topic.value_or(sent.topic) == sent.topic;
+        });
+    }
+
     void check_outcome(std::size_t number) {
         const sent_record& sent = records_[number];
         const evidence& found = evidence_[number];
@@ -137,6 +142,7 @@ private:
         require(
             sent.error != kurier::errc::delivery_timeout || !sent.outcome.cause().empty() || plan_.rates.failed_new > 0,
             "a timeout without a cause", number);
+        require(sent.error != kurier::errc::purged || was_purged(sent), "purged by no call of purge", number);
         require(!sent.error || sent.bad || plan_.hostile() || plan_.transactional, "failed for no lasting reason",
                 number);
     }

@@ -52,6 +52,12 @@ struct flush_call {
     bool is_abort = false;
 };
 
+struct purge_call {
+    std::size_t producer = 0;
+    tick made = 0;
+    std::optional<std::string> topic{};
+};
+
 struct transaction {
     enum class fate : std::uint8_t { never_committed, commit_asked, committed, aborted };
 
@@ -85,11 +91,11 @@ struct history {
 
     std::vector<sent_record> records;
     std::vector<flush_call> flushes;
+    std::vector<purge_call> purges;
     std::vector<transaction> transactions;
     std::vector<stored_log> logs;
     bool loss_is_plausible = false;  ///< A broker has lost records, or has given reason to think so.
     int loss_reports = 0;
-    std::size_t purged = 0;  ///< As the calls of `purge` have counted.
     int failures_without_callback = 0;
     tick ticks = 0;
 };

@@ -190,13 +190,14 @@ KURIER_INLINE delivery any_producer::send_and_wait(const sender_of_call& send, s
     failure result;
     const auto callback = [&](error_code code, const delivery& of) {
         result = {code, delivery_access::cause(of)};
-        outcome = with_own_record(of);
+        outcome = code ? with_own_record(of) : of;
         finished.open();
     };
     const auto slow_path = [&](slow_append slow) {
+        const std::string_view final_topic = slow.topic;  // An interceptor may have changed it.
         const incoming_record& record = slow.record;
         const failure refused = append_or_wait(std::move(slow));
-        if (refused) outcome = refused_delivery(refused, topic, record);
+        if (refused) outcome = refused_delivery(refused, final_topic, record);
         return refused.error;
     };
     const bool deadlocks = !forked() && thread_->is_current();

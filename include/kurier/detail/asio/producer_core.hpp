@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <kurier/detail/asio/initiation.hpp>
-#include <kurier/detail/buffer/payload_source.hpp>
+#include <kurier/detail/buffer/record_loan.hpp>
 #include <kurier/detail/client/appender.hpp>
 #include <kurier/detail/client/with_view.hpp>
 
@@ -116,8 +116,11 @@ private:
     // The callback of an `async_send`.
     struct complete_send {
         void operator()(error_code error, const delivery& outcome) const noexcept {
-            operation->complete({error, error ? delivery_access::cause(outcome) : nullptr},
-                                error ? with_own_record(outcome) : outcome);
+            if (error) {
+                operation->complete({error, delivery_access::cause(outcome)}, with_own_record(outcome));
+            } else {
+                operation->complete({}, outcome);
+            }
         }
 
         std::shared_ptr<async_operation<delivery>> operation;

@@ -17,8 +17,9 @@ public:
     bool on_missing(const config& settings, time_point answering_since, time_point now) noexcept {
         // While records wait, the topic is asked about after each backoff. A longer gap means that none waited.
         const auto backoff = std::max(settings.retry_backoff, settings.retry_backoff_max);
-        if (now > after(after(last_, 2 * backoff), std::chrono::seconds{2})) since_ = now;
-        since_ = std::min(std::max(since_, answering_since), now);
+        const time_point next_expected = after(after(last_, 2 * backoff), std::chrono::seconds{2});
+        if (since_ == never || now > next_expected) since_ = now;
+        since_ = std::max(since_, answering_since);
         last_ = now;
         return settings.topic_propagation && after(since_, *settings.topic_propagation) <= now;
     }

@@ -57,7 +57,7 @@ public:
     }
 
     placement place_accepted(std::string_view name, incoming_record& record, const origin& from) noexcept {
-        topic_state* topic = state_.topics().find(name);
+        topic_state* topic = find(name);
         if (failure fault = check(topic, name, record)) return {std::move(fault)};
         if (topic == nullptr && !invoke_noexcept([&] { topic = &state_.topics().add(name, now_); }))
             return {{errc::out_of_memory}};
@@ -83,14 +83,23 @@ public:
     }
 
 private:
+    // A topic that refuses records is in use all the same. If it were forgotten, it would take them again.
+    topic_state* find(std::string_view name) noexcept {
+        topic_state* const topic = state_.topics().find(name);
+        if (topic != nullptr && topic->given_up) topic->last_used = now_;
+        return topic;
+    }
+
     send_status admit(std::string_view name, incoming_record& record, wait_strategy& strategy) noexcept {
-        topic_state* topic = state_.topics().find(name);
-        if (topic != nullptr && topic->given_up) topic->last_used = now_;  // Or it would be forgotten, and accepted.
+        topic_state* topic = find(name);
         if (const failure fault = check(topic, name, record)) return refuse(fault);
         if (topic == nullptr && !invoke_noexcept([&] { topic = &state_.topics().add(name, now_); }))
             return refuse({errc::out_of_memory});
 
-        const placement result = place(*topic, record, {now_, state_.flushes().generation()}, nullptr);
+        const origin from{.accepted = now_,
+                          .generation = state_.flushes().generation(),
+                          .dead_letter = state_.status().in_failure_report()};
+        const placement result = place(*topic, record, from, nullptr);
         if (result.failed) return refuse(result.failed);
         if (!result.blocked()) return {};
 

@@ -63,6 +63,7 @@ struct batch : batch_head {
     bool sent_by_name = false;  ///< Its last request named the topic, so it may have reached a newer one of that name.
     bool log_unproven = false;  ///< It was in doubt when brokers without topic ids could have been wiped.
     bool being_replaced = false;  ///< Its compressed form is being copied into `data`, outside the lock.
+    bool purged = false;          ///< While it was in flight. It is not tried again.
     bool must_split = false;
     bool must_renumber = false;
     std::uint8_t corruptions = 0;

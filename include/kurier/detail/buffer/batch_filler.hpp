@@ -16,8 +16,9 @@ namespace kurier::detail {
 struct origin {
     time_point accepted;
     std::uint64_t generation;
-    bool staged = false;     ///< It already holds memory, which it frees by moving on; so it goes before all others.
-    bool overtaken = false;  ///< Records that were accepted later may be in its partition already.
+    bool staged = false;       ///< It already holds memory, which it frees by moving on; so it goes before all others.
+    bool overtaken = false;    ///< Records that were accepted later may be in its partition already.
+    bool dead_letter = false;  ///< It is sent from the callback of a failed record.
 };
 
 /// Opens and grows batches, within the buffer and within each broker's share of it.
@@ -95,6 +96,8 @@ private:
         placement result{.at = &partition, .wanted_bytes = size_bytes};
         if (from.staged) {
             result.blocked_by = state_.memory().obstacle_to_unstaging(partition, size_bytes);
+        } else if (size_bytes > 0 && from.dead_letter) {
+            result.blocked_by = state_.memory().obstacle_to_dead_letter(partition, size_bytes);
         } else if (size_bytes > 0) {
             result.blocked_by = state_.memory().obstacle_to(partition, size_bytes);
         }

@@ -66,7 +66,12 @@ public:
         }
         if (!partition.in_broker_queue.is_linked()) broker.waiting.push_back(partition);
         broker.due = std::min(broker.due, when);
-        if (!broker.busy) polls_.request_send(when);
+        if (broker.busy) return;
+        if (partition.topic->settings->lingers_less) {
+            polls_.request_poll(when);
+        } else {
+            polls_.request_send(when);
+        }
     }
 
     /// Whatever held batches back may be over.

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <kurier/detail/buffer/payload_source.hpp>
+#include <kurier/detail/buffer/incoming_record.hpp>
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/wire/topic_name.hpp>
 
@@ -17,12 +17,11 @@ inline delivery lone_delivery(const failure& why, std::string_view topic, std::i
                                  partition, state, why.cause ? why.cause : text_of([&] { return why.words(); }));
 }
 
-/// The same for a caller who waits for the outcome, and who may ask it for the record later.
-inline delivery refused_delivery(const failure& why, std::string_view topic, const incoming_record& record) noexcept {
-    refused_source source{record};
+/// The same for one that was not accepted.
+inline delivery lone_delivery(const failure& why, std::string_view topic, const incoming_record& record) noexcept {
     delivery outcome = lone_delivery(why, topic, record.partition);
-    source.lend_to(outcome);
-    return with_own_record(outcome);
+    delivery_access::time(outcome) = timestamp{std::chrono::milliseconds{record.timestamp}};
+    return outcome;
 }
 
 }  // namespace kurier::detail

@@ -96,6 +96,13 @@ public:
         return size_bytes + kept > pool_.free_bytes() ? obstacle::memory : obstacle::none;
     }
 
+    /// A dead letter takes the place of a record whose memory comes back in a moment. So no share holds it up, and it
+    /// may borrow half of the reserve.
+    obstacle obstacle_to_dead_letter(const partition_state& partition, std::size_t size_bytes) const noexcept {
+        if (obstacle_to(partition, size_bytes) == obstacle::topic_count) return obstacle::topic_count;
+        return size_bytes + reserve_bytes_ / 2 > pool_.free_bytes() ? obstacle::memory : obstacle::none;
+    }
+
     /// A block with room to grow, which saves copying, while memory is plentiful; else `least`. Fewer sizes mean more
     /// reuse.
     std::size_t roomy_block(const partition_state& partition, std::size_t least, std::size_t wanted) const noexcept {

@@ -1,15 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include <kurier/detail/buffer/incoming_record.hpp>
-#include <kurier/detail/util/delivery_access.hpp>
-#include <kurier/detail/util/invoke_noexcept.hpp>
+#include <kurier/detail/buffer/lone_delivery.hpp>
+#include <kurier/detail/buffer/record_loan.hpp>
 #include <kurier/detail/util/record_source.hpp>
 #include <kurier/detail/wire/record_format.hpp>
 
@@ -50,24 +47,16 @@ public:
         return owned_from(as_bytes(payload));
     }
 
-    /// Until this is destroyed, `outcome` has the record.
-    void lend_to(delivery& outcome) noexcept {
-        delivery_access::link(outcome).lend(*this);
-        delivery_access::time(outcome) = timestamp{std::chrono::milliseconds{record_.timestamp}};
-    }
-
 private:
     const incoming_record& record_;
 };
 
-/// A copy of an outcome that has its failed record for good, if there is memory for that.
-inline delivery with_own_record(const delivery& outcome) noexcept {
-    delivery copy = outcome;
-    invoke_noexcept([&] {
-        if (std::optional<owned_record> found = outcome.failed_record())
-            delivery_access::link(copy).keep(std::make_shared<const owned_record>(std::move(*found)));
-    });
-    return copy;
+/// The outcome of a refused record, for a caller who waits for it and may ask for the record later.
+inline delivery refused_delivery(const failure& why, std::string_view topic, const incoming_record& record) noexcept {
+    refused_source source{record};
+    delivery outcome = lone_delivery(why, topic, record);
+    const record_loan loan{source, outcome};
+    return with_own_record(outcome);
 }
 
 }  // namespace kurier::detail

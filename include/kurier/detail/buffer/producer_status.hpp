@@ -41,6 +41,9 @@ public:
         dead_letters_for_.reset();
     }
 
+    /// Whether this thread runs the callback of a failed record.
+    bool in_failure_report() const noexcept { return report_.is_here_for(UINT64_MAX); }
+
     /// A close still takes what is sent from the callback of a record that it waits for, if that failed. It does not
     /// when such a dead letter fails in turn, so a program that sends each failure again cannot keep it from ending.
     bool takes_dead_letter() const noexcept {

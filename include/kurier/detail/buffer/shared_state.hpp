@@ -208,8 +208,8 @@ inline bool shared_state::try_blank(slow_append& send) noexcept {
     auto* const topic = static_cast<topic_state*>(last_topic_.named(send.topic));
     if (!accepting_ || topic == nullptr || !blanks_.try_start(*topic, send.record, send.now)) return false;
     append_lock held = std::move(send.lock);
-    const time_point ready = send.now + topic->settings->linger;
-    if (!polls_.soon_enough_for(ready, after(send.now, topic->settings->delivery_timeout / 16)))
+    const detail::topic_settings& own = *topic->settings;
+    if (own.lingers_less || !polls_.soon_enough_for(send.now + own.linger, after(send.now, own.delivery_timeout / 16)))
         locked{std::move(held)}.unlock();
     return true;
 }

@@ -102,8 +102,11 @@ private:
         buffer self = state_.memory().acquire(batch_block_bytes);
         if (!self) return false;
         batch& one = batch_store::make_part(std::move(self), {}, staged);
-        const auto keep_bytes = [&] { one.removed.push_back({0, why, share(std::string{as_text(record.encoded)})}); };
-        if (!invoke_noexcept(keep_bytes)) one.count = 1;
+        // It has no bytes of its own, so its record goes as one that was removed, if there is memory for a copy.
+        const bool has_copy = invoke_noexcept([&] {
+            one.removed.push_back({0, why, share(std::string{as_text(record.encoded)})});
+        });
+        one.count = has_copy ? 0 : 1;
         one.first_callback = staged.first_callback;
         one.generation = staged.generation;
         one.result = {why};

@@ -32,6 +32,7 @@ constexpr std::size_t request_fill_bytes(std::size_t max_request_bytes) noexcept
 struct topic_settings {
     std::chrono::microseconds linger{};
     bool has_own_linger = false;  ///< Such a linger is never stretched.
+    bool lingers_less = false;    ///< Than other topics, whose ticks it therefore cannot wait for.
     std::chrono::milliseconds delivery_timeout{};
     std::int32_t retries = 0;
     bool leader_changes_use_retries = true;
@@ -109,6 +110,7 @@ private:
         const config given = settings::with_topic_settings(general, own);
         topic_settings made = resolve(given);
         made.has_own_linger = own.linger.has_value();
+        made.lingers_less = given.linger < general.linger;
         if (given.partitioner != general.partitioner) policies.partitioner.check_for_topic(given);
         const bool as_usual = compression_of(given) == compression_of(general);
         made.compressor = as_usual ? usual_.compressor : pool_for(given, *policies.unconfigured_compressor);

@@ -49,6 +49,7 @@ struct partition_state : timed {
     waiting_line* line = nullptr;
     bool muted = false;
     bool failing = false;               ///< Its leader answers, but with errors.
+    bool has_purged = false;            ///< A `purged` batch has come back, and is to fail.
     batch* unconfirmed_open = nullptr;  ///< The open batch, while the topic has no place for it.
 
     // The sequencer's.

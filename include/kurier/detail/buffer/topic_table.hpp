@@ -132,10 +132,10 @@ public:
         review(topic);
     }
 
-    bool any_wanted() const noexcept { return !wanted_.empty() || !missing_.empty(); }
+    bool any_wanted() const noexcept { return !wanted_.empty(); }
+    bool any_missing() const noexcept { return !missing_.empty(); }
 
-    /// The wanted topics that something still waits for, and those that are refused until they appear. They stay
-    /// wanted until they are described.
+    /// The wanted topics that something still waits for. They stay wanted until they are described.
     std::vector<shared_text> wanted() {
         std::vector<shared_text> names;
         for (auto next = wanted_.begin(); next != wanted_.end();) {
@@ -146,6 +146,12 @@ public:
                 list(topic, unwanted(topic));
             }
         }
+        return names;
+    }
+
+    /// Those whose records are refused until they appear, which only asking can tell.
+    std::vector<shared_text> missing() const {
+        std::vector<shared_text> names;
         for (const topic_state& topic : missing_) names.push_back(topic.shared_name);
         return names;
     }

@@ -58,7 +58,8 @@ public:
 private:
     admission::send_status admit(locked state, const slow_append& send, wait_strategy& strategy) noexcept {
         admission::send_status result = admission{state, send.now}.accept(send.topic, send.record, strategy);
-        const bool must_help = strategy.helps_to_compress() && batch_compressor::behind(state);
+        const bool can_help = strategy.helps_to_compress() || state.status().in_failure_report();
+        const bool must_help = can_help && batch_compressor::behind(state);
         state.unlock();
         if (must_help) batch_compressor{shared_}.compress_one();
         return result;

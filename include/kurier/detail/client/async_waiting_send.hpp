@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include <kurier/detail/buffer/payload_source.hpp>
 #include <kurier/detail/client/accumulator_core.hpp>
 
 namespace kurier::detail {
@@ -19,7 +20,7 @@ namespace kurier::detail {
 /// A send that waits on the heap, with its callback and a copy of its record. It owns itself while it is in line.
 class async_waiting_send final : public waiting_send {
 public:
-    /// Hears whether the record was accepted, and its outcome if it was not.
+    /// Hears whether the record was accepted, and if not, the outcome of one that `fails_as_record`.
     using completion = std::function<void(const failure&, const delivery&)>;
 
     /// Copies the record, which takes long for a large one and needs no lock.
@@ -58,7 +59,8 @@ public:
     void finish() noexcept override {
         const std::shared_ptr<async_waiting_send> last = std::move(self_);
         if (result) records_.reports().on_refused(result, topic_, record);
-        invoke_noexcept([&] { done_(result, result ? refused_delivery(result, topic_, record) : delivery{}); });
+        invoke_noexcept(
+            [&] { done_(result, result && fails_as_record ? refused_delivery(result, topic_, record) : delivery{}); });
     }
 
 private:

@@ -90,7 +90,7 @@ public:
     /// The topic that is to be created now, or null. Topics are created one at a time, as a broker would anyway.
     std::shared_ptr<topic_creation> next_creation(const locked& state) const noexcept {
         const calls& creating = waiting_.get(state).by_kind[static_cast<std::size_t>(kind::create_topic)];
-        return creating.empty() ? nullptr : creating.front().request_.creation;
+        return creating.empty() ? nullptr : creating.front().creation_;
     }
 
     /// Every broker refuses this producer, so waiting for one is pointless.
@@ -150,7 +150,7 @@ private:
         made.unlink();
         --waiting_.get(state).count;
         if (made.request_.flushes()) pending_records{state}.end_flush(made.mark_);
-        if (made.request_.creation) state.request_poll();  // For the next.
+        if (made.creation_) state.request_poll();  // For the next.
         if (made.topic_ == nullptr) return;
         --made.topic_->users;
         state.topics().review(*made.topic_);
@@ -175,7 +175,7 @@ private:
         if (const auto event = event_of(what)) return {transaction_of(state).call(*event)};
         if (what == kind::send_offsets) return send_offsets(state, made);
         if (what == kind::find_topic) return find_topic(state, made);
-        if (what == kind::create_topic) return made.request_.creation->result.value_or(failure{});
+        if (what == kind::create_topic) return create_topic(made);
         return {};
     }
 
@@ -186,6 +186,11 @@ private:
         if (!request.offsets.empty())
             made.ticket_ = transaction_of(state).add_offsets({std::move(request.group), std::move(request.offsets)});
         return {};
+    }
+
+    static failure create_topic(call& made) {
+        made.creation_ = made.request_.make_creator(made.request_.to_create);
+        return made.creation_->result.value_or(failure{});
     }
 
     // The topic is added, so that records sent after the call need no staging.
@@ -247,7 +252,7 @@ private:
                 if (topic.given_up) return topic.given_up;
                 return when(hopeless_for_topic(topic.error), {topic.error, topic.last_error.text});
             }
-            case kind::create_topic: return pending.request_.creation->result;
+            case kind::create_topic: return pending.creation_->result;
             case kind::init: return transaction_of(state).init_result();
             case kind::send_offsets: return transaction_of(state).offsets_result(pending.ticket_);
             case kind::commit: return transaction_of(state).commit_result();
@@ -259,7 +264,7 @@ private:
     static shared_text cause_of_wait(locked& state, const call& late, const shared_text& of_records) noexcept {
         const topic_state* const topic = late.topic_;
         if (topic != nullptr) return state.status().last_error_of(topic->staging);
-        if (late.request_.creation && late.request_.creation->last_error) return late.request_.creation->last_error;
+        if (late.creation_ && late.creation_->last_error) return late.creation_->last_error;
         const bool waits_for_records =
             late.request_.flushes() || late.request_.what == kind::abort || late.request_.what == kind::capacity;
         return waits_for_records && of_records ? of_records : state.status().cluster_error().text;
@@ -276,7 +281,7 @@ private:
             pending_records{state}.on_failure_returned();
         if (const auto event = event_of(what)) transaction_of(state).on_returned(*event, result);
         if (what == kind::create_topic && (!result || result == broker_errc::topic_already_exists)) {
-            if (topic_state* const topic = state.topics().find(over.request_.topic))
+            if (topic_state* const topic = state.topics().find(over.request_.to_create.name))
                 state.topics().forget_absence(*topic);
         }
     }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,18 +28,19 @@ struct call_request {
     };
 
     kind what = kind::flush;
-    std::string topic{};                                  ///< For `find_topic` and `create_topic`.
-    group_metadata group{};                               ///< For `send_offsets`,
-    std::vector<partition_offset> offsets{};              ///< as are these.
-    transaction_requests::maker make_requests = nullptr;  ///< For `init`.
-    std::shared_ptr<topic_creation> creation{};           ///< For `create_topic`.
+    std::string topic{};                                   ///< For `find_topic`.
+    group_metadata group{};                                ///< For `send_offsets`,
+    std::vector<partition_offset> offsets{};               ///< as are these.
+    transaction_requests::maker make_requests = nullptr;   ///< For `init`.
+    new_topic to_create{};                                 ///< For `create_topic`,
+    decltype(&make_topic_creator) make_creator = nullptr;  ///< as is this.
 
     static call_request find_topic(std::string name) noexcept {
         return {.what = kind::find_topic, .topic = std::move(name)};
     }
 
-    static call_request create_topic(new_topic wanted) {
-        return {.what = kind::create_topic, .topic = wanted.name, .creation = make_topic_creator(std::move(wanted))};
+    static call_request create_topic(new_topic wanted) noexcept {
+        return {.what = kind::create_topic, .to_create = std::move(wanted), .make_creator = make_topic_creator};
     }
 
     static call_request init() noexcept { return {.what = kind::init, .make_requests = make_transaction_manager}; }

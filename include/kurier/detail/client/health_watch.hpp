@@ -57,10 +57,12 @@ private:
     }
 
     void tell(std::string_view news, std::string_view cause) noexcept {
-        invoke_noexcept([&] {
-            const std::string line = std::string{news}.append(cause.empty() ? "" : ": ").append(cause);
-            records_.reports().log(log_level::info, news, line);
-        });
+        // Not throttled, or the log could end on the wrong one of the two.
+        const logger& log = records_.shared().settings().log;
+        const auto write = [&] {
+            log.write(log_level::info, std::string{news}.append(cause.empty() ? "" : ": ").append(cause));
+        };
+        if (log.write && log.level <= log_level::info) invoke_noexcept(write);
         const auto& listener = records_.shared().settings().on_reachability;
         if (listener) invoke_noexcept([&] { listener(reachable_, cause); });
     }

@@ -30,6 +30,7 @@ private:
     flush_mark mark_;
     std::uint64_t ticket_ = 0;  // For its offsets, or the last update of its topic that is no answer to it.
     topic_state* topic_ = nullptr;
+    std::shared_ptr<topic_creation> creation_;
     failure result_;
     bool listed_ = false;
     unlinking_hook in_list_;

@@ -109,6 +109,9 @@ public:
         if (attempt != persistence::not_written) sent.maybe_written = sent.in_doubt = true;
         sequencer::unconfirm(partition);
         state_.brokers().schedule(partition);
+        if (!sent.purged) return;
+        partition.has_purged = true;  // The caller is not done with it yet.
+        state_.batches().watch(partition, at_once);
     }
 
     /// Stops waiting for the replies to a partition's batches, which go again.

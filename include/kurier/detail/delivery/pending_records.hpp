@@ -99,7 +99,8 @@ public:
         const failure why = purged();
         std::size_t count = state_.waiting().purge(which, why);
         count += state_.intakes().purge(state_, which);
-        const auto unsent = [&count](const batch& each) {
+        const auto unsent = [&count](batch& each) {
+            each.purged = true;
             if (!each.in_flight()) count += each.count;
             return !each.in_flight();
         };
@@ -152,6 +153,10 @@ private:
     }
 
     void expire(partition_state& partition, time_point now) noexcept {
+        if (std::exchange(partition.has_purged, false))
+            outcomes_.fail_each(partition, purged(),
+                                [](const batch& each) { return each.purged && !each.in_flight(); });
+
         batch_store& batches = state_.batches();
         const auto late = [&](const batch& each) { return batch_store::deadline_of(each) <= now; };
         if (const batch* first = first_without_outcome(partition); first != nullptr && late(*first))

@@ -51,7 +51,8 @@ public:
         release(finished);
         if (undescribed_loss) call_on_error(errc::records_lost, {});
         pass_on_entries();
-        if (!due_.empty()) report_batches(clock, unneeded);
+        const time_point until = after(now_, slice);
+        while (!due_.empty() && now_ < until) report_batches(clock, until, unneeded);
         if (failing != nullptr && due_.empty()) report_failures(*failing, clock);
         return now_;
     }
@@ -59,10 +60,15 @@ public:
     /// Tells the interceptors of a record that was not accepted. Any thread may call it.
     void on_refused(const failure& why, std::string_view topic, const incoming_record& record) const noexcept {
         if (!interceptors_) return;
+        // An interceptor that sends each failed record on would never end if that is refused too.
+        static thread_local bool nested = false;
+        const bool outermost = !std::exchange(nested, true);
         refused_source source{record};
-        delivery outcome = lone_delivery(why, topic, record.partition);
-        source.lend_to(outcome);
+        delivery outcome = lone_delivery(why, topic, record);
+        std::optional<record_loan> loan;
+        if (outermost) loan.emplace(source, outcome);
         invoke_noexcept([&] { interceptors_(why.error, outcome); });
+        nested = !outermost;
     }
 
     void log(log_level level, std::string_view subject, std::string_view text) noexcept {
@@ -78,14 +84,14 @@ private:
         std::uint32_t count;
     };
 
-    void report_batches(const clock_function& clock, shared_values& unneeded) noexcept {
+    void report_batches(const clock_function& clock, time_point until, shared_values& unneeded) noexcept {
         completed_batches reported;
         waiting_sends finished;
-        const failure first = call_back(reported, clock);
+        const failure first = call_back(reported, clock, until);
         {
             locked state = shared_.lock();
             pending_records{state}.on_reported(reported, first, now_);
-            if (!due_.empty()) state.request_poll();
+            if (!due_.empty() && now_ >= until) state.request_poll();
             state.waiting().take_finished(finished);
             state.batches().take_unneeded_values(unneeded);
         }
@@ -95,7 +101,8 @@ private:
     // These are newer than the records in batches, so they come after those.
     void report_failures(intake_queue& first, const clock_function& clock) noexcept {
         callback_arguments arguments{{}, {}, interceptors_ ? &interceptors_ : nullptr, &on_error_};
-        const failure_report::scope reporting{shared_.failure_report(), 0};  // No queue takes a dead letter in a close.
+        constexpr std::uint64_t before_any_close = 0;  // Or the record would not be in an intake queue.
+        const failure_report::scope reporting{shared_.failure_report(), before_any_close};
         const time_point until = after(now_, slice);
         intake_queue* next = &first;
         while (next != nullptr && now_ < until) {
@@ -125,24 +132,26 @@ private:
         waiters.clear_and_dispose([](waiting_send* waiter) { waiter->finish(); });
     }
 
-    // Returns the first failure that it reported. The clock is read after one callback, and then ever more rarely.
-    failure call_back(completed_batches& reported, const clock_function& clock) noexcept {
+    // Returns the first failure that it reported. It stops behind a batch that has one, whose memory the next dead
+    // letters may need. The clock is read after one callback, and then ever more rarely.
+    failure call_back(completed_batches& reported, const clock_function& clock, time_point until) noexcept {
         constexpr std::uint32_t longest_step = 128;
-        const time_point until = after(now_, slice);
         failure first;
         std::uint32_t step = clock ? 1 : UINT32_MAX;
         for (std::uint32_t left = step; !due_.empty();) {
             batch& done = due_.front();
             left -= report_next(done, left, first);
-            if (reported_ == done.count + done.removed.size()) {
+            const bool whole = reported_ == done.count + done.removed.size();
+            if (whole) {
                 reported_ = reported_removed_ = 0;
                 source_.reset();
                 due_.pop_front();
                 reported.push_back(done);
             }
-            if (!clock || (left > 0 && !due_.empty())) continue;
-            now_ = clock();
-            if (now_ >= until) break;
+            const bool enough = due_.empty() || (whole && first);
+            if (left > 0 && !enough) continue;
+            if (clock) now_ = clock();
+            if (enough || now_ >= until) break;
             left = step = std::min(4 * step, longest_step);
         }
         return first;
@@ -189,10 +198,10 @@ private:
     [[gnu::cold]] void run_for_failures(const batch& done, std::uint32_t position, const callback_row& row,
                                         callback_arguments& arguments) noexcept {
         if (!source_) source_.emplace(shared_, done);
-        delivery_access::link(arguments.outcome).lend(*source_);
         const failure_report::scope reporting{shared_.failure_report(), done.generation};
         for (std::uint32_t i = 0; i < row.count; ++i) {
             source_->select(position + i);
+            const record_loan loan{*source_, arguments.outcome};
             row.type.run_and_destroy(row.slots + i * row.type.slot_bytes, 1, arguments);
         }
     }

@@ -12,6 +12,7 @@
 
 #include <kurier/detail/buffer/admission.hpp>
 #include <kurier/detail/buffer/lone_delivery.hpp>
+#include <kurier/detail/buffer/payload_source.hpp>
 #include <kurier/detail/buffer/writer_ring.hpp>
 #include <kurier/detail/util/tick_scale.hpp>
 
@@ -117,9 +118,10 @@ public:
             ring_entry& entry = entry_at(position);
             if (entry.topic_bytes() > 0) topic.set(entry.topic());
             encoded_source source{entry.payload()};
-            arguments.error = why.error;
-            arguments.outcome = lone_delivery(why, topic.name(), -1);
-            delivery_access::link(arguments.outcome).lend(source);
+            const failure own = entry.purged() && why.error != errc::purged ? purged() : why;
+            arguments.error = own.error;
+            arguments.outcome = lone_delivery(own, topic.name(), -1);
+            const record_loan loan{source, arguments.outcome};
             delivery_access::time(arguments.outcome) = timestamp{std::chrono::milliseconds{timestamp_of(entry, scale)}};
             entry.type->run_and_destroy(entry.slot(), 1, arguments);
             position += entry.size();
@@ -168,10 +170,12 @@ private:
     // Fails the purged records at the front, if there are any.
     void fail_purged(locked& state) noexcept {
         std::uint64_t until = read_;
-        for (std::uint64_t position = read_, head = ring_->head(); position < head; until = position) {
+        const std::uint64_t head = ring_->head();
+        while (until < head) {
+            std::uint64_t position = until;
             const ring_entry& entry = entry_at(position);
             if (!entry.purged()) break;
-            position += entry.size();
+            until = position + entry.size();
         }
         if (until > read_) fail_up_to(state, until, purged());
     }
@@ -237,7 +241,7 @@ private:
             pass(entry, position);
             return;
         }
-        if (entry.purged()) {
+        if (entry.purged()) {  // Its mark names a partition that no topic has, so the short way is barred.
             fail_purged(state);
             return;
         }

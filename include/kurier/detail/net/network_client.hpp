@@ -151,17 +151,14 @@ public:
     /// The last failure, if every broker has been tried in vain since one last answered.
     failure outage() const noexcept {
         if (in_touch()) return {};
-        const peer* last = nullptr;
-        const auto failed_since = [&](const node& broker) {
-            const auto found = peers_.find(broker);
-            if (found == peers_.end() || found->second.state() != connection_state::down) return false;
-            if (last == nullptr || found->second.last_failed > last->last_failed) last = &found->second;
-            return found->second.last_failed > tried_while_in_touch_;
+        const auto failed_since = [this](const node& broker) {
+            return state_of(broker) == connection_state::down &&
+                   peers_.find(broker)->second.last_failed > tried_while_in_touch_;
         };
         const bool tries_bootstrap = members_.empty() || context_.settings.rebootstrap;
         const bool all_failed = std::ranges::all_of(members_, failed_since) &&
                                 (!tries_bootstrap || std::ranges::all_of(bootstrap_, failed_since));
-        return all_failed && last != nullptr ? last->last_failure : refusal_by_all();
+        return all_failed ? last_failure_ : refusal_by_all();
     }
 
     void update_nodes(const cluster& snapshot) {
@@ -332,6 +329,7 @@ private:
         if (closed.negotiating() && !ended.refused()) ++state.unanswered_api_versions;
         state.last_failure = harmless ? failure{} : ended.why_closed();
         state.last_failed = ended.id();
+        if (!harmless) last_failure_ = state.last_failure;
         state.refused = is_final(state, ended);
         changed_ = true;
         const backoff wait{context_.settings.reconnect_backoff, context_.settings.reconnect_backoff_max};
@@ -345,6 +343,7 @@ private:
     std::vector<node> members_;
     std::map<node, peer, by_address> peers_;
     std::map<connection_id, session> sessions_;
+    failure last_failure_;
     connection_id last_id_ = 0;
     connection_id tried_while_in_touch_ = 0;  // The last attempt that began while some broker still answered.
     bool rebootstrapping_ = false;

@@ -53,7 +53,8 @@ public:
         }
         if (!topics_wanted) retries_ = 0;
         const bool update_due = timing.reached(known_.next_update());
-        if (!update_due && !(topics_wanted && timing.reached(retry_at_))) return;
+        const bool missing_due = any_missing_ && timing.reached(look_for_missing_at_);
+        if (!update_due && !missing_due && !(topics_wanted && timing.reached(retry_at_))) return;
 
         wanted_since_ = std::min(wanted_since_, timing.now());
         const config& settings = shared_.settings();
@@ -64,6 +65,11 @@ public:
         }
         session* const broker = client_.any_broker(timing, ask_another_ ? &last_asked_ : nullptr);
         if (broker == nullptr) return;
+        if (missing_due) {
+            look_for_missing(*broker, timing.now());
+            return;
+        }
+
         // Wanted topics go first, or updates that are always due could keep one from being created.
         std::vector<std::string> wanted = timing.now() >= retry_at_ && !retried_last_ ? wanted_topics() : names{};
         retried_last_ = !wanted.empty() && update_due;
@@ -129,6 +135,7 @@ private:
             }
             stale = state.metadata().take_stale();
             topics_wanted = state.topics().any_wanted();
+            any_missing_ = state.topics().any_missing();
         }
         if (stale) known_.request_update();
         if (!dropped.empty()) known_.forget_topics(dropped);
@@ -172,12 +179,24 @@ private:
         timing.wake_by(next_expiry_);
     }
 
+    static names copy_of(const std::vector<shared_text>& topics) {
+        names all;
+        all.reserve(topics.size());
+        for (const shared_text& name : topics) all.push_back(*name);
+        return all;
+    }
+
     names wanted_topics() {
         const std::vector<shared_text> wanted = shared_.lock().topics().wanted();
-        names all;
-        all.reserve(wanted.size());
-        for (const shared_text& name : wanted) all.push_back(*name);
-        return all;
+        return copy_of(wanted);
+    }
+
+    // At their own slow pace, which holds up no topic that records wait for.
+    void look_for_missing(session& broker, time_point now) {
+        look_for_missing_at_ =
+            after(now, std::max(shared_.settings().retry_backoff_max, std::chrono::milliseconds{50}));
+        const std::vector<shared_text> missing = shared_.lock().topics().missing();
+        ask(broker, {copy_of(missing), true}, now);
     }
 
     void back_off(time_point now) noexcept {
@@ -191,8 +210,8 @@ private:
         return std::ranges::all_of(*query.topics, [&](const std::string& name) {
             locked state = shared_.lock();
             const topic_state* const topic = state.topics().find(name);
-            return topic != nullptr ? topic->waited_for() || topic->given_up
-                                    : query.partial;  // Else `use_topic` has just named it.
+            if (topic == nullptr) return query.partial;     // `use_topic` has just named it.
+            return topic->waited_for() || topic->given_up;  // The latter takes no record that could wait for it.
         });
     }
 
@@ -315,6 +334,8 @@ private:
     time_point next_expiry_ = at_once;
     time_point retry_at_ = at_once;  // For the wanted topics.
     std::uint32_t retries_ = 0;
+    time_point look_for_missing_at_ = at_once;
+    bool any_missing_ = false;
     std::uint64_t last_query_ = 0;
     std::uint64_t answered_query_ = 0;
     bool retried_last_ = false;  // Though an update was due.

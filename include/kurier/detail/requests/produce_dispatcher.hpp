@@ -173,7 +173,7 @@ private:
 
     network_client& client_;
     metadata_updater& updater_;
-    send_rhythm rhythm_{shared_.topic_settings().shortest_linger()};
+    send_rhythm rhythm_{shared_.settings().linger};
     linger_stretch stretch_{shared_.settings().linger};
 
     // Kept for their memory.

@@ -18,30 +18,44 @@ protected:
     ~record_source() = default;
 };
 
-/// How a `delivery` reaches its record. A source that is only lent, for one callback, does not pass to copies.
+/// A source that is there only for one callback.
+class lent_source : public record_source {
+public:
+    /// What a copy of the `delivery` gets, which may outlive this. It may be null.
+    virtual std::shared_ptr<record_source> share() noexcept = 0;
+
+protected:
+    ~lent_source() = default;
+};
+
+/// How a `delivery` reaches its record.
 class record_link {
 public:
     record_link() noexcept = default;
-    record_link(const record_link& other) noexcept : kept_(other.kept_) {}
+    record_link(const record_link& other) noexcept : shared_(other.share()) {}
 
     record_link& operator=(const record_link& other) noexcept {
-        if (this == &other) return *this;
-        lent_ = nullptr;
-        kept_ = other.kept_;
+        if (this != &other) keep(other.share());
         return *this;
     }
 
-    void lend(record_source& source) noexcept { lent_ = &source; }
-    void keep(std::shared_ptr<const owned_record> copy) noexcept { kept_ = std::move(copy); }
+    void lend(lent_source* source) noexcept { lent_ = source; }
+
+    void keep(std::shared_ptr<record_source> source) noexcept {
+        lent_ = nullptr;
+        shared_ = std::move(source);
+    }
 
     std::optional<owned_record> read() const {
-        if (kept_) return *kept_;
-        return lent_ != nullptr ? lent_->read() : std::nullopt;
+        record_source* const source = lent_ != nullptr ? lent_ : shared_.get();
+        return source != nullptr ? source->read() : std::nullopt;
     }
 
 private:
-    record_source* lent_ = nullptr;
-    std::shared_ptr<const owned_record> kept_;
+    std::shared_ptr<record_source> share() const noexcept { return lent_ != nullptr ? lent_->share() : shared_; }
+
+    lent_source* lent_ = nullptr;
+    std::shared_ptr<record_source> shared_;
 };
 
 }  // namespace kurier::detail

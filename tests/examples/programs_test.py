@@ -38,7 +38,8 @@ class Programs(ExampleTest):
 
     def test_dead_letters_keep_the_order_that_fails(self):
         cluster = self.cluster("orders.dead")
-        out = self.output_of("dead_letters", cluster.address)
+        out, errors = self.finish(self.start("dead_letters", cluster.address))
+        self.assertRegex(errors, r"^kurier warning: .* with MESSAGE_TOO_LARGE\n$")
         self.assertEqual(out, "the first failure: MESSAGE_TOO_LARGE\n1 failed, 0 lost\n")
         [dead] = cluster.stop()
         self.assertEqual((dead.key, dead.value), (b"shop", b"2;" + b"!" * 2000))

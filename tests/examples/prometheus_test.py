@@ -20,6 +20,7 @@ class Prometheus(ExampleTest):
     def page_of(self, address, *options, status=0):
         process = self.start("console_producer", "-b", address, "-t", "lines", "-S", "prometheus", *options, "-")
         page = self.finish(process, b"one\ntwo\n", status)[0]
+        self.assertIn("kurier_records_total", page)
         self.assertEqual(promtool("check", "metrics", given=page), (0, ""))
         return page
 
@@ -32,7 +33,8 @@ class Prometheus(ExampleTest):
 
     def test_a_producer_that_has_never_reached_a_broker_shows_it(self):
         address = self.dead_address()
-        page = self.page_of(address, "-X", "request.timeout.ms=300", "-X", "delivery.timeout.ms=500", status=1)
+        impatient = ("-E", "-m", "0.2", "-X", "request.timeout.ms=300", "-X", "delivery.timeout.ms=500")
+        page = self.page_of(address, *impatient, status=1)
         self.assertRegex(page, r"\nkurier_reachable\{.*\} 0\n")
         self.assertRegex(page, rf'\nkurier_bootstrap_state\{{.*address="{address}",state="down"\}} 1\n')
         self.assertRegex(page, r"\nkurier_connection_failures_total\{.*\} [1-9]")

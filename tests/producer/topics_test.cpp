@@ -142,6 +142,19 @@ TEST_CASE_METHOD(fixture, "a refused topic keeps no other from being created on 
     CHECK(sender.partitions_for("fresh").size() == 1);
 }
 
+TEST_CASE_METHOD(fixture, "a refused topic is still created on request, as long as it is sent to") {
+    settings.topic_propagation = 0ms;
+    brokers.fail_request({.api = api_key::metadata, .topic = "late"}, broker_errc::unknown_topic_or_partition);
+    producer sender{settings};
+    send_numbers(sender, 0, 1, 0, "late");
+    CHECK(outcomes.wait_for(1).front().error == broker_errc::unknown_topic_or_partition);
+    for (std::uint64_t seen = sender.metadata().version(); sender.send({.topic = "late"}, note()); ++seen) {
+        REQUIRE(seen < 200);
+        REQUIRE(sender.metadata().wait_for_update(seen, 30s));
+    }
+    CHECK_FALSE(outcomes.wait_for(2).back().error);
+}
+
 struct two_topics : fixture {
     two_topics() { brokers.create_topic("audit", {.partitions = 3}); }
 };

@@ -105,10 +105,11 @@ private:
     bool needs(const sent_record& record, const std::string& topic) const {
         if (record.topic != topic) return false;
         if (record.decided == 0) return true;
-        if (!record.accepted) return record.waited;
+        if (!record.accepted) return record.waited || record.refusal == kurier::broker_errc::unknown_topic_or_partition;
         const duration lingering = 12 * plan_.settings.request_timeout + 3s;
-        const time_point over =
-            record.callbacks > 0 ? record.reported : *record.accepted + plan_.settings.delivery_timeout;
+        const time_point over = record.callbacks > 0
+                                    ? record.reported
+                                    : *record.accepted + plan_.settings.for_topic(topic).delivery_timeout;
         return world_.now() <= over + lingering;
     }
 

@@ -33,6 +33,7 @@ struct sent_record {
     tick decided = 0;     ///< When it was accepted, refused or taken back.
     bool waited = false;  ///< For room.
     bool taken_back = false;
+    kurier::error_code refusal{};
     std::optional<kurier::persistence> cancelled_as{};
     std::optional<time_point> accepted{};
     duration excused{};  ///< While it was on its way.

@@ -114,6 +114,7 @@ private:
     void on_decision(std::size_t number, kurier::error_code refusal) {
         sent_record& record = history_.records[number];
         record.decided = history_.next_tick();
+        record.refusal = refusal;
         if (refusal) return world_.note(record.waited ? "refused after waiting" : "refused", number, refusal);
         record.accepted = world_.now();
         record.excused = world_.excused;

@@ -86,7 +86,9 @@ private:
     // A topic that refuses records is in use all the same. If it were forgotten, it would take them again.
     topic_state* find(std::string_view name) noexcept {
         topic_state* const topic = state_.topics().find(name);
-        if (topic != nullptr && topic->given_up) topic->last_used = now_;
+        if (topic == nullptr || !topic->given_up) return topic;
+        topic->last_used = now_;
+        topic->has_refused = true;
         return topic;
     }
 

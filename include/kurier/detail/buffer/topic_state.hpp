@@ -115,6 +115,7 @@ struct topic_state : topic_head {
     std::uint32_t times_missing = 0;                 ///< In the metadata since it was last described.
     absence absent{};
     failure given_up{};                     ///< Why its records are refused, once it has been missing for too long.
+    bool has_refused = false;               ///< A record, for that reason, since brokers were last asked to create it.
     std::uint64_t transaction_written = 0;  ///< The last that wrote to it.
     std::uint64_t serial = 0;               ///< Counts the topics of its table.
     listing listed = listing::none;

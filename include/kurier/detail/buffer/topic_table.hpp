@@ -156,6 +156,15 @@ public:
         return names;
     }
 
+    /// Those of them that have refused a record since the last call.
+    std::vector<shared_text> take_missing_in_use() {
+        std::vector<shared_text> names;
+        for (topic_state& topic : missing_) {
+            if (std::exchange(topic.has_refused, false)) names.push_back(topic.shared_name);
+        }
+        return names;
+    }
+
     /// The oldest unused or missing topic if there are too many, or null.
     topic_state* surplus() noexcept {
         if (missing_count_ > most_unused) return &missing_.front();

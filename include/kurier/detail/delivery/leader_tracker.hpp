@@ -213,6 +213,7 @@ private:
 
     void give_up(topic_state& topic, const metadata_source& source) noexcept {
         if (topic.given_up) return;
+        topic.has_refused = true;
         topic.given_up = because(topic.error, [&] {
             return "topic " + std::string{topic.name} + " does not exist: " + source.name +
                    " still says so after topic.metadata.propagation.max.ms";

@@ -191,12 +191,16 @@ private:
         return copy_of(wanted);
     }
 
-    // At their own slow pace, which holds up no topic that records wait for.
+    // At their own slow pace, which holds up no topic that records wait for. Every other time it is only those that
+    // are still being sent to, which the broker may therefore create.
     void look_for_missing(session& broker, time_point now) {
         look_for_missing_at_ =
             after(now, std::max(shared_.settings().retry_backoff_max, std::chrono::milliseconds{50}));
-        const std::vector<shared_text> missing = shared_.lock().topics().missing();
-        ask(broker, {copy_of(missing), true}, now);
+        std::vector<shared_text> missing;
+        if (!looked_for_used_) missing = shared_.lock().topics().take_missing_in_use();
+        looked_for_used_ = !missing.empty();
+        if (!looked_for_used_) missing = shared_.lock().topics().missing();
+        ask(broker, {copy_of(missing), true}, now, looked_for_used_);
     }
 
     void back_off(time_point now) noexcept {
@@ -205,21 +209,21 @@ private:
     }
 
     // A request creates all of its topics or none, and one that somebody has deleted must stay away until it is used.
-    bool may_create(const metadata_query& query) {
-        if (!shared_.settings().auto_create_topics || !query.topics) return false;
+    bool all_waited_for(const metadata_query& query) {
+        if (!query.topics) return false;
         return std::ranges::all_of(*query.topics, [&](const std::string& name) {
             locked state = shared_.lock();
             const topic_state* const topic = state.topics().find(name);
-            if (topic == nullptr) return query.partial;     // `use_topic` has just named it.
-            return topic->waited_for() || topic->given_up;  // The latter takes no record that could wait for it.
+            return topic != nullptr ? topic->waited_for() : query.partial;  // Else `use_topic` has just named it.
         });
     }
 
-    void ask(session& broker, metadata_query query, time_point now) {
+    void ask(session& broker, metadata_query query, time_point now, bool all_in_use = false) {
         asked_at_ = now;  // If anything below throws, this is given up in time.
         if (query.partial) known_.take_over(*query.topics, now);
         const std::int16_t version = broker.version(metadata_api).value_or(metadata_api.min);
-        metadata_request request{.auto_create = may_create(query)};
+        metadata_request request{.auto_create =
+                                     shared_.settings().auto_create_topics && (all_in_use || all_waited_for(query))};
         // The oldest versions create whatever they name, so there only asking about all topics creates none.
         if (query.topics &&
             (request.auto_create || query.topics->empty() || version >= first_metadata_with_auto_create)) {
@@ -336,6 +340,7 @@ private:
     std::uint32_t retries_ = 0;
     time_point look_for_missing_at_ = at_once;
     bool any_missing_ = false;
+    bool looked_for_used_ = false;
     std::uint64_t last_query_ = 0;
     std::uint64_t answered_query_ = 0;
     bool retried_last_ = false;  // Though an update was due.

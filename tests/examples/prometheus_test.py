@@ -33,7 +33,7 @@ class Prometheus(ExampleTest):
 
     def test_a_producer_that_has_never_reached_a_broker_shows_it(self):
         address = self.dead_address()
-        impatient = ("-E", "-m", "0.2", "-X", "request.timeout.ms=300", "-X", "delivery.timeout.ms=500")
+        impatient = ("-E", "-m", "1", "-X", "request.timeout.ms=300", "-X", "delivery.timeout.ms=500")
         page = self.page_of(address, *impatient, status=1)
         self.assertRegex(page, r"\nkurier_reachable\{.*\} 0\n")
         self.assertRegex(page, rf'\nkurier_bootstrap_state\{{.*address="{address}",state="down"\}} 1\n')

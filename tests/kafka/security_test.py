@@ -84,6 +84,10 @@ class SecureCase(KafkaCase):
             self.assert_unsent(producer.deliver("unreached", numbered(3)), error, cause)
             for producer.style in ("blocking", "async"):
                 self.assertIn(error, producer.call("connect").error)
+            stats = producer.stats()
+            for figures in (stats, stats["bootstrap_servers"][0]):
+                self.assertGreater(figures["connection_failures"], 0)
+                self.assertEqual(figures["login_failures"] > 0, "SASL" in error or "client's certificate" in error)
 
     def refusal(self, settings):
         with self.assertRaises(ConfigError) as caught, self.connected("SSL", settings):

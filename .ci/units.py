@@ -64,10 +64,14 @@ def merged_text(units: list[Unit]) -> str:
               (count > 1 or file.is_relative_to(ROOT / "include") or file.parent.name == "support")]
     outside = {name: None for file in uses if file not in shared
                for mark, name in INCLUDE.findall(file.read_text()) if mark == "<"}
+    # A program may open the namespace of a header that it shares, and expects to find that header's names there.
+    opened = {name: None for file in shared if file.is_relative_to(ROOT / "tests") and file.parent.name != "support"
+              for name in re.findall(r"^namespace (\w+) \{", file.read_text(), re.M)}
+    bridges = "".join(f"namespace {name} {{ using namespace ::{name}; }}  // NOLINT\n" for name in opened)
     return "".join([
         *(f'#include "{file}"\n' for file in shared),
         *(f"#if __has_include(<{name}>)\n#include <{name}>\n#endif\n" for name in outside),
-        *(f"namespace program_{number} {{  // NOLINT(*-concat-nested-namespaces)\n{unit.text()}}}\n"
+        *(f"namespace program_{number} {{  // NOLINT(*-concat-nested-namespaces)\n{bridges}{unit.text()}}}\n"
           for number, unit in enumerate(units)),
     ])
 

@@ -66,8 +66,8 @@ BUGS = {
                  flushes_.drop(std::exchange(each.generation, flushes_.generation()));
              }
          }"""),
-        ("if (what == kind::close) state.status()",
-         "if (BUG) state.waiting().postpone(); if (what == kind::close) state.status()")],
+        ("if (what == kind::close) pending_records",
+         "if (BUG) state.waiting().postpone(); if (what == kind::close) pending_records")],
     "a flush hides a send that found no room": [
         ("flushes_.on_send_refused(", "if (!BUG) flushes_.on_send_refused(")],
     "a close turns away the sends that wait, and succeeds": [
@@ -102,7 +102,13 @@ BUGS = {
         ("batch* const full = partition.open();",
          "batch* const full = partition.open(); if (BUG && full == nullptr) return;"),
         ("return result.blocked() && state_.blanks()", "return !BUG && result.blocked() && state_.blanks()")],
-    }
+    "a failed record is read from the wrong place in its batch": [
+        ("source_->select(position + i);", "source_->select(BUG ? i : position + i);")],
+    "a purge of one topic takes all from a writer's ring": [
+        ("if (!which.matches(topic)) return;", "if (!BUG && !which.matches(topic)) return;")],
+    "a topic's own delivery timeout is ignored": [
+        ("made.has_own_linger =", "if (BUG) made.delivery_timeout = usual_.delivery_timeout; made.has_own_linger =")],
+}
 
 SWITCH = """#include <cstdlib>
 #include <string_view>

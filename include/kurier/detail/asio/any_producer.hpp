@@ -104,6 +104,9 @@ public:
     void start_partitions_for(const std::shared_ptr<async_operation<std::vector<partition_info>>>& operation,
                               std::string topic, timeout limit);
 
+    /// Completes an `async_send` from the callback of its failed record.
+    static void fail_send(async_operation<delivery>& operation, error_code error, const delivery& outcome) noexcept;
+
     /// An `async_send` or `async_enqueue`, while its record is being appended. It is the slow path of that append.
     class async_append {
     public:

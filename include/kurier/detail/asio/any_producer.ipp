@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kurier/detail/buffer/payload_source.hpp>
 #include <kurier/detail/requests/topic_creation.ipp>
 #include <kurier/detail/util/compile_mode.hpp>
 
@@ -229,6 +230,11 @@ KURIER_INLINE void any_producer::start_partitions_for(
         operation->complete(result, std::move(found));
     };
     submit(engine_, call_request::find_topic(std::move(topic)), limit, *operation, done);
+}
+
+KURIER_INLINE void any_producer::fail_send(async_operation<delivery>& operation, error_code error,
+                                           const delivery& outcome) noexcept {
+    operation.complete({error, delivery_access::cause(outcome)}, with_own_record(outcome));
 }
 
 KURIER_INLINE any_producer::async_append::async_append(any_producer& producer,

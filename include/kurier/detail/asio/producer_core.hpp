@@ -9,7 +9,6 @@
 #include <vector>
 
 #include <kurier/detail/asio/initiation.hpp>
-#include <kurier/detail/buffer/record_loan.hpp>
 #include <kurier/detail/client/appender.hpp>
 #include <kurier/detail/client/with_view.hpp>
 
@@ -117,7 +116,7 @@ private:
     struct complete_send {
         void operator()(error_code error, const delivery& outcome) const noexcept {
             if (error) {
-                operation->complete({error, delivery_access::cause(outcome)}, with_own_record(outcome));
+                fail_send(*operation, error, outcome);
             } else {
                 operation->complete({}, outcome);
             }

@@ -148,8 +148,11 @@ TEST_CASE_METHOD(fixture, "a refused topic is still created on request, as long 
     producer sender{settings};
     send_numbers(sender, 0, 1, 0, "late");
     CHECK(outcomes.wait_for(1).front().error == broker_errc::unknown_topic_or_partition);
-    for (std::uint64_t seen = sender.metadata().version(); sender.send({.topic = "late"}, note()); ++seen) {
-        REQUIRE(seen < 200);
+    for (int tries = 0;; ++tries) {
+        const std::uint64_t seen = sender.metadata().version();
+        static_cast<void>(sender.flush());  // Until the I/O side has acted on that update.
+        if (!sender.send({.topic = "late"}, note())) break;
+        REQUIRE(tries < 200);
         REQUIRE(sender.metadata().wait_for_update(seen, 30s));
     }
     CHECK_FALSE(outcomes.wait_for(2).back().error);

@@ -26,19 +26,23 @@ enum class tls_version : std::uint8_t { v1_2, v1_3 };
 struct tls_config {
     std::string ca_location{};           ///< ssl.ca.location, a PEM file or a directory; none of these: system roots
     std::string ca_pem{};                ///< ssl.ca.pem, ssl.truststore.certificates
-    std::string truststore_location{};   ///< ssl.truststore.location, PEM or PKCS#12
+    std::string truststore_location{};   ///< ssl.truststore.location, PEM, PKCS#12 or JKS
     std::string truststore_password{};   ///< ssl.truststore.password
     std::string certificate_location{};  ///< ssl.certificate.location
     std::string certificate_pem{};       ///< ssl.certificate.pem, ssl.keystore.certificate.chain
     std::string key_location{};          ///< ssl.key.location
     std::string key_pem{};               ///< ssl.key.pem, ssl.keystore.key
     std::string key_password{};          ///< ssl.key.password
-    std::string keystore_location{};     ///< ssl.keystore.location, PEM or PKCS#12
+    std::string keystore_location{};     ///< ssl.keystore.location, PEM, PKCS#12 or JKS
     std::string keystore_password{};     ///< ssl.keystore.password
     bool verify_certificate = true;      ///< enable.ssl.certificate.verification
     bool verify_host = true;             ///< ssl.endpoint.identification.algorithm
     tls_version min_version = tls_version::v1_2;  ///< ssl.enabled.protocols
     tls_version max_version = tls_version::v1_3;  ///< ssl.enabled.protocols
+    std::string cipher_suites{};                  ///< ssl.cipher.suites, by Java's names or OpenSSL's
+    std::string curves{};                         ///< ssl.curves.list
+    std::string signature_algorithms{};           ///< ssl.sigalgs.list
+    std::string crl_location{};                   ///< ssl.crl.location, a file of revocation lists
 };
 
 struct sasl_config {

@@ -27,6 +27,10 @@ TEST_CASE("TLS settings of both dialects reach their fields") {
         {"ssl.key.password", &kurier::tls_config::key_password},
         {"ssl.keystore.location", &kurier::tls_config::keystore_location},
         {"ssl.keystore.password", &kurier::tls_config::keystore_password},
+        {"ssl.cipher.suites", &kurier::tls_config::cipher_suites},
+        {"ssl.curves.list", &kurier::tls_config::curves},
+        {"ssl.sigalgs.list", &kurier::tls_config::signature_algorithms},
+        {"ssl.crl.location", &kurier::tls_config::crl_location},
     };
     for (const auto& field : fields) CHECK(with({{field.first, field.first}}).tls.*field.second == field.first);
     CHECK(with({{"ssl.ca.location", "probe"}}).tls.ca_location.empty());
@@ -105,10 +109,9 @@ TEST_CASE("a way of signing in that kurier lacks is named") {
 
 TEST_CASE("a security setting that cannot be honoured is refused, unless it asks for nothing") {
     for (const std::string name :
-         {"ssl.cipher.suites", "ssl.crl.location", "ssl.curves.list", "ssl.sigalgs.list", "ssl.engine.factory.class",
-          "ssl.provider", "ssl.protocol", "ssl.keystore.type", "ssl.trustmanager.algorithm", "security.providers",
-          "sasl.login.callback.handler.class", "sasl.oauthbearer.client.secret", "sasl.oauthbearer.token.endpoint.url",
-          "enable.sasl.oauthbearer.unsecure.jwt"}) {
+         {"ssl.engine.factory.class", "ssl.provider", "ssl.protocol", "ssl.keystore.type", "ssl.trustmanager.algorithm",
+          "security.providers", "sasl.login.callback.handler.class", "sasl.oauthbearer.client.secret",
+          "sasl.oauthbearer.token.endpoint.url", "enable.sasl.oauthbearer.unsecure.jwt"}) {
         CHECK_THAT(set_error(name, "hunter2"),
                    ContainsSubstring(name + " cannot be honoured") && !ContainsSubstring("hunter2"));
         CHECK(set_error(name, "") == "no error");

@@ -49,8 +49,8 @@ inline constexpr alias aliases[] = {
 /// since that must change nothing else: debug, log_level and topic.metadata.propagation.max.ms.
 inline constexpr std::string_view librdkafka_table_names =
     "compression.level enable.ssl.certificate.verification partitioner receive.message.max.bytes sasl.password "
-    "sasl.username ssl.ca.location ssl.ca.pem ssl.certificate.location ssl.certificate.pem ssl.key.location "
-    "ssl.key.pem";
+    "sasl.username ssl.ca.location ssl.ca.pem ssl.certificate.location ssl.certificate.pem ssl.crl.location "
+    "ssl.curves.list ssl.key.location ssl.key.pem ssl.sigalgs.list";
 
 /// The names in the table that Java has and librdkafka lacks.
 inline constexpr std::string_view java_table_names =

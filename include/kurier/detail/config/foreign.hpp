@@ -91,7 +91,7 @@ inline constexpr foreign_group foreign_groups[] = {
      .java_names = "config.providers config.providers.*"},
 
     {.verdict = treatment::refused,
-     .reason = "a store must be PEM or PKCS12",
+     .reason = "a store must be PEM, PKCS12 or JKS",
      .java_names = "ssl.keystore.type ssl.truststore.type"},
     {.verdict = treatment::refused,
      .reason = "TLS 1.2 and 1.3 are offered, as far as ssl.enabled.protocols allows",
@@ -102,10 +102,8 @@ inline constexpr foreign_group foreign_groups[] = {
      .librdkafka_names = "ssl.ca.certificate.stores"},
     {.verdict = treatment::refused,
      .reason = "set this up in an ssl::context of your own, and hand that to the transport",
-     .java_names = "security.providers ssl.cipher.suites ssl.engine.factory.class ssl.provider "
-                   "ssl.secure.random.implementation",
-     .librdkafka_names = "ssl.crl.location ssl.curves.list ssl.engine.id ssl.engine.location ssl.providers "
-                         "ssl.sigalgs.list"},
+     .java_names = "security.providers ssl.engine.factory.class ssl.provider ssl.secure.random.implementation",
+     .librdkafka_names = "ssl.engine.id ssl.engine.location ssl.providers"},
 
     // These matter only with sasl.mechanism=GSSAPI, which the authenticator refuses.
     {.reason = "Kerberos is not built in yet",
@@ -153,8 +151,7 @@ inline constexpr met_wish met_wishes[] = {
     {"ssl.ca.certificate.stores", "Root"},
     {"ssl.engine.id", "dynamic"},
     {"ssl.keymanager.algorithm ssl.trustmanager.algorithm", "PKIX SunX509"},
-    // The transport tells a store's kind by its first bytes, and refuses true JKS with the command that converts it.
-    // The word JKS proves nothing: it is Java's default, and opens PKCS#12 as well.
+    // The transport tells a store's kind by its first bytes. JKS is Java's default, and opens PKCS#12 as well.
     {"ssl.keystore.type ssl.truststore.type", "PEM PKCS12 JKS"},
     {"ssl.protocol", "SSL TLS TLSv1.2 TLSv1.3"},  // To Java, "SSL" is another word for "TLS".
 };

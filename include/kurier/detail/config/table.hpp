@@ -121,6 +121,10 @@ inline auto fields_of(const config& from) noexcept {
         field{"enable.ssl.certificate.verification", from.tls.verify_certificate, &format::boolean},
         field{"ssl.endpoint.identification.algorithm", from.tls.verify_host, &format::host_check},
         field{"ssl.enabled.protocols", from.tls, &format::tls_versions},
+        field{"ssl.cipher.suites", from.tls.cipher_suites, &format::text},
+        field{"ssl.curves.list", from.tls.curves, &format::text},
+        field{"ssl.sigalgs.list", from.tls.signature_algorithms, &format::text},
+        field{"ssl.crl.location", from.tls.crl_location, &format::text},
 
         field{"sasl.mechanism", from.sasl.mechanism, &format::mechanism},
         field{"sasl.username", from.sasl.username, &format::text},

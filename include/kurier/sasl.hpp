@@ -17,7 +17,8 @@ struct sasl_step {
         send,    ///< Send `text` to the broker, and call `step` with its answer.
         wait,    ///< Not ready: call `step` again with the same answer, after the mechanism's `wake` or `poll` time.
         done,    ///< Authenticated.
-        failed,  ///< Give up this connection with `error`; `text` is the cause, and must hold no secret.
+        failed,  ///< Give up this connection with `error`; `text` is the cause, and must hold no secret. Only
+                 ///< `errc::connection_failed` says that another try may well work.
     };
 
     kind next = kind::done;
@@ -37,6 +38,10 @@ public:
 
     /// `answer` is empty at first, then the broker's answer to the last token.
     virtual sasl_step step(std::string_view answer, instant now) = 0;
+
+    /// Hears the words with which the broker has ended this exchange. Returns whether another try may well work, so
+    /// that waiting records should go on waiting.
+    virtual bool on_refused(std::string_view /*reason*/, time_point /*now*/) { return false; }
 };
 
 /// The broker that an exchange is with.

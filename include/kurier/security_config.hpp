@@ -4,6 +4,8 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <kurier/sasl.hpp>
 #include <kurier/sasl/oauth_token.hpp>
@@ -46,6 +48,8 @@ struct tls_config {
 };
 
 struct sasl_config {
+    using named_values = std::vector<std::pair<std::string, std::string>>;
+
     std::string mechanism{};        ///< sasl.mechanism
     std::string username{};         ///< sasl.username, or from sasl.jaas.config
     std::string password{};         ///< sasl.password, or from sasl.jaas.config
@@ -56,6 +60,11 @@ struct sasl_config {
 
     /// Makes a mechanism of your own, once for each producer. If set, no built-in one is used.
     std::function<std::unique_ptr<sasl_mechanism>()> custom_mechanism{};
+
+    /// The settings of OIDC, the clouds and Kerberos, such as sasl.oauthbearer.scope, as `config::set` was given them.
+    /// The authenticator that needs them reads and checks them.
+    named_values options{};
+    named_values jaas_options{};  ///< The same for the options in sasl.jaas.config, such as clientId
 };
 
 }  // namespace kurier

@@ -9,6 +9,8 @@ const std::string plain_module = "org.apache.kafka.common.security.plain.PlainLo
 
 kurier::sasl_config login(const std::string& jaas) { return with({{"sasl.jaas.config", jaas}}).sasl; }
 
+auto chosen_sign_in_of(const std::string& file) { return kurier::detail::settings::chosen_sign_in(load(file)); }
+
 }  // namespace
 
 TEST_CASE("TLS settings of both dialects reach their fields") {
@@ -68,14 +70,14 @@ TEST_CASE("sasl.jaas.config gives the user name and the password") {
 TEST_CASE("a bad sasl.jaas.config is refused by its cause, and never quoted") {
     const std::pair<std::string, const char*> cases[] = {
         {"hunter2", "login module is not"},
-        {"com.sun.security.auth.module.Krb5LoginModule required keyTab=hunter2;", "sasl.custom_mechanism"},
+        {"com.example.LdapLoginModule required keyTab=hunter2;", "sasl.custom_mechanism"},
         {plain_module + " password=hunter2;", "\"required\""},
         {plain_module + " required password=\"hunter2;", "not closed"},
         {plain_module + R"( required password="a"hunter2";)", "name=\"value\""},
         {plain_module + " required password=; hunter2", "name=\"value\""},
         {plain_module + " required hunter2=x;", "an option other than"},
         {plain_module + " required password=a; hunter2", "only one login module"},
-        {"x.OAuthBearerLoginModule required clientSecret=\"hunter2\";", "sasl.token_provider"},
+        {"x.OAuthBearerLoginModule required clientSecret=\"hunter2;", "not closed"},
     };
     for (const auto& bad : cases) {
         CHECK_THAT(set_error("sasl.jaas.config", bad.first), ContainsSubstring("sasl.jaas.config") &&
@@ -95,23 +97,61 @@ TEST_CASE("curly quotation marks in sasl.jaas.config are refused by name, unless
     CHECK(login(plain_module + " required username=a password=\"it’s\";").password == "it’s");
 }
 
-TEST_CASE("a way of signing in that kurier lacks is named") {
-    const std::pair<const char*, const char*> cases[] = {
-        {"sasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required;", "no Kerberos"},
-        {"sasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required;", "no AWS MSK IAM"},
-        {"sasl.client.callback.handler.class=software.amazon.msk.auth.iam.Handler", "no AWS MSK IAM"},
-        {"sasl.login.callback.handler.class=com.google.cloud.Handler", "Google Cloud"},
-        {"sasl.login.callback.handler.class=a.OAuthBearerLoginCallbackHandler", "OIDC"},
-        {"sasl.oauthbearer.method=oidc", "OIDC"},
+TEST_CASE("the settings choose a way to sign in, and a cloud only by name") {
+    using kurier::detail::settings::sign_in;
+    const std::string bearer = "sasl.mechanism=OAUTHBEARER\n";
+    const std::string handler = bearer + "sasl.login.callback.handler.class=";
+    const std::pair<std::string, sign_in> cases[] = {
+        {"", sign_in::kerberos},
+        {"sasl.mechanism=GSSAPI", sign_in::kerberos},
+        {"sasl.mechanism=AWS_MSK_IAM", sign_in::aws},
+        {handler + "software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler", sign_in::aws},
+        {handler + "com.google.cloud.hosted.kafka.auth.GcpLoginCallbackHandler", sign_in::google},
+        {handler + "com.azure.spring.cloud.service.kafka.KafkaOAuth2AuthenticateCallbackHandler", sign_in::azure},
+        {handler + "org.apache.kafka.common.security.oauthbearer.secured.OAuthBearerLoginCallbackHandler",
+         sign_in::oidc},
+        {bearer + "sasl.oauthbearer.method=OIDC", sign_in::oidc},
+        {bearer + "sasl.oauthbearer.token.endpoint.url=https://login.example.com", sign_in::oidc},
+        {bearer + "sasl.oauthbearer.method=oidc\nsasl.oauthbearer.metadata.authentication.type=azure_imds",
+         sign_in::azure},
+        {bearer + "sasl.oauthbearer.token.source=aws", sign_in::aws},
+        {bearer + "sasl.oauthbearer.token.source=Google", sign_in::google},
+        {bearer + "sasl.oauthbearer.token.source=azure", sign_in::azure},
+        {bearer + "sasl.oauthbearer.method=default", sign_in::none},
+        {"sasl.username=a", sign_in::none},
+        {"sasl.oauthbearer.method=oidc", sign_in::none},
+        {"sasl.mechanism=PLAIN\nsasl.oauthbearer.token.source=aws\nsasl.kerberos.service.name=kafka", sign_in::none},
     };
-    for (const auto& lacking : cases) CHECK_THAT(load_error(lacking.first), ContainsSubstring(lacking.second));
+    for (const auto& each : cases) {
+        CAPTURE(each.first);
+        CHECK(chosen_sign_in_of("security.protocol=SASL_SSL\n" + each.first) == each.second);
+        CHECK(chosen_sign_in_of("security.protocol=SSL\n" + each.first) == sign_in::none);
+    }
+}
+
+TEST_CASE("settings for signing in are kept as their client reads them, and the last sasl.jaas.config counts") {
+    using named_values = kurier::sasl_config::named_values;
+    CHECK(load(R"(sasl.oauthbearer.client.secret=a\tb)").sasl.options ==
+          named_values{{"sasl.oauthbearer.client.secret", R"(a\tb)"}});
+    CHECK(load(R"(sasl.oauthbearer.scope=api\://a b )").sasl.options ==
+          named_values{{"sasl.oauthbearer.scope", "api://a b"}});
+    CHECK(with({{"sasl.kerberos.keytab", "a"}, {"sasl.kerberos.keytab", ""}}).sasl.options.empty());
+    CHECK(with({{"sasl.jaas.config", "a.IAMLoginModule required awsRoleArn=old;"},
+                {"sasl.jaas.config", "a.IAMLoginModule required awsProfileName='p q';"}})
+              .sasl.jaas_options == named_values{{"awsProfileName", "p q"}});
+
+    CHECK_THAT(set_error("sasl.oauthbearer.method", "odic"), ContainsSubstring("default oidc"));
+    CHECK_THAT(set_error("sasl.oauthbearer.metadata.authentication.type", "aws_iam"), ContainsSubstring("azure_imds"));
+    CHECK_THAT(load_error("sasl.oauthbearer.scop=a"), ContainsSubstring("the nearest is sasl.oauthbearer.scope"));
+    CHECK_THAT(load_error("sasl.oauthbearer.scope=a sasl.oauthbearer.client.secret=hunter2"),
+               ContainsSubstring("a line of its own") && !ContainsSubstring("hunter2"));
 }
 
 TEST_CASE("a security setting that cannot be honoured is refused, unless it asks for nothing") {
     for (const std::string name :
          {"ssl.engine.factory.class", "ssl.provider", "ssl.protocol", "ssl.keystore.type", "ssl.trustmanager.algorithm",
-          "security.providers", "sasl.login.callback.handler.class", "sasl.oauthbearer.client.secret",
-          "sasl.oauthbearer.token.endpoint.url", "enable.sasl.oauthbearer.unsecure.jwt"}) {
+          "security.providers", "sasl.login.callback.handler.class", "sasl.login.class",
+          "sasl.oauthbearer.jwt.retriever.class", "enable.sasl.oauthbearer.unsecure.jwt"}) {
         CHECK_THAT(set_error(name, "hunter2"),
                    ContainsSubstring(name + " cannot be honoured") && !ContainsSubstring("hunter2"));
         CHECK(set_error(name, "") == "no error");
@@ -123,11 +163,15 @@ TEST_CASE("a security setting that cannot be honoured is refused, unless it asks
 TEST_CASE("no secret is printed or noted") {
     config c = with({{"basic.auth.user.info", "hunter2"}, {"schema.registry.ssl.key.password", "hunter2"}});
     for (const char* name :
-         {"sasl.password", "ssl.key.password", "ssl.key.pem", "ssl.keystore.password", "ssl.truststore.password"}) {
+         {"sasl.password", "ssl.key.password", "ssl.key.pem", "ssl.keystore.password", "ssl.truststore.password",
+          "sasl.oauthbearer.client.secret", "sasl.oauthbearer.client.credentials.client.secret",
+          "sasl.oauthbearer.assertion.private.key.passphrase", "sasl.oauthbearer.assertion.private.key.pem"}) {
         c.set(name, "hunter2");
         CHECK_THAT(to_string(c), ContainsSubstring(std::string{name} + "=[hidden]\n"));
     }
     c.set("ssl.certificate.pem", "-----BEGIN CERTIFICATE----- ... -----BEGIN EC PRIVATE KEY----- hunter2");
+    c.set("sasl.jaas.config", "a.OAuthBearerLoginModule required clientSecret=hunter2;");
+    c.set("sasl.oauthbearer.token.endpoint.url", "https://user:hunter2@login.example.com");
     c.client_id = "a sasl.password=hunter2";
     c.sasl.mechanism = "PLAIN hunter2";
     c.bootstrap_servers = {"user:hunter2@host"};

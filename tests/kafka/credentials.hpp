@@ -2,7 +2,6 @@
 
 // What a properties file cannot say: a provider of tokens, and an ssl::context of the caller's own.
 
-#include <algorithm>
 #include <boost/asio/post.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/thread_pool.hpp>
@@ -21,13 +20,7 @@ using producer_type = kurier::basic_producer<kurier::runtime_policies>;
 /// An unsigned JWT, which is what a broker takes by default. The broker looks for the user in the claim "sub". The
 /// claim "changing" stands for that one with a new user each time.
 inline kurier::oauth_token fetch_token(const std::string& claim) {
-    const auto encode = [](const std::string& json) {
-        std::string text = kurier::detail::to_base64(json);
-        std::erase(text, '=');
-        std::replace(text.begin(), text.end(), '+', '-');
-        std::replace(text.begin(), text.end(), '/', '_');
-        return text + '.';
-    };
+    const auto encode = [](const std::string& json) { return kurier::detail::to_base64url(json) + '.'; };
     const auto expiry =
         std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()) + std::chrono::seconds{10};
     const std::string end = std::to_string(expiry.time_since_epoch().count());

@@ -78,8 +78,8 @@ TEST_CASE("Missing credentials are refused by the name of their setting") {
     SECTION("no provider") { settings.sasl.mechanism = "OAUTHBEARER", expected = "sasl.token_provider"; }
     SECTION("no mechanism") { settings.sasl.mechanism = "", expected = "sasl.mechanism is not set"; }
     SECTION("the other clients' default") { settings.sasl.mechanism = "", expected = "Kerberos"; }
-    SECTION("IAM") { settings.sasl.mechanism = "AWS_MSK_IAM", expected = "no AWS MSK IAM yet"; }
-    SECTION("Kerberos") { settings.sasl.mechanism = "GSSAPI", expected = "GSSAPI, which is not built in"; }
+    SECTION("IAM") { settings.sasl.mechanism = "AWS_MSK_IAM", expected = "<kurier/sasl/aws.hpp>"; }
+    SECTION("Kerberos") { settings.sasl.mechanism = "GSSAPI", expected = "<kurier/sasl/kerberos.hpp>"; }
     CHECK_THAT(refusal([&] { scram_authenticator::mechanism(settings); }), ContainsSubstring(expected));
 }
 

@@ -11,6 +11,9 @@ namespace kurier::KURIER_MODE {
 
 /// SCRAM-SHA-256 and SCRAM-SHA-512, and all that `default_authenticator` has.
 struct scram_authenticator {
+    /// Whether the settings ask for SCRAM, for `authenticator_chain`.
+    static bool handles(const config& settings);
+
     /// As the `authenticator` concept says. The mechanism borrows nothing from `settings`.
     static std::unique_ptr<sasl_mechanism> mechanism(const config& settings);
 };

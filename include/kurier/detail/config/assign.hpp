@@ -63,7 +63,11 @@ inline void make_time_for_one_request(config& target) {
 /// Applies a recognized setting. Returns the fields that it set, with their values as they print.
 inline std::vector<assignment> apply(config& target, setting given) {
     history& seen = origin_access::history_of(target.origin);
-    if (!given.name.ends_with(".password")) given.value = trim(given.value);
+    if (!given.name.ends_with(".password") && !given.name.ends_with(".passphrase")) given.value = trim(given.value);
+    if (is_sign_in_name(given.name)) {
+        keep_option(target.sasl.options, given);
+        return {{given.name, std::string{given.value}}};
+    }
     if (const foreign_group* group = find_foreign(given.name)) {
         if (asks_for_more(given.name, given.value)) warn_once(seen, note_or_refuse(*group, given.name, given.value));
         return {};
@@ -81,6 +85,9 @@ inline std::vector<assignment> apply(config& target, setting given) {
         if (change.name == "buffer.memory") seen.gave_buffer_memory = true;
         if (change.name == "delivery.timeout.ms") seen.gave_delivery_timeout = true;
         if (change.name == "request.timeout.ms" || change.name == "linger.ms") make_time_for_one_request(target);
+    }
+    if (given.name == "sasl.jaas.config" && !given.value.empty()) {
+        target.sasl.jaas_options = jaas_parser{given.value}.parse().options;
     }
     if (given.name == "message.max.bytes") make_room_for_largest_record(target);
     if (given.name == "socket.timeout.ms") seen.gave_socket_timeout = true;

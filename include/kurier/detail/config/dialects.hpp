@@ -12,6 +12,7 @@
 #include <kurier/detail/config/formats.hpp>
 #include <kurier/detail/config/jaas.hpp>
 #include <kurier/detail/config/setting.hpp>
+#include <kurier/detail/config/sign_in_names.hpp>
 #include <kurier/detail/config/text.hpp>
 
 // Turns the names, units and special values of Java and librdkafka into those of the table.
@@ -98,7 +99,8 @@ inline client owner_of(std::string_view name) {
         return lists_name(group->librdkafka_names, name) ? client::librdkafka : client::any;
     }
     if (lists_name(java_table_names, name)) return client::java;
-    return lists_name(librdkafka_table_names, name) ? client::librdkafka : client::any;
+    return lists_name(librdkafka_table_names, name) || lists_name(librdkafka_sign_in_names, name) ? client::librdkafka
+                                                                                                  : client::any;
 }
 
 /// Whether a known name is librdkafka's, and not also kurier's own for a field.

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include <kurier/detail/config/lookalikes.hpp>
-#include <kurier/detail/config/sign_in.hpp>
 #include <kurier/detail/config/text.hpp>
 
 // The settings of Kafka's other clients, and of its brokers, that have no field here.
@@ -105,24 +104,22 @@ inline constexpr foreign_group foreign_groups[] = {
      .java_names = "security.providers ssl.engine.factory.class ssl.provider ssl.secure.random.implementation",
      .librdkafka_names = "ssl.engine.id ssl.engine.location ssl.providers"},
 
-    // These matter only with sasl.mechanism=GSSAPI, which the authenticator refuses.
-    {.reason = "Kerberos is not built in yet",
-     .java_names = "sasl.kerberos.kinit.cmd sasl.kerberos.min.time.before.relogin sasl.kerberos.service.name "
-                   "sasl.kerberos.ticket.renew.jitter sasl.kerberos.ticket.renew.window.factor",
-     .librdkafka_names = "sasl.kerberos.keytab sasl.kerberos.principal"},
+    {.reason = "kurier gets and renews Kerberos tickets itself",
+     .java_names = "sasl.kerberos.kinit.cmd sasl.kerberos.min.time.before.relogin sasl.kerberos.ticket.renew.jitter "
+                   "sasl.kerberos.ticket.renew.window.factor"},
     {.reason = "kurier times the refresh of tokens itself",
-     .java_names = "sasl.login.connect.timeout.ms sasl.login.read.timeout.ms sasl.login.refresh.buffer.seconds "
-                   "sasl.login.refresh.min.period.seconds sasl.login.refresh.window.factor "
-                   "sasl.login.refresh.window.jitter sasl.login.retry.backoff.max.ms sasl.login.retry.backoff.ms"},
+     .java_names =
+         "sasl.login.refresh.buffer.seconds sasl.login.refresh.min.period.seconds sasl.login.refresh.window.factor "
+         "sasl.login.refresh.window.jitter sasl.login.retry.backoff.max.ms sasl.login.retry.backoff.ms"},
+    {.reason = "a token's claims are for the broker to check",
+     .java_names =
+         "sasl.oauthbearer.jwt.validator.class sasl.oauthbearer.scope.claim.name sasl.oauthbearer.sub.claim.name"},
     {.verdict = treatment::refused,
-     .reason = no_oidc,
-     .librdkafka_names = "enable.sasl.oauthbearer.unsecure.jwt https.ca.location https.ca.pem "
-                         "sasl.oauthbearer.client.id sasl.oauthbearer.client.secret sasl.oauthbearer.config "
-                         "sasl.oauthbearer.extensions sasl.oauthbearer.method"},
-    {.verdict = treatment::refused, .reason = no_oidc, .java_names = "sasl.oauthbearer.*"},
+     .reason = "kurier makes no unsigned tokens; set sasl.token_provider in code",
+     .librdkafka_names = "enable.sasl.oauthbearer.unsecure.jwt"},
     {.verdict = treatment::refused,
      .reason = "kurier runs no Java classes; set sasl.token_provider or sasl.custom_mechanism in code instead",
-     .java_names = "sasl.client.callback.handler.class sasl.login.callback.handler.class sasl.login.class"},
+     .java_names = "sasl.login.class"},
 };
 
 /// Values with which these settings ask for what kurier does anyway.
@@ -147,7 +144,8 @@ inline constexpr met_wish met_wishes[] = {
      "org.apache.kafka.common.serialization.ByteArraySerializer "
      "org.apache.kafka.common.serialization.StringSerializer"},
     {"queuing.strategy", "fifo"},
-    {"sasl.oauthbearer.*", "default false none"},
+    {"sasl.oauthbearer.scope.claim.name", "scope"},
+    {"sasl.oauthbearer.sub.claim.name", "sub"},
     {"ssl.ca.certificate.stores", "Root"},
     {"ssl.engine.id", "dynamic"},
     {"ssl.keymanager.algorithm ssl.trustmanager.algorithm", "PKIX SunX509"},
@@ -189,9 +187,7 @@ inline bool asks_for_more(std::string_view name, std::string_view value) {
 inline std::string note_or_refuse(const foreign_group& group, std::string_view name, std::string_view value) {
     if (group.verdict == treatment::noted) return join({name, " is ignored: ", group.reason});
     if (const std::string_view odd = lookalike_around(value); !odd.empty()) refuse({name, " has ", odd});
-    const std::string_view missing =
-        name.starts_with("sasl.") && name.ends_with(".class") ? missing_sign_in(value) : "";
-    refuse({name, " cannot be honoured as it is set: ", missing.empty() ? group.reason : missing});
+    refuse({name, " cannot be honoured as it is set: ", group.reason});
 }
 
 }  // namespace kurier::detail::settings

@@ -14,7 +14,7 @@
 
 #include <kurier/detail/config/address.hpp>
 #include <kurier/detail/config/choices.hpp>
-#include <kurier/detail/config/sign_in.hpp>
+#include <kurier/detail/config/secrets.hpp>
 #include <kurier/detail/config/text.hpp>
 #include <kurier/security_config.hpp>
 

@@ -136,7 +136,7 @@ inline std::vector<config_note> notes(const config& given) {
 inline std::string print_line(std::string_view name, std::string_view value) {
     std::string line = join({name, "="});
     const bool misplaced = value.find("PRIVATE KEY") != nowhere || runs_into_secret(value) ||
-                           (name == "bootstrap.servers" && contains(value, '@')) ||
+                           ((name == "bootstrap.servers" || name.ends_with(".url")) && contains(value, '@')) ||
                            (name == "sasl.mechanism" && !mechanism_format::allows(std::string{value}));
     if ((is_secret(name) && !value.empty()) || misplaced) value = "[hidden]";
     for (const char c : value) line += c == '\n' ? std::string_view{"\\n"} : std::string_view{&c, 1};
@@ -160,6 +160,8 @@ inline std::string print_topic(const config& general, std::string_view topic, to
 inline std::string print(const config& given) {
     std::string lines;
     for (const field& each : fields_of(given)) lines += print_line(each.name(), each.text());
+    for (const auto& [name, value] : given.sasl.options) lines += print_line(name, value);
+    if (!given.sasl.jaas_options.empty()) lines += "sasl.jaas.config=[hidden]\n";
     for (const auto& [topic, own] : given.topics) lines += print_topic(given, topic, own);
     return lines;
 }

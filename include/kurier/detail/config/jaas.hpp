@@ -3,11 +3,12 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <kurier/detail/config/lookalikes.hpp>
 #include <kurier/detail/config/secrets.hpp>
-#include <kurier/detail/config/sign_in.hpp>
 #include <kurier/detail/config/text.hpp>
+#include <kurier/security_config.hpp>
 
 namespace kurier::detail::settings {
 
@@ -15,6 +16,7 @@ struct jaas_login {
     std::string username{};
     std::string password{};
     bool delegation_token = false;
+    sasl_config::named_values options{};  ///< Of a module that takes no password.
 };
 
 /// Reads `sasl.jaas.config`: `Module required name="value" ...;`. No error quotes any of the text.
@@ -25,10 +27,10 @@ public:
     jaas_login parse() {
         const std::string module = token();
         const bool takes_password = module.ends_with(".PlainLoginModule") || module.ends_with(".ScramLoginModule");
-        if (!takes_password && !module.ends_with(".OAuthBearerLoginModule")) {
-            if (const std::string_view missing = missing_sign_in(module); !missing.empty()) fail(missing);
+        const auto is_module = [&](std::string_view ending) { return module.ends_with(ending); };
+        if (!takes_password && !any_word(".OAuthBearerLoginModule .IAMLoginModule .Krb5LoginModule", is_module)) {
             fail(
-                "its login module is not Kafka's for PLAIN, SCRAM or OAUTHBEARER; for another, set "
+                "its login module is not one for PLAIN, SCRAM, OAUTHBEARER, AWS MSK IAM or Kerberos; for another, set "
                 "sasl.custom_mechanism in code");
         }
         if (!is_control_flag(token())) fail("expected \"required\" after the login module");
@@ -37,8 +39,11 @@ public:
         while (!take(';') && !rest_.empty()) {
             const std::string option = token();
             if (!take('=')) fail("expected name=\"value\"");
-            if (!takes_password) fail(join({"OAUTHBEARER takes no options here, as ", no_oidc}));
-            keep(login, option, token());
+            if (takes_password) {
+                keep(login, option, token());
+            } else {
+                login.options.emplace(login.options.begin(), option, token());  // The last of a name counts.
+            }
         }
         skip_filler();
         if (!rest_.empty()) fail("text follows the ';', and only one login module is allowed");

@@ -99,6 +99,8 @@ public:
         const config any;
         for (const field& each : fields_of(any)) all_.push_back(each.name());
         for (const alias& known : aliases) all_.push_back(known.name);
+        for (const std::string_view name : split(java_sign_in_names)) all_.push_back(name);
+        for (const std::string_view name : split(librdkafka_sign_in_names)) all_.push_back(name);
         for (const foreign_group& group : foreign_groups) {
             for (const std::string_view name : split(group.java_names)) all_.push_back(name);
             for (const std::string_view name : split(group.librdkafka_names)) all_.push_back(name);

@@ -36,6 +36,11 @@ inline bool runs_into_secret(std::string_view value) {
     });
 }
 
+/// Whether `text` is empty or one word. Anything else may have run into a secret.
+inline bool could_name_mechanism(std::string_view text) noexcept {
+    return text.empty() || (text.size() <= 64 && is_word(text, "_-"));
+}
+
 inline std::string quote(std::string_view text) {
     std::string shown = "\"";
     for (const char c : text) shown += c >= ' ' && c <= '~' ? c : '?';

@@ -1,35 +1,67 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
+#include <kurier/config_fields.hpp>
 #include <kurier/detail/config/text.hpp>
 
-// The ways of signing in that other clients have and kurier lacks.
+// Which of the opt-in ways to sign in the settings ask for.
 namespace kurier::detail::settings {
 
-inline constexpr std::string_view no_kerberos =
-    "kurier has no Kerberos (GSSAPI) yet; use another mechanism, or set sasl.custom_mechanism in code";
-inline constexpr std::string_view no_oidc = "kurier cannot fetch tokens by OIDC yet; set sasl.token_provider in code";
+enum class sign_in : std::uint8_t { none, oidc, aws, google, azure, kerberos };
 
-/// Whether `text` is empty or one word. Anything else may have run into a secret.
-inline bool could_name_mechanism(std::string_view text) noexcept {
-    return text.empty() || (text.size() <= 64 && is_word(text, "_-"));
+/// Empty if `name` is not there.
+inline std::string_view value_in(const sasl_config::named_values& all, std::string_view name) noexcept {
+    for (const auto& [key, value] : all) {
+        if (key == name) return value;
+    }
+    return {};
 }
 
-/// What to say of a mechanism, a login module or a handler class, going by its name. Nothing if that tells nothing.
-inline std::string_view missing_sign_in(std::string_view name) {
-    const std::string lowered = lower_case(name);
-    const auto mentions = [&](std::string_view word) { return lowered.find(word) != nowhere; };
-    if (any_word("gssapi krb5 kerberos", mentions)) return no_kerberos;
-    if (any_word("aws_msk_iam .msk.", mentions)) {
-        return "kurier has no AWS MSK IAM yet; use SCRAM or TLS certificates, or OAUTHBEARER with "
-               "sasl.token_provider set in code";
+/// Goes by the end of a Java class's name, since libraries are often shaded.
+inline sign_in sign_in_of_class(std::string_view name) {
+    const auto is_kind = [name](std::string_view ending) { return name.ends_with(ending); };
+    if (any_word(".IAMClientCallbackHandler .IAMOAuthBearerLoginCallbackHandler", is_kind)) return sign_in::aws;
+    if (is_kind(".GcpLoginCallbackHandler")) return sign_in::google;
+    if (is_kind(".KafkaOAuth2AuthenticateCallbackHandler")) return sign_in::azure;
+    constexpr std::string_view for_oidc =
+        ".oauthbearer.OAuthBearerLoginCallbackHandler .oauthbearer.secured.OAuthBearerLoginCallbackHandler "
+        ".JaasClientOauthLoginCallbackHandler .DefaultJwtRetriever .ClientCredentialsJwtRetriever "
+        ".JwtBearerJwtRetriever .FileJwtRetriever";
+    return any_word(for_oidc, is_kind) ? sign_in::oidc : sign_in::none;
+}
+
+/// Who gives the tokens for OAUTHBEARER. A cloud is asked only if a setting names it.
+inline sign_in token_issuer(const sasl_config& sasl) {
+    const auto option = [&](std::string_view name) { return value_in(sasl.options, name); };
+    const std::string source = lower_case(option("sasl.oauthbearer.token.source"));
+    if (source == "aws") return sign_in::aws;
+    if (source == "google") return sign_in::google;
+    if (source == "azure" ||
+        same_ignoring_case(option("sasl.oauthbearer.metadata.authentication.type"), "azure_imds")) {
+        return sign_in::azure;
     }
-    if (mentions("com.google.")) {
-        return "kurier cannot fetch Google Cloud's OAuth tokens yet; set sasl.token_provider in code, or use PLAIN";
+    for (const char* handler : {"sasl.login.callback.handler.class", "sasl.client.callback.handler.class"}) {
+        if (const sign_in named = sign_in_of_class(option(handler)); named != sign_in::none) return named;
     }
-    return mentions("oauth") ? no_oidc : "";
+    const bool by_oidc = !option("sasl.oauthbearer.token.endpoint.url").empty() ||
+                         same_ignoring_case(option("sasl.oauthbearer.method"), "oidc");
+    return by_oidc ? sign_in::oidc : sign_in::none;
+}
+
+/// What is set in code comes first.
+inline sign_in chosen_sign_in(const config& given) {
+    const sasl_config& sasl = given.sasl;
+    if (!uses_sasl(given.security_protocol) || sasl.custom_mechanism) return sign_in::none;
+    if (sasl.mechanism == "GSSAPI") return sign_in::kerberos;
+    if (sasl.mechanism == "AWS_MSK_IAM") return sign_in::aws;
+    if (sasl.token_provider) return sign_in::none;
+    if (sasl.mechanism == "OAUTHBEARER") return token_issuer(sasl);
+    // GSSAPI is the default in Java and librdkafka. With other credentials, the mechanism has been forgotten.
+    const bool has_others = !sasl.username.empty() || !sasl.password.empty() || token_issuer(sasl) != sign_in::none;
+    return sasl.mechanism.empty() && !has_others ? sign_in::kerberos : sign_in::none;
 }
 
 }  // namespace kurier::detail::settings

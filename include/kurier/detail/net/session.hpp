@@ -273,8 +273,8 @@ private:
                     version(sasl_authenticate_api).value_or(0), timing.now(), &session::on_answer);
                 return;
             case sasl_step::kind::failed:
-                connection.close_refused(result.error ? result.error : errc::sasl_no_credentials, ": " + result.text,
-                                         timing.now());
+                give_up(result.error ? result.error : errc::sasl_no_credentials, ": " + result.text,
+                        result.error == errc::connection_failed, timing.now());
                 return;
             case sasl_step::kind::done: break;
         }
@@ -294,9 +294,19 @@ private:
         on_admitted();
     }
 
+    void give_up(error_code error, std::string_view problem, bool temporary, time_point now) noexcept {
+        if (temporary) {
+            connection.close(error, problem, now);
+        } else {
+            connection.close_refused(error, problem, now);
+        }
+    }
+
     void on_answer(sasl_authenticate_reply& reply, time_point now) {
         if (reply.error != broker_errc::none) {
-            connection.close_refused(reply.error, "answered with " + describe(reply.error, reply.message), now);
+            bool temporary = false;
+            invoke_noexcept([&] { temporary = exchange_->on_refused(reply.message.value_or(""), now); });
+            give_up(reply.error, "answered with " + describe(reply.error, reply.message), temporary, now);
             return;
         }
         answer_ = as_text(reply.token.body);

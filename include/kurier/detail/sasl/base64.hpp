@@ -1,6 +1,7 @@
 #pragma once
 
 #include <openssl/evp.h>
+#include <algorithm>
 
 #include <climits>
 #include <cstddef>
@@ -39,6 +40,22 @@ inline std::optional<std::string> from_base64(std::string_view text) {
     if (text.ends_with("==")) bytes.pop_back();
     if (to_base64(bytes) != text) return std::nullopt;
     return bytes;
+}
+
+/// The alphabet for URLs, without padding (RFC 7515).
+inline std::string to_base64url(std::string_view bytes) {
+    std::string text = to_base64(bytes);
+    std::erase(text, '=');
+    std::replace(text.begin(), text.end(), '+', '-');
+    std::replace(text.begin(), text.end(), '/', '_');
+    return text;
+}
+
+inline std::optional<std::string> from_base64url(std::string text) {
+    std::replace(text.begin(), text.end(), '-', '+');
+    std::replace(text.begin(), text.end(), '_', '/');
+    text.append((4 - text.size() % 4) % 4, '=');
+    return from_base64(text);
 }
 
 }  // namespace kurier::detail

@@ -12,14 +12,13 @@
 
 namespace kurier::detail {
 
-/// RFC 7628.
+/// RFC 7628. `Tokens` is a `token_source`, or has its functions.
+template <class Tokens = token_source>
 class oauthbearer_mechanism final : public sasl_mechanism {
 public:
-    static constexpr std::string_view mechanism_name = "OAUTHBEARER";
+    explicit oauthbearer_mechanism(Tokens tokens) : tokens_(std::move(tokens)) {}
 
-    explicit oauthbearer_mechanism(token_source tokens) : tokens_(std::move(tokens)) {}
-
-    std::string_view name() const override { return mechanism_name; }
+    std::string_view name() const override { return "OAUTHBEARER"; }
 
     std::unique_ptr<sasl_exchange> start(const sasl_peer& /*peer*/) override {
         return std::make_unique<exchange>(tokens_);
@@ -30,7 +29,7 @@ public:
 private:
     class exchange final : public sasl_exchange {
     public:
-        explicit exchange(token_source& tokens) : tokens_(&tokens) {}
+        explicit exchange(Tokens& tokens) : tokens_(&tokens) {}
 
         sasl_step step(std::string_view answer, instant now) override {
             switch (stage_) {
@@ -48,10 +47,8 @@ private:
 
         sasl_step offer(instant now) {
             const oauth_token* token = tokens_->current(now);
-            if (token == nullptr) {
-                const std::string_view why = tokens_->failure();
-                return why.empty() ? sasl_step::wait() : sasl_step::fail(errc::sasl_no_credentials, std::string{why});
-            }
+            if (token == nullptr) return tokens_->step_without();
+
             std::string message = std::string{"n,,"} + separator + "auth=Bearer " + token->value + separator;
             for (const auto& [key, value] : token->extensions) message.append(key + '=').append(value) += separator;
             stage_ = stage::offered;
@@ -64,16 +61,16 @@ private:
                 tokens_->accepted();
                 return sasl_step::done();
             }
-            tokens_->rejected(now);
+            tokens_->rejected(now.steady);
             stage_ = stage::refused;
             return sasl_step::send({separator});
         }
 
-        token_source* tokens_;
+        Tokens* tokens_;
         stage stage_ = stage::fresh;
     };
 
-    token_source tokens_;
+    Tokens tokens_;
 };
 
 }  // namespace kurier::detail

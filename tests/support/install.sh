@@ -69,6 +69,10 @@ need_codecs_and_tls() {
     need_packages zlib1g-dev libsnappy-dev liblz4-dev libzstd-dev libdeflate-dev libssl-dev
 }
 
+need_sign_in_libraries() {
+    need_packages libcurl4-openssl-dev nlohmann-json3-dev libkrb5-dev
+}
+
 need_kafka() {
     need_command python3 python3
     need_command javac default-jdk-headless
@@ -100,6 +104,7 @@ need_promtool() {
 need_test_tools() {
     need_compiler_and_boost
     need_codecs_and_tls
+    need_sign_in_libraries
     need_command python3 python3
     need_command meson meson
     need_command ninja ninja-build

@@ -19,7 +19,7 @@ namespace kurier::KURIER_MODE {
 /// TLS and nothing else: a `security.protocol` without TLS is a `config_error`.
 class tls_transport {
 public:
-    /// Takes certificates and keys from `config::tls`.
+    /// Takes certificates, keys and ciphers from `config::tls`.
     tls_transport() = default;
 
     /// Takes certificates, keys and ciphers from `context`, which it never changes. The broker's certificate and host

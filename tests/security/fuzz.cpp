@@ -1,4 +1,4 @@
-// Feeds one input to each parser of SASL messages and of PEM.
+// Feeds one input to each parser of SASL messages, of PEM, of JKS and of cipher lists.
 
 #include <algorithm>
 #include <cstddef>
@@ -8,7 +8,10 @@
 #include <string_view>
 
 #include <kurier/detail/sasl/scram_mechanism.hpp>
+#include <kurier/detail/tls/tls_algorithms.hpp>
 #include <kurier/detail/tls/tls_store.hpp>
+
+#include "security/keytool_sample.hpp"
 
 namespace {
 
@@ -43,7 +46,7 @@ void try_scram(std::string_view input) {
 
 void try_pem(std::string_view input) {
     const auto blocks = split_pem(input);
-    if (!blocks || blocks->empty()) return;
+    if (!blocks || blocks->empty() || input.starts_with(jks_magic)) return;
     for (const pem_block& block : *blocks) require(block.text.starts_with("-----BEGIN " + block.label + "-----"));
     try {
         const tls_store store =
@@ -54,6 +57,38 @@ void try_pem(std::string_view input) {
     }
 }
 
+// With no password for the store its digest is not checked, and so guards nothing from the fuzzer.
+void try_jks(const std::string& bytes) {
+    const tls_source source{"setting", "path", bytes};
+    try {
+        const jks_layout layout = split_jks(source);
+        require(layout.digest.size() == jks_digest_bytes &&
+                bytes.substr(layout.digested.size()).starts_with(layout.digest));
+        const tls_store store = read_jks_store(source, {}, {"password", security::keytool_sample::key_password},
+                                               tls_wanted::certificates_and_key);
+        require(layout.keys.size() == (store.key ? 1 : 0));
+    } catch (const kurier::config_error& error) {
+        require(std::string_view{error.what()}.starts_with("setting (path) is a JKS store"));
+    }
+}
+
+// Chance would never make a certificate or a sealed key. So the input gives a place in a real store, and bytes for it.
+void try_altered_jks(std::string_view input) {
+    if (input.size() < 2) return;
+    std::string bytes = security::keytool_sample::bytes();
+    const std::size_t at = load_big<std::uint16_t>(as_bytes(input).data()) % bytes.size();
+    try_jks(bytes.replace(at, input.size() - 2, input.substr(2)));
+}
+
+void try_cipher_suites(std::string_view input) {
+    try {
+        const cipher_lists lists = read_cipher_suites(input);
+        require(!is_iana_name(lists.v1_2) && (lists.v1_3.empty() || lists.v1_3.starts_with("TLS_")));
+    } catch (const kurier::config_error& error) {
+        require(std::string_view{error.what()}.starts_with("ssl.cipher.suites has "));
+    }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -61,5 +96,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     try_base64(input);
     try_scram(input);
     try_pem(input);
+    try_cipher_suites(input);
+    if (input.starts_with(jks_magic)) try_jks(std::string{input});
+    if (input.starts_with("JKS")) try_altered_jks(input.substr(3));
     return 0;
 }

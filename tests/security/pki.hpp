@@ -34,13 +34,21 @@ public:
         std::string hosts{};               ///< As "DNS:a.test,IP:127.0.0.1"; empty for an authority.
         long first_day = -1;
         long last_day = 1;
+        long serial = 1;
+    };
+
+    struct list_terms {
+        const identity* revoked = nullptr;
+        long first_day = -1;
+        long last_day = 1;
+        bool der = false;
     };
 
     explicit identity(const terms& of) {
         X509* made = certificate();
         const identity& issuer = of.issuer != nullptr ? *of.issuer : *this;
         X509_set_version(made, 2);
-        ASN1_INTEGER_set(X509_get_serialNumber(made), 1);
+        ASN1_INTEGER_set(X509_get_serialNumber(made), of.serial);
         X509_gmtime_adj(X509_getm_notBefore(made), of.first_day * 86'400);
         X509_gmtime_adj(X509_getm_notAfter(made), of.last_day * 86'400);
         X509_NAME_add_entry_by_txt(X509_get_subject_name(made), "CN", MBSTRING_ASC,
@@ -78,6 +86,27 @@ public:
             PKCS12_create(password, nullptr, key(), certificate(), chain, 0, 0, 0, 0, 0)};
         sk_X509_free(chain);
         return written_by([&](BIO* out) { return i2d_PKCS12_bio(out, archive.get()); });
+    }
+
+    /// A revocation list that this authority has signed.
+    std::string revocation_list(const list_terms& of) const {
+        const auto day = [](long number) {
+            return kurier::detail::openssl_ptr<ASN1_TIME, ASN1_TIME_free>{X509_gmtime_adj(nullptr, number * 86'400)};
+        };
+        const kurier::detail::openssl_ptr<X509_CRL, X509_CRL_free> list{X509_CRL_new()};
+        X509_CRL_set_issuer_name(list.get(), X509_get_subject_name(certificate()));
+        X509_CRL_set1_lastUpdate(list.get(), day(of.first_day).get());
+        X509_CRL_set1_nextUpdate(list.get(), day(of.last_day).get());
+        if (of.revoked != nullptr) {
+            X509_REVOKED* entry = X509_REVOKED_new();
+            X509_REVOKED_set_serialNumber(entry, X509_get_serialNumber(of.revoked->certificate()));
+            X509_REVOKED_set_revocationDate(entry, day(of.first_day).get());
+            X509_CRL_add0_revoked(list.get(), entry);
+        }
+        X509_CRL_sign(list.get(), key(), EVP_sha256());
+        return written_by([&](BIO* out) {
+            return of.der ? i2d_X509_CRL_bio(out, list.get()) : PEM_write_bio_X509_CRL(out, list.get());
+        });
     }
 
 private:

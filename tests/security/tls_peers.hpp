@@ -33,6 +33,7 @@ struct server_view {
     std::string server_name{};
     std::string client_name{};
     std::string version{};
+    std::string cipher{};
     int records = 0;
 };
 
@@ -45,6 +46,7 @@ struct echo_server {
     const identity* client_authority = nullptr;  ///< If set, the client needs a certificate from it.
     int max_version = TLS1_3_VERSION;
     std::function<void(SSL&)> before_echo{};
+    std::function<void(SSL_CTX&)> prepare{};
 
     server_view operator()(tcp::socket& socket) const {
         const kurier::detail::openssl_ptr<SSL_CTX, SSL_CTX_free> context{SSL_CTX_new(TLS_server_method())};
@@ -55,6 +57,7 @@ struct echo_server {
             X509_STORE_add_cert(SSL_CTX_get_cert_store(context.get()), client_authority->certificate());
             SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
         }
+        if (prepare) prepare(*context);
         const kurier::detail::tls_session_ptr session{SSL_new(context.get())};
         SSL_set_fd(session.get(), socket.native_handle());
         if (SSL_accept(session.get()) != 1) return {};
@@ -74,7 +77,7 @@ struct echo_server {
         if (X509* shown = SSL_get0_peer_certificate(&session)) {
             X509_NAME_get_text_by_NID(X509_get_subject_name(shown), NID_commonName, client.data(), client.size());
         }
-        return {name != nullptr ? name : "", client.data(), SSL_get_version(&session)};
+        return {name != nullptr ? name : "", client.data(), SSL_get_version(&session), SSL_get_cipher_name(&session)};
     }
 };
 

@@ -1,3 +1,5 @@
+#include <openssl/provider.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <iomanip>
@@ -100,7 +102,7 @@ TEST_CASE_METHOD(tls_fixture, "Unusable certificates and keys are refused at con
     refused({.ca_pem = pem + pem.substr(0, 100)}, "ssl.ca.pem", "cut short");
     refused({.ca_pem = std::string{pem}.erase(40, 100)}, "ssl.ca.pem", "damaged certificate");
     refused({.truststore_location = file(client.pkcs12(secret))}, "ssl.truststore.password", "is not set");
-    refused({.truststore_location = file("\xFE\xED\xFE\xED")}, "ssl.truststore.location", "keytool -importkeystore");
+    refused({.truststore_location = file("\xFE\xED\xFE\xED")}, "ssl.truststore.location", "cut short");
     refused({.keystore_location = file("\xCE\xCE\xCE\xCE")}, "ssl.keystore.location", "-srcstoretype JCEKS");
     refused({.keystore_location = folder.path()}, "ssl.keystore.location", "directory");
     refused({.keystore_location = file(client.pkcs12(secret)), .keystore_password = wrong}, "ssl.keystore.password",
@@ -149,6 +151,77 @@ TEST_CASE_METHOD(tls_fixture, "New connections use a replaced authority file, an
     folder.write("ca.pem", next.certificate_pem());
     CHECK(converse(transport, broker).error == kurier::errc::tls_unknown_ca);
     CHECK(converse(transport, echo_server{identity{{"broker", &next, "DNS:broker.test"}}}).echo == "ping");
+}
+
+/// As Java 8 and OpenSSL 1 write it: the certificates under RC2, and the key under triple DES.
+std::string old_pkcs12(const identity& holder) {
+    using namespace kurier::detail;
+    const openssl_ptr<OSSL_LIB_CTX, OSSL_LIB_CTX_free> library{OSSL_LIB_CTX_new()};
+    const openssl_ptr<OSSL_PROVIDER, OSSL_PROVIDER_unload> usual{OSSL_PROVIDER_load(library.get(), "default")};
+    const openssl_ptr<OSSL_PROVIDER, OSSL_PROVIDER_unload> legacy{OSSL_PROVIDER_load(library.get(), "legacy")};
+    const openssl_ptr<PKCS12, PKCS12_free> archive{PKCS12_create_ex(
+        secret, nullptr, holder.key(), holder.certificate(), nullptr, NID_pbe_WithSHA1And3_Key_TripleDES_CBC,
+        NID_pbe_WithSHA1And40BitRC2_CBC, 0, 0, 0, library.get(), nullptr)};
+    REQUIRE(archive);
+    return written_by([&](BIO* out) { return i2d_PKCS12_bio(out, archive.get()); });
+}
+
+TEST_CASE_METHOD(tls_fixture, "A PKCS#12 store under RC2 opens, and the rest of the program gains no RC2") {
+    broker.client_authority = &authority;
+    settings.tls = {.truststore_location = folder.write("trust", old_pkcs12(authority)),
+                    .truststore_password = secret,
+                    .keystore_location = folder.write("store", old_pkcs12(identity{{"old", &authority, "DNS:a.test"}})),
+                    .keystore_password = secret};
+    CHECK(talk().far.client_name == "old");
+    CHECK(OSSL_PROVIDER_available(nullptr, "legacy") == 0);
+
+    settings.tls.keystore_password += "-not";
+    CHECK_THAT(refusal([&] { transport.configure(settings); }), ContainsSubstring("ssl.keystore.password is wrong"));
+}
+
+TEST_CASE_METHOD(tls_fixture, "Revocation lists are PEM or DER, and new connections use a replaced file") {
+    const bool der = GENERATE(false, true);
+    const identity sibling{{.name = "sibling", .issuer = &authority, .serial = 2}};
+    const std::string unrelated = identity{{.name = "other"}}.revocation_list({.revoked = &broker.own, .der = der});
+    settings.tls.crl_location = folder.write("crl", unrelated + authority.revocation_list({&sibling, -1, 1, der}));
+    CHECK(talk().echo == "ping");
+
+    folder.write("crl", unrelated + authority.revocation_list({.revoked = &broker.own, .der = der}));
+    CHECK_THAT(converse(transport, broker).cause, ContainsSubstring("certificate revoked"));
+    folder.write("crl", "");
+    CHECK_THAT(converse(transport, broker).cause, ContainsSubstring("certificate revoked"));
+    REQUIRE(lines.size() == 1);
+    CHECK_THAT(lines[0], ContainsSubstring("keeping the earlier") && ContainsSubstring("ssl.crl.location"));
+}
+
+TEST_CASE_METHOD(tls_fixture, "A broker that no current revocation list clears is refused, with the cause") {
+    const auto fails = [&](const std::string& list, const std::string& cause) {
+        settings.tls.crl_location = folder.write("crl", list);
+        const conversation result = talk();
+        CHECK(result.error == kurier::errc::tls_handshake_failed);
+        CHECK_THAT(result.cause, ContainsSubstring(cause));
+    };
+    fails(authority.revocation_list({.revoked = &broker.own}), "certificate revoked");
+    fails(identity{{.name = "other"}}.revocation_list({}), "unable to get certificate CRL: ssl.crl.location needs");
+    fails(identity{{.name = "authority"}}.revocation_list({}), "CRL signature failure: ssl.crl.location needs");
+    fails(authority.revocation_list({.first_day = -2, .last_day = -1}), "CRL has expired: renew");
+    fails(authority.revocation_list({.first_day = 1, .last_day = 2}), "CRL is not yet valid: renew");
+}
+
+TEST_CASE_METHOD(tls_fixture, "An unusable file of revocation lists is refused at construction") {
+    const auto refused = [&](const std::string& bytes, const std::string& cause) {
+        settings.tls.crl_location = folder.write("crl", bytes);
+        CHECK_THAT(refusal([&] { transport.configure(settings); }),
+                   ContainsSubstring("ssl.crl.location") && ContainsSubstring(cause));
+        CHECK(ERR_peek_error() == 0);
+    };
+    const std::string pem = authority.revocation_list({});
+    const std::string der = authority.revocation_list({.der = true});
+    refused("", "holds no revocation list");
+    refused(authority.certificate_pem(), "holds no revocation list");
+    refused(pem + pem.substr(0, 50), "cut short");
+    refused(std::string{pem}.erase(40, 20), "damaged revocation list");
+    refused(der + der.substr(0, 50), "neither PEM nor a whole revocation list");
 }
 
 }  // namespace security::stores

@@ -13,6 +13,7 @@
 
 #include <kurier/detail/config/certificates.hpp>
 #include <kurier/detail/tls/openssl.hpp>
+#include <kurier/detail/tls/tls_algorithms.hpp>
 #include <kurier/detail/tls/tls_credentials.hpp>
 #include <kurier/detail/util/warn.hpp>
 #include <kurier/error.hpp>
@@ -33,8 +34,8 @@ public:
             load(tls_credentials{tls_});
         } else if (names_certificates(tls_)) {
             throw config_error{
-                "the transport was given an ssl::context, so the ssl.* settings that name certificates and keys would "
-                "be ignored: remove them"};
+                "the transport was given an ssl::context, so the ssl.* settings that name certificates, keys, "
+                "revocation lists and algorithms would be ignored: remove them"};
         }
         if (!tls_.verify_certificate) {
             warn(log_, "enable.ssl.certificate.verification is off: anyone on the network can pose as a broker");
@@ -57,6 +58,7 @@ private:
     void load(tls_credentials credentials) {
         std::shared_ptr<SSL_CTX> context{SSL_CTX_new(TLS_client_method()), SSL_CTX_free};
         if (!context) throw config_error{"OpenSSL cannot make a TLS context: " + take_openssl_error()};
+        limit_algorithms(*context, tls_);
         credentials.install(*context, tls_);
         context_ = std::move(context);
         loaded_ = std::move(credentials);

@@ -25,6 +25,7 @@ public:
         }
         add_text(authorities_, "ssl.ca.pem or ssl.truststore.certificates", tls.ca_pem);
         add_file(authorities_, "ssl.truststore.location", tls.truststore_location);
+        add_file(revocations_, "ssl.crl.location", tls.crl_location);
 
         add_file(chains_, "ssl.keystore.location", tls.keystore_location);
         add_file(chains_, "ssl.certificate.location", tls.certificate_location);
@@ -41,6 +42,7 @@ public:
 
     void install(SSL_CTX& context, const tls_config& tls) const {
         install_authorities(context, tls);
+        if (!revocations_.empty()) install_revocations(context);
         if (!chains_.empty()) install_identity(context, tls);
         ERR_clear_error();
     }
@@ -80,11 +82,22 @@ private:
         }
     }
 
+    // As in librdkafka, only the broker's own certificate is checked, and its issuer must have a list.
+    void install_revocations(SSL_CTX& context) const {
+        const tls_source& source = revocations_.front();
+        X509_STORE* trusted = SSL_CTX_get_cert_store(&context);
+        for (const auto& each : read_revocation_lists(source)) {
+            require(X509_STORE_add_crl(trusted, each.get()), source.name());
+        }
+        require(X509_STORE_set_flags(trusted, X509_V_FLAG_CRL_CHECK), source.name());
+    }
+
     void install_identity(SSL_CTX& context, const tls_config& tls) const {
         const auto open = [&](const tls_source& source, tls_wanted wanted) {
-            // Tools differ on which of the two they use, so one that is not set stands for the other.
             const tls_password for_store{"ssl.keystore.password", tls.keystore_password};
             const tls_password for_key{"ssl.key.password", tls.key_password};
+            if (is_jks(source)) return read_store(source, for_store, for_key, wanted);
+            // The other formats have one password. Tools differ on which of the two it is, so either will do.
             const bool only_store = for_key.value.empty() && !for_store.value.empty();
             const bool only_key = for_store.value.empty() && !for_key.value.empty();
             return read_store(source, only_key ? for_key : for_store, only_store ? for_store : for_key, wanted);
@@ -109,8 +122,9 @@ private:
 
     std::string ca_directory_;
     sources authorities_;
-    sources chains_;  ///< At most one.
-    sources keys_;    ///< At most one; with none, the chain's source holds the key.
+    sources revocations_;  ///< At most one.
+    sources chains_;       ///< At most one.
+    sources keys_;         ///< At most one; with none, the chain's source holds the key.
 };
 
 }  // namespace kurier::detail

@@ -53,6 +53,14 @@ inline tls_failure explain_bad_certificate(long verdict, const std::string& host
         case X509_V_ERR_CERT_UNTRUSTED:
         case X509_V_ERR_CERT_REJECTED:
             return {errc::tls_unknown_ca, cause + ": check ssl.ca.location or ssl.truststore.location"};
+        case X509_V_ERR_CERT_REVOKED: return {errc::tls_handshake_failed, cause + ": the broker needs a new one"};
+        case X509_V_ERR_UNABLE_TO_GET_CRL:
+        case X509_V_ERR_CRL_SIGNATURE_FAILURE:
+            return {errc::tls_handshake_failed,
+                    cause + ": ssl.crl.location needs a list from the issuer of the broker's certificate"};
+        case X509_V_ERR_CRL_HAS_EXPIRED:
+        case X509_V_ERR_CRL_NOT_YET_VALID:
+            return {errc::tls_handshake_failed, cause + ": renew the list in ssl.crl.location, or check the clock"};
         default: return {errc::tls_handshake_failed, cause};
     }
 }
@@ -67,9 +75,11 @@ inline tls_failure explain_alert(SSL& session, int alert, const std::string& cau
     const auto among = [alert](const auto& alerts) { return std::count(alerts.begin(), alerts.end(), alert) > 0; };
     // A server lists signature algorithms only when it asks for the client's certificate.
     const bool asked = SSL_get_sigalgs(&session, -1, nullptr, nullptr, nullptr, nullptr, nullptr) > 0;
+    // Java asks first, and may then find that it has no certificate of its own which the client would accept.
+    const bool shown = SSL_get0_peer_certificate(&session) != nullptr;
 
     if (among(passing)) return {errc::connection_failed, cause};
-    if (!asked || !among(about_certificates)) return {errc::tls_handshake_failed, cause};
+    if (!asked || !shown || !among(about_certificates)) return {errc::tls_handshake_failed, cause};
     if (SSL_get_certificate(&session) != nullptr) return {errc::tls_client_rejected, cause};
     return {errc::tls_client_rejected, cause + ": set ssl.certificate.location or ssl.keystore.location"};
 }

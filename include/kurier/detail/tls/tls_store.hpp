@@ -2,78 +2,25 @@
 
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
+#include <openssl/provider.h>
 #include <openssl/x509.h>
 
-#include <cerrno>
 #include <cstddef>
-#include <cstdint>
-#include <filesystem>
-#include <fstream>
 #include <new>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
 #include <kurier/detail/tls/openssl.hpp>
+#include <kurier/detail/tls/tls_jks.hpp>
 #include <kurier/detail/tls/tls_pem.hpp>
-#include <kurier/error.hpp>
+#include <kurier/detail/tls/tls_source.hpp>
 
 namespace kurier::detail {
 
-using certificate_ptr = openssl_ptr<X509, X509_free>;
-using private_key_ptr = openssl_ptr<EVP_PKEY, EVP_PKEY_free>;
-
-/// The bytes that one setting gives, in place or as a file.
-struct tls_source {
-    static constexpr std::uintmax_t max_file_bytes = std::uintmax_t{16} << 20;
-
-    std::string setting;
-    std::string path;  ///< Empty for text given in place.
-    std::string bytes;
-
-    static tls_source from_file(const std::string& setting, const std::string& path) {
-        if (path.find("-----BEGIN") != std::string::npos) {  // It may be a key, and so must not be quoted.
-            throw config_error{setting + " must name a file, but holds PEM text"};
-        }
-        tls_source source{setting, path, {}};
-        std::error_code error;
-        const std::uintmax_t size = std::filesystem::file_size(path, error);
-        if (error) source.refuse("cannot be read: " + error.message());
-        if (size > max_file_bytes) source.refuse("is larger than 16 MiB");
-        source.bytes.resize(static_cast<std::size_t>(size));
-        std::ifstream file{path, std::ios::binary};
-        if (!file) source.refuse("cannot be read: " + std::generic_category().message(errno));
-        file.read(source.bytes.data(), static_cast<std::streamsize>(size));
-        source.bytes.resize(static_cast<std::size_t>(file.gcount()));
-        return source;
-    }
-
-    std::string name() const { return path.empty() ? setting : setting + " (" + path + ")"; }
-
-    [[noreturn]] void refuse(const std::string& problem) const {
-        ERR_clear_error();
-        throw config_error{name() + ' ' + problem};
-    }
-
-    friend bool operator==(const tls_source&, const tls_source&) = default;
-};
-
-struct tls_password {
-    std::string setting;
-    std::string value;
-
-    std::string complaint() const { return setting + (value.empty() ? " is not set" : " is wrong"); }
-};
-
-enum class tls_wanted : std::uint8_t { certificates, certificates_and_key };
-
-/// What a source holds. A key's own certificate is the first.
-struct tls_store {
-    std::vector<certificate_ptr> certificates;
-    private_key_ptr key;
-};
+using revocation_list_ptr = openssl_ptr<X509_CRL, X509_CRL_free>;
 
 inline openssl_ptr<BIO, BIO_free> reader_of(std::string_view bytes) {
     openssl_ptr<BIO, BIO_free> reader{BIO_new_mem_buf(bytes.data(), static_cast<int>(bytes.size()))};
@@ -108,18 +55,12 @@ inline tls_store read_pem_store(const tls_source& source, tls_password password,
     return store;
 }
 
-inline tls_store read_pkcs12_store(const tls_source& source, PKCS12& archive, const tls_password& password) {
+/// With nothing, the reason is in OpenSSL's error queue.
+inline std::optional<tls_store> open_pkcs12(PKCS12& archive, const tls_password& password) {
     EVP_PKEY* key = nullptr;
     X509* own = nullptr;
     STACK_OF(X509)* others = nullptr;
-    if (PKCS12_parse(&archive, password.value.c_str(), &key, &own, &others) != 1) {
-        if (ERR_GET_REASON(ERR_peek_last_error()) == PKCS12_R_MAC_VERIFY_FAILURE) {
-            source.refuse("is a PKCS#12 store, and " + password.complaint());
-        }
-        source.refuse("is a PKCS#12 store that OpenSSL cannot open (" + take_openssl_error() +
-                      "). If an old tool made it, convert it: openssl pkcs12 -legacy -in " + source.path +
-                      " -out store.pem");
-    }
+    if (PKCS12_parse(&archive, password.value.c_str(), &key, &own, &others) != 1) return std::nullopt;
     tls_store store{{}, private_key_ptr{key}};
     if (own != nullptr) store.certificates.emplace_back(own);
     while (X509* other = sk_X509_shift(others)) store.certificates.emplace_back(other);
@@ -127,20 +68,79 @@ inline tls_store read_pkcs12_store(const tls_source& source, PKCS12& archive, co
     return store;
 }
 
-/// The bytes decide the format, as they do in Java, whose default store type opens PKCS#12 too.
+/// Java 8 and OpenSSL 1 encrypt with RC2, which only OpenSSL's legacy provider has. That is loaded into a private
+/// library context, which is the default of this thread alone, and only during the call. No object may outlive that
+/// context, so the contents leave as PEM.
+inline std::optional<std::string> old_pkcs12_as_pem(PKCS12& archive, const tls_password& password) {
+    using provider_ptr = openssl_ptr<OSSL_PROVIDER, OSSL_PROVIDER_unload>;
+    if (EVP_default_properties_is_fips_enabled(nullptr) == 1) return std::nullopt;  // The system forbids RC2.
+    const openssl_ptr<OSSL_LIB_CTX, OSSL_LIB_CTX_free> library{OSSL_LIB_CTX_new()};
+    if (!library) throw std::bad_alloc{};
+    const provider_ptr usual{OSSL_PROVIDER_load(library.get(), "default")};
+    const provider_ptr legacy{OSSL_PROVIDER_load(library.get(), "legacy")};
+    if (!usual || !legacy) return std::nullopt;
+    const openssl_ptr<OSSL_LIB_CTX, OSSL_LIB_CTX_set0_default> to_restore{OSSL_LIB_CTX_set0_default(library.get())};
+
+    const std::optional<tls_store> store = open_pkcs12(archive, password);
+    const openssl_ptr<BIO, BIO_free> out{BIO_new(BIO_s_mem())};
+    if (!store || !out) return std::nullopt;
+    for (const certificate_ptr& each : store->certificates) {
+        if (PEM_write_bio_X509(out.get(), each.get()) != 1) return std::nullopt;
+    }
+    if (store->key && PEM_write_bio_PrivateKey(out.get(), store->key.get(), nullptr, nullptr, 0, nullptr, nullptr) != 1)
+        return std::nullopt;
+    std::string pem(BIO_ctrl_pending(out.get()), '\0');
+    BIO_read(out.get(), pem.data(), static_cast<int>(pem.size()));
+    return pem;
+}
+
+inline tls_store read_pkcs12_store(const tls_source& source, PKCS12& archive, const tls_password& password) {
+    if (auto store = open_pkcs12(archive, password)) return std::move(*store);
+    if (ERR_GET_REASON(ERR_peek_last_error()) == PKCS12_R_MAC_VERIFY_FAILURE) {
+        source.refuse("is a PKCS#12 store, and " + password.complaint());
+    }
+    const std::string reason = take_openssl_error();
+    const std::optional<std::string> pem = old_pkcs12_as_pem(archive, password);
+    if (!pem) {
+        source.refuse("is a PKCS#12 store that OpenSSL cannot open (" + reason +
+                      "). If an old tool made it, convert it: openssl pkcs12 -legacy -in " + source.path +
+                      " -out store.pem");
+    }
+    return read_pem_store({source.setting, source.path, *pem}, {}, tls_wanted::certificates_and_key);
+}
+
+/// The bytes decide the format, as they do in Java, whose default store type opens both JKS and PKCS#12.
 inline tls_store read_store(const tls_source& source, const tls_password& store_password,
                             const tls_password& key_password, tls_wanted wanted) {
-    const bool jks = source.bytes.starts_with("\xFE\xED\xFE\xED");
-    if (jks || source.bytes.starts_with("\xCE\xCE\xCE\xCE")) {
-        const std::string type = jks ? "JKS" : "JCEKS";
-        source.refuse("is a " + type +
-                      " store, which only Java reads. Convert it: keytool -importkeystore -srckeystore " + source.path +
-                      " -srcstoretype " + type + " -destkeystore store.p12 -deststoretype PKCS12");
+    if (is_jks(source)) return read_jks_store(source, store_password, key_password, wanted);
+    if (source.bytes.starts_with("\xCE\xCE\xCE\xCE")) {
+        source.refuse("is a JCEKS store, which only Java reads. Convert it: keytool -importkeystore -srckeystore " +
+                      source.path + " -srcstoretype JCEKS -destkeystore store.p12 -deststoretype PKCS12");
     }
     if (source.bytes.find("-----BEGIN ") != std::string::npos) return read_pem_store(source, key_password, wanted);
     const openssl_ptr<PKCS12, PKCS12_free> archive{d2i_PKCS12_bio(reader_of(source.bytes).get(), nullptr)};
-    if (!archive) source.refuse("is neither PEM nor PKCS#12");
+    if (!archive) source.refuse("is neither PEM nor PKCS#12 nor JKS");
     return read_pkcs12_store(source, *archive, store_password);
+}
+
+/// One or more, as PEM or as DER.
+inline std::vector<revocation_list_ptr> read_revocation_lists(const tls_source& source) {
+    const auto blocks = split_pem(source.bytes);
+    if (!blocks) source.refuse("has a PEM block that is cut short");
+    std::vector<revocation_list_ptr> lists;
+    std::string no_password;
+    for (const auto& [label, text] : *blocks) {
+        if (label != "X509 CRL") continue;
+        lists.emplace_back(PEM_read_bio_X509_CRL(reader_of(text).get(), nullptr, give_password, &no_password));
+        if (!lists.back()) source.refuse("has a damaged revocation list: " + take_openssl_error());
+    }
+    const auto der = reader_of(source.bytes);
+    while (blocks->empty() && BIO_ctrl_pending(der.get()) > 0) {
+        lists.emplace_back(d2i_X509_CRL_bio(der.get(), nullptr));
+        if (!lists.back()) source.refuse("is neither PEM nor a whole revocation list in DER");
+    }
+    if (lists.empty()) source.refuse("holds no revocation list");
+    return lists;
 }
 
 }  // namespace kurier::detail

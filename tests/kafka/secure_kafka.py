@@ -1,5 +1,7 @@
 """One real broker, with a listener for each way in which a connection can be secured or refused."""
 
+import os
+import re
 import subprocess
 
 import kafka
@@ -24,7 +26,8 @@ HIDDEN = ("HIDDEN", "HIDDENSSL")  # These advertise localhost, and a port on whi
 class SecureKafka(kafka.Cluster):
     def run(self, line: str) -> None:
         """Runs a command among the cluster's files."""
-        subprocess.run(line.split(), cwd=self.home, check=True, capture_output=True, stdin=subprocess.DEVNULL)
+        subprocess.run(line.split(), cwd=self.home, check=True, capture_output=True, stdin=subprocess.DEVNULL,
+                       env=os.environ | {"LC_ALL": "C.UTF-8"})  # Java decodes its arguments by the locale.
 
     def issue(self, name: str, hosts: str = "DNS:client.test", signed: bool = True) -> None:
         """Makes NAME.pem and NAME.key, and NAME-store.pem with both."""
@@ -32,6 +35,21 @@ class SecureKafka(kafka.Cluster):
                  f"-out {name}.pem -addext subjectAltName={hosts} -addext basicConstraints=CA:FALSE"
                  + (" -CA ca.pem -CAkey ca.key" if signed else ""))
         (self.home / f"{name}-store.pem").write_text(self.read(f"{name}.key") + self.read(f"{name}.pem"))
+
+    def make_jks(self, name: str, key_password: str) -> None:
+        """Makes NAME.jks, with the key of NAME.pem and a chain of two."""
+        self.run(f"openssl pkcs12 -export -in {name}.pem -inkey {name}.key -certfile ca.pem -name own "
+                 f"-out {name}-source.p12 -passout pass:{STORE_PASSWORD}")
+        self.run(f"keytool -importkeystore -noprompt -srckeystore {name}-source.p12 -srcstorepass {STORE_PASSWORD} "
+                 f"-srcalias own -destkeystore {name}.jks -deststoretype JKS -deststorepass {STORE_PASSWORD} "
+                 f"-destkeypass {key_password}")
+
+    def revoke(self, name: str) -> None:
+        """Adds NAME.pem to the authority's list, revoked.crl."""
+        (self.home / "index").touch()
+        (self.home / "ca.cnf").write_text("[ca]\ndatabase=index\ndefault_md=sha256\ndefault_crl_days=2\n")
+        for action in (f"-revoke {name}.pem", "-gencrl -out revoked.crl"):
+            self.run(f"openssl ca -config ca.cnf -name ca -cert ca.pem -keyfile ca.key {action}")
 
     def read(self, name: str) -> str:
         return (self.home / name).read_text()
@@ -46,6 +64,10 @@ class SecureKafka(kafka.Cluster):
         return (sum("Successfully authenticated" in line for line in lines),
                 sum("Successfully re-authenticated" in line for line in lines))
 
+    def last_suite(self) -> str:
+        """The cipher suite of the broker's latest TLS handshake."""
+        return re.findall(r"handshake completed successfully.* cipherSuite '(\w+)'", self.read("1.log"))[-1]
+
     def _make_credentials(self) -> None:
         self.issue("misnamed", "DNS:localhost")
         self.issue("renewed")
@@ -58,7 +80,8 @@ class SecureKafka(kafka.Cluster):
                      f"-storepass {STORE_PASSWORD}")
 
     def _configure(self, node: int, extra: dict[str, object], secure: bool) -> None:
-        self.java.append("-Dorg.slf4j.simpleLogger.log.org.apache.kafka.common.network.Selector=debug")
+        for name in ("Selector", "SslTransportLayer"):
+            self.java.append(f"-Dorg.slf4j.simpleLogger.log.org.apache.kafka.common.network.{name}=debug")
         ports = self.ports[node - 1]
         spare = set(kafka.free_ports(len(ports) + len(MORE_LISTENERS) + len(HIDDEN))) - set(ports.values())
         ports |= {name: spare.pop() for name in MORE_LISTENERS}

@@ -15,6 +15,7 @@ import threading
 import time
 from pathlib import Path
 from typing import Any, ClassVar
+from unittest import mock
 
 import driver
 import kafka
@@ -26,7 +27,8 @@ from witnesses import wait_until
 EXAMPLE = os.path.abspath(os.environ["KURIER_SASL_EXAMPLE"])
 WRONG_PASSWORD = "wrong-secret"
 PROXY_PASSWORD = "proxy-secret"
-SECRETS = (PASSWORD, STORE_PASSWORD, WRONG_PASSWORD, PROXY_PASSWORD, "PRIVATE KEY",
+KEY_PASSWORD = "key-secret-ä€😀"
+SECRETS = (PASSWORD, STORE_PASSWORD, WRONG_PASSWORD, PROXY_PASSWORD, "key-secret", "PRIVATE KEY",
            "eyJhbGci")  # The last begins every token.
 MECHANISMS = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER")
 GUARDED = "guarded"  # A topic and a transactional id that only the holder of renewed.pem may use.
@@ -134,18 +136,33 @@ class Tls(SecureCase):
             "ssl.truststore.location": "trust.PKCS12", "ssl.truststore.password": STORE_PASSWORD,
             "ssl.keystore.location": "c.p12", "ssl.keystore.password": STORE_PASSWORD})
 
-    def test_jks_is_refused_with_a_command_that_converts_it(self):
+    def test_jceks_is_refused_with_a_command_that_converts_it(self):
+        self.cluster.run("keytool -importcert -noprompt -file ca.pem -keystore trust.JCEKS -storetype JCEKS "
+                         f"-storepass {STORE_PASSWORD}")
         settings = {"security.protocol": "SSL", "ssl.truststore.password": STORE_PASSWORD}
-        command = self.refusal(settings | {"ssl.truststore.location": "trust.JKS"}).split("Convert it: ")[1]
+        command = self.refusal(settings | {"ssl.truststore.location": "trust.JCEKS"}).split("Convert it: ")[1]
         self.cluster.run(f"{command} -srcstorepass {STORE_PASSWORD} -deststorepass {STORE_PASSWORD}")
         self.assert_delivers("SSL", settings | {"ssl.truststore.location": "store.p12"})
 
-    def test_outdated_pkcs12_is_refused_with_a_command_that_converts_it(self):
+    def test_pkcs12_stores_of_java_8(self):
+        """They are under RC2. The trust store is named as such stores often are."""
+        keytool = "keytool -J-Dkeystore.pkcs12.legacy -noprompt"
+        self.cluster.run(f"{keytool} -importcert -file ca.pem -keystore java8.jks -storepass {STORE_PASSWORD}")
+        self.cluster.run("openssl pkcs12 -export -in client.pem -inkey client.key -out new.p12 "
+                         f"-passout pass:{STORE_PASSWORD}")
+        self.cluster.run(f"{keytool} -importkeystore -srckeystore new.p12 -srcstorepass {STORE_PASSWORD} "
+                         f"-destkeystore java8.p12 -deststorepass {STORE_PASSWORD}")
+        self.assert_delivers("MUTUAL", {
+            "security.protocol": "SSL", "ssl.truststore.location": "java8.jks", "ssl.keystore.location": "java8.p12",
+            "ssl.truststore.password": STORE_PASSWORD, "ssl.keystore.password": STORE_PASSWORD})
+
+    def test_without_the_legacy_provider_outdated_pkcs12_is_refused_with_a_command_that_converts_it(self):
         password = f"pass:{STORE_PASSWORD}"
         self.cluster.run("openssl pkcs12 -export -legacy -in client.pem -inkey client.key -out old.p12 "
                          f"-passout {password}")
         settings = TLS | {"ssl.keystore.password": STORE_PASSWORD}
-        command = self.refusal(settings | {"ssl.keystore.location": "old.p12"}).split("convert it: ")[1]
+        with mock.patch.dict(os.environ, OPENSSL_MODULES=str(self.cluster.home)):
+            command = self.refusal(settings | {"ssl.keystore.location": "old.p12"}).split("convert it: ")[1]
         self.cluster.run(f"{command} -passin {password} -passout {password}")
         self.assert_delivers("MUTUAL", settings | {"ssl.keystore.location": "store.pem"})
 
@@ -161,6 +178,72 @@ class Tls(SecureCase):
             install("renewed")
             self.assertEqual(producer.cut_connections(), 1)
             self.assert_stored(GUARDED, RECORDS, producer.deliver(GUARDED, RECORDS))
+
+    def test_cipher_suites_in_both_dialects(self):
+        older = "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256"
+        newer = "TLS_CHACHA20_POLY1305_SHA256"
+        for suites, versions, agreed in ((older, "TLSv1.2,TLSv1.3", older),
+                                         (f"{older}, {newer}", "TLSv1.2,TLSv1.3", newer),
+                                         ("ECDHE+AESGCM:!AES256", "TLSv1.2", older)):
+            settings = TLS | {"ssl.cipher.suites": suites, "ssl.enabled.protocols": versions}
+            with self.subTest(suites), self.connected("SSL", settings) as producer:
+                producer.must("connect")
+                self.assertEqual(self.cluster.last_suite(), agreed)
+        self.assert_fails("SSL", TLS | {"ssl.cipher.suites": "TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256"},
+                          "the TLS handshake failed")
+
+    def test_curves_and_signature_algorithms(self):
+        self.assert_delivers("SSL", TLS | {"ssl.curves.list": "P-384", "ssl.sigalgs.list": "ECDSA+SHA256"})
+        self.assert_fails("SSL", TLS | {"ssl.sigalgs.list": "RSA-PSS+SHA256"}, "the TLS handshake failed")
+
+    def test_revoked_broker(self):
+        settings = TLS | {"ssl.crl.location": "revoked.crl"}
+        self.cluster.revoke("misnamed")
+        self.assert_delivers("SSL", settings)
+        self.cluster.revoke("broker")
+        self.assert_fails("SSL", settings, "the TLS handshake failed", "certificate revoked")
+
+
+class Jks(SecureCase):
+    """Stores from keytool. The key of client.jks is EC, and that of renewed.jks is RSA."""
+
+    TRUST: ClassVar[dict[str, str]] = {"security.protocol": "SSL", "ssl.truststore.type": "JKS",
+                                       "ssl.truststore.location": "trust.JKS"}
+    BOTH = TRUST | {"ssl.truststore.password": STORE_PASSWORD, "ssl.keystore.location": "client.jks",
+                    "ssl.keystore.password": STORE_PASSWORD, "ssl.key.password": KEY_PASSWORD}
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        for name in ("client", "renewed"):
+            cls.cluster.make_jks(name, KEY_PASSWORD)
+
+    def test_trust_store_without_its_password(self):
+        self.assert_delivers("SSL", self.TRUST)
+
+    def test_each_wrong_password_is_named(self):
+        for name in ("ssl.truststore.password", "ssl.keystore.password", "ssl.key.password"):
+            self.assertIn(f"{name} is wrong", self.refusal(self.BOTH | {name: WRONG_PASSWORD}))
+
+    def test_key_store_is_replaced_twice_under_load(self):
+        """Each identity proves itself on a topic that only it may write."""
+        turns = [(name, self.topic()) for name in ("client", "renewed", "client")]
+        for name, own_topic in turns:
+            self.java.ask("reserve", "TOPIC", own_topic, f"User:CN={name}")
+        topic = self.topic()  # The broker learns of changes in order.
+        live, load = self.cluster.home / "live.jks", numbered(1000, 100)
+        shutil.copy(self.cluster.home / "client.jks", live)
+        outcomes = []
+        with self.connected("MUTUAL", self.BOTH | {"ssl.keystore.location": live.name, "linger.ms": 0}) as producer:
+            for turn, (name, own_topic) in enumerate(turns):
+                producer.send(topic, load[:500])
+                if turn > 0:
+                    shutil.copy(self.cluster.home / f"{name}.jks", live)
+                    self.assertEqual(producer.cut_connections(), 1)
+                outcomes += producer.deliver(topic, load[500:])
+                self.assertEqual(producer.deliver(own_topic, numbered(1))[0].error, "")
+            self.assertIn("TOPIC_AUTHORIZATION_FAILED", producer.deliver(turns[1][1], numbered(1))[0].error)
+        self.assert_stored(topic, load * len(turns), outcomes)
 
 
 class Sasl(SecureCase):

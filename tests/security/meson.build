@@ -6,6 +6,8 @@ test(
     'connector_test.cpp',
     'oauthbearer_test.cpp',
     'scram_test.cpp',
+    'tls_algorithms_test.cpp',
+    'tls_jks_test.cpp',
     'tls_store_test.cpp',
     'tls_stream_test.cpp',
     link_whole: static_library('two_addresses', '../producer/two_addresses.cpp', dependencies: checked_header_only),

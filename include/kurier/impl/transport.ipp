@@ -13,7 +13,7 @@ KURIER_INLINE void tcp_transport::configure(const config& settings) {
             "use tls_transport from <kurier/tls.hpp>, or runtime_policies"};
     }
     if (detail::names_certificates(settings.tls)) {
-        detail::warn(settings.log, "TLS certificates are set but unused: security.protocol has no TLS");
+        detail::warn(settings.log, "TLS settings are set but unused: security.protocol has no TLS");
     }
 }
 

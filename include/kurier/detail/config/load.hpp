@@ -269,7 +269,8 @@ private:
     /// goes by that client's rules; one that both have goes by the file's other names.
     bool reads_as_kcat(const property& entry) const {
         const auto is_kind = [&](std::string_view ending) { return entry.name.ends_with(ending); };
-        if (!any_word(".location .password .username .id .secret .passphrase .file .keytab .principal", is_kind))
+        if (!any_word(".location .password .username .id .secret .passphrase .file .keytab .principal .extensions",
+                      is_kind))
             return false;
         if (const client owner = owner_of(entry.name); owner != client::any) return owner == client::librdkafka;
         if (from_java_ && from_librdkafka_ && contains(read_as_kcat(entry.raw_value), '\\')) {

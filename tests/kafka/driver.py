@@ -55,14 +55,16 @@ def hexed(data: bytes | None) -> str:
 class Producer:
     """Use it in `with`. If the block fails, the end of the producer's log is printed."""
 
-    def __init__(self, folder: Path, settings: dict[str, object], *options: str) -> None:
+    def __init__(self, folder: Path, settings: dict[str, object], *options: str,
+                 env: dict[str, str] | None = None) -> None:
+        """`env` is all of the program's environment."""
         self.style = "blocking"  # Or "async", for the twins of the calls.
         name = f"producer-{next(_serial)}"
         self.log = folder / f"{name}.log"
         self.answers: list[str] = []
         (folder / name).write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
         with self.log.open("w") as log:
-            self.process = subprocess.Popen([PROGRAM, name, *options], cwd=folder, text=True,
+            self.process = subprocess.Popen([PROGRAM, name, *options], cwd=folder, env=env, text=True,
                                             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log)
         if refusal := self.answer()[0]:
             self.__exit__(None)

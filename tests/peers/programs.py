@@ -1,32 +1,18 @@
 """Gets the programs of other people's brokers, once, into the user's cache."""
 
-import fcntl
 import hashlib
 import os
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
 from pathlib import Path
+
+from kafka import cached
 
 KFAKE_SOURCE = Path(__file__).resolve().parent / "kfake"
 GO_VERSION = "1.26.8"  # For a machine whose own is older than kfake/go.mod asks for.
 RDKAFKA_VERSION = "2.16.2"
-
-
-def cached(name: str, fill: Callable[[Path], None]) -> Path:
-    """A folder that `fill` has filled. Tests that run side by side take turns at that."""
-    home = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "kurier" / name
-    home.parent.mkdir(parents=True, exist_ok=True)
-    with (home.parent / f"{name}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (home / "done").exists():
-            shutil.rmtree(home, ignore_errors=True)
-            home.mkdir()
-            fill(home)
-            (home / "done").touch()
-    return home
 
 
 def output(*command: str | Path, folder: Path, **variables: str) -> str:

@@ -171,7 +171,10 @@ TEST_CASE("no secret is printed or noted") {
     }
     c.set("ssl.certificate.pem", "-----BEGIN CERTIFICATE----- ... -----BEGIN EC PRIVATE KEY----- hunter2");
     c.set("sasl.jaas.config", "a.OAuthBearerLoginModule required clientSecret=hunter2;");
-    c.set("sasl.oauthbearer.token.endpoint.url", "https://user:hunter2@login.example.com");
+    c.set("sasl.oauthbearer.token.endpoint.url",
+          GENERATE("https://user:hunter2@login.test", "https://login.test?key=hunter2"));
+    c.set("sasl.oauthbearer.config", "clientSecret=hunter2");
+    c.set("sasl.oauthbearer.assertion.file", "eyJhunter2");
     c.client_id = "a sasl.password=hunter2";
     c.sasl.mechanism = "PLAIN hunter2";
     c.bootstrap_servers = {"user:hunter2@host"};

@@ -60,6 +60,33 @@ TEST_CASE_METHOD(fixture, "Azure's managed identity comes from the app's service
     CHECK_THAT(failure_of([&] { request({401, "not hunter2"}); }), ContainsSubstring("not [hidden]"));
 }
 
+TEST_CASE_METHOD(fixture, "An Azure secret in the environment is passed over where another identity is asked for") {
+    environment.variables = {{"AZURE_CLIENT_ID", "id"}, {"AZURE_TENANT_ID", "t"}, {"AZURE_CLIENT_SECRET", "s"}};
+    const std::string jaas = "a.OAuthBearerLoginModule required azure.profile.cloud-type=AZURE ";
+    SECTION("by a variable") { environment.variables["AZURE_TOKEN_CREDENTIALS"] = "ManagedIdentityCredential"; }
+    SECTION("by Spring's option") {
+        settings.emplace_back("sasl.jaas.config", jaas + "azure.credential.managed-identity-enabled=true;");
+    }
+    SECTION("by another id") { settings.emplace_back("sasl.jaas.config", jaas + "azure.credential.client-id=other;"); }
+    CHECK(header_of(request(), "Metadata") == "true");
+
+    io.files = {{"federated", "a.b.c"}, {"own", "d.e.f"}};
+    environment.variables["AZURE_FEDERATED_TOKEN_FILE"] = "federated";
+    CHECK(field_of(request(), "client_assertion") == "a.b.c");
+    settings.emplace_back("sasl.oauthbearer.assertion.file", "own");
+    CHECK(field_of(request(), "client_assertion") == "d.e.f");
+}
+
+TEST_CASE_METHOD(fixture, "Confluent's Java file for a managed identity has the whole URL") {
+    const std::string address = "http://imds.test/token?api-version=2025-04-07&resource=api://r&client_id=c";
+    settings.insert(settings.end(), {{"sasl.oauthbearer.jwt.retriever.class",
+                                      "io.confluent.security.auth.client.oauth.UamiJwtRetriever"},
+                                     {"sasl.oauthbearer.token.endpoint.url", address}});
+    CHECK(request().url == address);
+    CHECK(kurier::detail::settings::token_issuer(config_with(settings).sasl) ==
+          kurier::detail::settings::sign_in::azure);
+}
+
 TEST_CASE_METHOD(fixture, "librdkafka's azure_imds asks the instance alone, with the user's query") {
     environment.variables["AZURE_CLIENT_SECRET"] = "unused";
     settings.insert(settings.end(), {{"sasl.oauthbearer.metadata.authentication.type", "azure_imds"},
@@ -74,6 +101,9 @@ TEST_CASE_METHOD(fixture, "Azure credentials that cannot be used are refused by 
         {{{"AZURE_CLIENT_CERTIFICATE_PATH", "a"}}, "with a certificate"},
         {{{"IDENTITY_SERVER_THUMBPRINT", "a"}, {"IDENTITY_HEADER", "a"}}, "Service Fabric"},
         {{{"IMDS_ENDPOINT", "a"}}, "Azure Arc"},
+        {{{"AZURE_TOKEN_CREDENTIALS", "dev"}}, "a developer's tools"},
+        {{{"AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential"}}, "asks for AZURE_CLIENT_SECRET"},
+        {{{"AZURE_TOKEN_CREDENTIALS", "WorkloadIdentityCredential"}}, "asks for AZURE_FEDERATED_TOKEN_FILE"},
         {{{"AZURE_FEDERATED_TOKEN_FILE", "f"}}, "set AZURE_CLIENT_ID"},
         {{{"AZURE_CLIENT_SECRET", "s"}, {"AZURE_CLIENT_ID", "id"}}, "AZURE_TENANT_ID"},
         {{{"AZURE_CLIENT_SECRET", "s"}, {"AZURE_CLIENT_ID", "id"}, {"AZURE_TENANT_ID", "../a"}}, "AZURE_TENANT_ID"},

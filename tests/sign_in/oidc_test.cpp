@@ -63,9 +63,10 @@ TEST_CASE_METHOD(fixture, "A client secret makes the same request in every diale
                                 {"client.credentials.client.secret", "s+/"},
                                 {"scope", "a b"},
                                 {"sasl.jaas.config", login_module + "scope=overridden;"}},
-                 named_settings{{"sasl.jaas.config", login_module + "clientId='id' clientSecret='s+/' scope='a b';"}},
+                 named_settings{{"sasl.jaas.config", login_module + "clientId='id' clientSecret='s+/ ' scope='a b';"}},
                  named_settings{
                      {"token.endpoint.url", ""},
+                     {"header.urlencode", "false"},
                      {"sasl.jaas.config",
                       login_module +
                           "oauth.client.id=id oauth.client.secret='s+/' oauth.scope='a b' oauth.token.endpoint.uri='" +
@@ -82,10 +83,14 @@ TEST_CASE_METHOD(fixture, "Users' text stays text in a request for a token") {
     const http_request sent = request({{"client.id", "a:b"},
                                        {"client.secret", "+"},
                                        {"header.urlencode", "true"},
-                                       {"scope", "x&y=z"},
-                                       {"audience", "https://é"}});
-    CHECK(sent.body == "grant_type=client_credentials&scope=x%26y%3Dz&audience=https%3A%2F%2F%C3%A9");
+                                       {"scope", "x+y"},
+                                       {"audience", "é&y=z"}});
+    CHECK(sent.body == "grant_type=client_credentials&scope=x%2By&audience=%C3%A9%26y%3Dz");
     CHECK(header_of(sent, "Authorization") == "Basic " + kurier::detail::to_base64("a%3Ab:%2B"));
+
+    const std::string strimzi = login_module + "oauth.client.id=a oauth.client.secret='+';";
+    CHECK(header_of(request({{"sasl.jaas.config", strimzi}}), "Authorization") ==
+          "Basic " + kurier::detail::to_base64("a:%2B"));
 }
 
 TEST_CASE("An endpoint with no scheme is plain HTTP only on loopback") {
@@ -140,7 +145,7 @@ TEST_CASE("ES256 pads a short number") {
     CHECK(key.has_signed(token));
 }
 
-TEST_CASE_METHOD(fixture, "The JWT grant takes its claims from the settings, then the template, then the clock") {
+TEST_CASE_METHOD(fixture, "The JWT grant takes its claims from the settings and the template as each client does") {
     named_settings given = GENERATE(
         named_settings{{"grant.type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
                        {"assertion.jwt.template.file", "t"}},
@@ -158,8 +163,11 @@ TEST_CASE_METHOD(fixture, "The JWT grant takes its claims from the settings, the
     CHECK(field_of(sent, "grant_type") == "urn%3Aietf%3Aparams%3Aoauth%3Agrant-type%3Ajwt-bearer");
     const std::string assertion = field_of(sent, "assertion");
     CHECK(json::parse(part_of(assertion, 0)) == json{{"alg", "RS256"}, {"typ", "JWT"}, {"kid", "k"}});
-    CHECK(json::parse(part_of(assertion, 1)) ==
-          json{{"iss", "a"}, {"sub", "c"}, {"iat", 1767323045}, {"nbf", 1767323045}, {"exp", 1767323050}});
+    CHECK(json::parse(part_of(assertion, 1)) == json{{"iss", "a"},
+                                                     {"sub", given[0].first == "grant.type" ? "b" : "c"},
+                                                     {"iat", 1767323045},
+                                                     {"nbf", 1767323045},
+                                                     {"exp", 1767323050}});
 
     for (const char* bad : {R"({"kid":"k"})", R"({"header":[]})", "{"}) {
         io.files["t"] = bad;
@@ -215,7 +223,10 @@ TEST_CASE_METHOD(fixture, "A refusal has the service's words and no secret") {
 }
 
 TEST_CASE_METHOD(fixture, "A token can come from a file") {
-    const kurier::config config = settings({{"token.endpoint.url", GENERATE("file:///run/token", "file:/run/token")}});
+    const kurier::config config = settings(
+        GENERATE(named_settings{{"token.endpoint.url", "file:///run/token"}},
+                 named_settings{{"token.endpoint.url", "file:/run/token"}},
+                 named_settings{{"sasl.jaas.config", login_module + "oauth.access.token.location='/run/token';"}}));
     io.files["/run/token"] = "e30." + kurier::detail::to_base64url(R"({"exp":1767323145})") + ".c\n";
     const kurier::oauth_token token =
         kurier::detail::token_file::named_by(sign_in_options{config.sasl}).value().fetch(io);
@@ -269,8 +280,12 @@ TEST_CASE_METHOD(fixture, "Settings for OIDC that cannot work are refused when t
         {with_secret("extensions", "a=1,2"), "like a=1,b=2"},
         {with_secret("https.ca.location", "/nonexistent"), "https.ca.location (/nonexistent) does not exist"},
         {with_secret("https.ca.pem", "hunter2"), "https.ca.pem is n"},
-        {with_secret("sasl.jaas.config", login_module + "clientID=a;"), "does not know: clientID"},
-        {with_secret("sasl.jaas.config", login_module + "hunter2=a;"), "an option that OIDC does not know"},
+        {with_secret("sasl.jaas.config", login_module + "clientID=a;"), "lacks for OIDC: clientID"},
+        {with_secret("sasl.jaas.config", login_module + "hunter2=a;"), "an option that kurier lacks for OIDC"},
+        {with_secret("scope", "a&audience=b"), "sasl.oauthbearer.audience"},
+        {with_secret("scope", "a%20b"), "unencoded"},
+        {{{"assertion.private.key.file", R"('{"secret": "hunter2"}')"}}, "must name a file"},
+        {{{"assertion.private.key.file", "hunter2" + std::string(300, 'x')}}, "must name a file"},
         {{{"assertion.private.key.file", key_pair::rsa().pem()}}, "must name a file"},
         {{{key, key_pair::rsa().pem("word")}, {"assertion.private.key.passphrase", "hunter2"}}, "passphrase is wrong"},
         {{{key, key_pair::rsa().pem()}, {"assertion.algorithm", "ES256"}}, "a key for RS256"},

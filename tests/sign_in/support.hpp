@@ -37,6 +37,8 @@ struct fake_io final : kurier::detail::fetch_io {
 
     kurier::timestamp now() override { return clock; }
 
+    bool has_file(const std::string& path) override { return files.contains(path); }
+
     std::optional<std::string> bytes_of(const std::string& /*name*/, const std::string& path) override {
         const auto found = files.find(path);
         return found != files.end() ? std::optional{found->second} : std::nullopt;

@@ -74,6 +74,7 @@ inline constexpr foreign_group foreign_groups[] = {
      .java_names = "connections.max.reauth.ms principal.builder.class sasl.enabled.mechanisms "
                    "sasl.kerberos.principal.to.local.rules sasl.mechanism.controller.protocol "
                    "sasl.mechanism.inter.broker.protocol sasl.oauthbearer.clock.skew.seconds "
+                   "sasl.oauthbearer.iat.validation.enabled sasl.oauthbearer.jti.validation.enabled "
                    "sasl.oauthbearer.expected.* sasl.oauthbearer.jwks.* sasl.server.callback.handler.class "
                    "sasl.server.max.receive.size security.inter.broker.protocol ssl.allow.dn.changes "
                    "ssl.allow.san.changes ssl.client.auth ssl.principal.mapping.rules transaction.max.timeout.ms"},

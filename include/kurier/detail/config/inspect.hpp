@@ -135,8 +135,10 @@ inline std::vector<config_note> notes(const config& given) {
 
 inline std::string print_line(std::string_view name, std::string_view value) {
     std::string line = join({name, "="});
+    const bool is_address = name == "bootstrap.servers" || name.ends_with(".url");
     const bool misplaced = value.find("PRIVATE KEY") != nowhere || runs_into_secret(value) ||
-                           ((name == "bootstrap.servers" || name.ends_with(".url")) && contains(value, '@')) ||
+                           (is_address && value.find_first_of("@?") != nowhere) ||
+                           (name.ends_with(".file") && holds_credentials(value)) ||
                            (name == "sasl.mechanism" && !mechanism_format::allows(std::string{value}));
     if ((is_secret(name) && !value.empty()) || misplaced) value = "[hidden]";
     for (const char c : value) line += c == '\n' ? std::string_view{"\\n"} : std::string_view{&c, 1};

@@ -11,7 +11,7 @@
 namespace kurier::detail::settings {
 
 inline constexpr std::string_view secret_words =
-    "password passphrase client.secret auth.token jaas.config user.info key.pem keystore.key";
+    "password passphrase client.secret auth.token jaas.config user.info key.pem keystore.key oauthbearer.config";
 
 /// The value of such a setting appears in no message.
 inline bool is_secret(std::string_view name) {
@@ -34,6 +34,12 @@ inline bool runs_into_secret(std::string_view value) {
         }
         return false;
     });
+}
+
+/// Whether text that should be a path is a key, a token or JSON, plain or in base64.
+inline bool holds_credentials(std::string_view text) {
+    const auto begins = [text](std::string_view start) { return text.starts_with(start); };
+    return text.find("PRIVATE KEY") != nowhere || text.find(R"(":)") != nowhere || any_word("eyJ ewo ew0 LS0t", begins);
 }
 
 /// Whether `text` is empty or one word. Anything else may have run into a secret.

@@ -25,12 +25,18 @@ inline sign_in sign_in_of_class(std::string_view name) {
     const auto is_kind = [name](std::string_view ending) { return name.ends_with(ending); };
     if (any_word(".IAMClientCallbackHandler .IAMOAuthBearerLoginCallbackHandler", is_kind)) return sign_in::aws;
     if (is_kind(".GcpLoginCallbackHandler")) return sign_in::google;
-    if (is_kind(".KafkaOAuth2AuthenticateCallbackHandler")) return sign_in::azure;
+    if (any_word(".KafkaOAuth2AuthenticateCallbackHandler .UamiJwtRetriever", is_kind)) return sign_in::azure;
     constexpr std::string_view for_oidc =
         ".oauthbearer.OAuthBearerLoginCallbackHandler .oauthbearer.secured.OAuthBearerLoginCallbackHandler "
         ".JaasClientOauthLoginCallbackHandler .DefaultJwtRetriever .ClientCredentialsJwtRetriever "
         ".JwtBearerJwtRetriever .FileJwtRetriever";
     return any_word(for_oidc, is_kind) ? sign_in::oidc : sign_in::none;
+}
+
+/// librdkafka's words for the managed identity of an Azure machine, or those of Confluent's Java client.
+inline bool asks_azure_instance(const sasl_config& sasl) {
+    return same_ignoring_case(value_in(sasl.options, "sasl.oauthbearer.metadata.authentication.type"), "azure_imds") ||
+           value_in(sasl.options, "sasl.oauthbearer.jwt.retriever.class").ends_with(".UamiJwtRetriever");
 }
 
 /// Who gives the tokens for OAUTHBEARER. A cloud is asked only if a setting names it.
@@ -39,10 +45,7 @@ inline sign_in token_issuer(const sasl_config& sasl) {
     const std::string source = lower_case(option("sasl.oauthbearer.token.source"));
     if (source == "aws") return sign_in::aws;
     if (source == "google") return sign_in::google;
-    if (source == "azure" ||
-        same_ignoring_case(option("sasl.oauthbearer.metadata.authentication.type"), "azure_imds")) {
-        return sign_in::azure;
-    }
+    if (source == "azure" || asks_azure_instance(sasl)) return sign_in::azure;
     for (const char* handler : {"sasl.login.callback.handler.class", "sasl.client.callback.handler.class"}) {
         if (const sign_in named = sign_in_of_class(option(handler)); named != sign_in::none) return named;
     }

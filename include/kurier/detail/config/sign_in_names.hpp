@@ -41,6 +41,8 @@ inline bool is_sign_in_name(std::string_view name) {
 inline void check_choice_of_sign_in(const setting& given) {
     if (given.name.ends_with(".class") && sign_in_of_class(given.value) == sign_in::none) {
         if (const std::string_view odd = lookalike_in(given.value); !odd.empty()) refuse({given.name, " has ", odd});
+        if (contains(given.value, '"') || contains(given.value, '\''))
+            refuse({given.name, " must be without quotation marks"});
         refuse({given.name,
                 " cannot be honoured as it is set: kurier runs no Java classes, and knows only those of Kafka, "
                 "Strimzi, AWS, Google and Spring Cloud Azure; set sasl.token_provider or sasl.custom_mechanism in "
@@ -58,7 +60,7 @@ inline void check_choice_of_sign_in(const setting& given) {
 /// An empty value unsets it.
 inline void keep_option(sasl_config::named_values& options, const setting& given) {
     if (!given.value.empty()) check_choice_of_sign_in(given);
-    if (!is_secret(given.name) && given.name != "sasl.oauthbearer.config" && runs_into_secret(given.value)) {
+    if (!is_secret(given.name) && runs_into_secret(given.value)) {
         refuse({given.name, " runs into the setting of a secret: give each setting a line of its own"});
     }
     auto kept = options.begin();

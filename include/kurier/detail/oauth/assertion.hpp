@@ -47,6 +47,8 @@ public:
         for (const std::string claim : {"iss", "sub", "aud"}) {
             suggest(claim, options.text("sasl.oauthbearer.assertion.claim." + claim));
         }
+        // In Java the template wins over these, and in librdkafka they win over it.
+        if (!options.text("sasl.oauthbearer.assertion.jwt.template.file").empty()) over_template_ = claims_;
     }
 
     bool can_make() const noexcept { return !file_.empty() || !key_.empty(); }
@@ -71,6 +73,7 @@ public:
         json header = json::object();
         json claims = claims_;
         if (!template_.empty()) apply_template(io, header, claims);
+        claims.update(over_template_);
         const std::int64_t now = epoch_seconds(io.now());
         claims.update({{"iat", now}, {"nbf", now - leeway_}, {"exp", now + life_}});
         if (unique_) claims["jti"] = random_id();
@@ -108,6 +111,7 @@ private:
     std::string algorithm_;
     std::string template_;
     json claims_ = json::object();
+    json over_template_ = json::object();
     std::int64_t life_ = 0;
     std::int64_t leeway_ = 0;
     bool unique_ = false;

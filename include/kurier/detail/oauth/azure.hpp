@@ -45,24 +45,55 @@ public:
         : given_(given), options_(given.sasl), environment_(variables_now) {
         constexpr std::string_view own =
             "clientId clientSecret scope azure.configured azure.credential.client-id azure.credential.client-secret "
-            "azure.credential.managed-identity-enabled azure.profile.tenant-id";
+            "azure.credential.managed-identity-enabled azure.profile.tenant-id azure.profile.subscription-id "
+            "azure.profile.cloud-type";
         options_.allow_jaas_options(settings::join({own, " ", token_endpoint::jaas_options, " ", extension_options}),
                                     "Azure");
+        const std::string cloud = options_.text("azure.profile.cloud-type");
+        if (!cloud.empty() && !settings::same_ignoring_case(cloud, "azure") &&
+            environment_.get("AZURE_AUTHORITY_HOST").empty()) {
+            settings::refuse({"azure.profile.cloud-type names another cloud: give its login in AZURE_AUTHORITY_HOST"});
+        }
     }
 
     std::variant<token_grant, managed_identity> choose() const {
-        if (settings::same_ignoring_case(options_.text("sasl.oauthbearer.metadata.authentication.type"),
-                                         "azure_imds")) {
-            return instance_identity();
+        if (settings::asks_azure_instance(given_.sasl)) return instance_identity();
+        if (const std::string secret = options_.text(client_secret_names); !secret.empty()) return by_secret(secret);
+        if (assertion_source own{options_}; own.can_make()) return by_assertion(std::move(own));
+
+        const std::string only = only_kind();
+        const bool is_same_client = client_id() == environment_.get("AZURE_CLIENT_ID");
+        if (is_same_client && (only.empty() || only == "environmentcredential")) {
+            if (const std::string secret = environment_.get("AZURE_CLIENT_SECRET"); !secret.empty())
+                return by_secret(secret);
+            refuse_variable("AZURE_CLIENT_CERTIFICATE_PATH",
+                            "a certificate from there; use the settings for a client assertion");
         }
-        if (!options_.flag("azure.credential.managed-identity-enabled", false)) {
-            const std::string secret = setting_or_variable(client_secret_names, "AZURE_CLIENT_SECRET");
-            if (!secret.empty()) return application(token_grant::proof::secret_in_form, secret, {});
-            refuse_variable("AZURE_CLIENT_CERTIFICATE_PATH", "a certificate; use OIDC with a client assertion");
-            const std::string file = environment_.get("AZURE_FEDERATED_TOKEN_FILE");
-            if (!file.empty())
-                return application(token_grant::proof::client_assertion, {}, {"AZURE_FEDERATED_TOKEN_FILE", file});
+        if (only == "environmentcredential")
+            settings::refuse(
+                {"AZURE_TOKEN_CREDENTIALS asks for AZURE_CLIENT_SECRET, which is not set for this client"});
+        const std::string file = environment_.get("AZURE_FEDERATED_TOKEN_FILE");
+        if (!file.empty()) return by_assertion({"AZURE_FEDERATED_TOKEN_FILE", file});
+        if (only == "workloadidentitycredential")
+            settings::refuse({"AZURE_TOKEN_CREDENTIALS asks for AZURE_FEDERATED_TOKEN_FILE, which is not set"});
+        return managed();
+    }
+
+private:
+    /// The one kind of credential that may be used, in lower case, or nothing. A managed identity may be a workload's.
+    std::string only_kind() const {
+        if (options_.flag("azure.credential.managed-identity-enabled", false)) return "managedidentitycredential";
+        std::string kind = settings::lower_case(environment_.get("AZURE_TOKEN_CREDENTIALS", "prod"));
+        if (kind == "prod") return {};
+        const auto is_kind = [&](std::string_view word) { return word == kind; };
+        if (!settings::any_word("environmentcredential workloadidentitycredential managedidentitycredential",
+                                is_kind)) {
+            refuse_variable("AZURE_TOKEN_CREDENTIALS", "a developer's tools");
         }
+        return kind;
+    }
+
+    managed_identity managed() const {
         if (!options_.text(endpoint_names).empty()) {
             settings::refuse(
                 {"sasl.oauthbearer.token.endpoint.url is set, but neither a client secret nor "
@@ -75,7 +106,6 @@ public:
         return instance_identity();
     }
 
-private:
     /// To pass over it would be to sign in as someone else.
     void refuse_variable(std::string_view name, std::string_view what) const {
         if (!environment_.get(name).empty())
@@ -91,7 +121,7 @@ private:
 
     /// That of an Event Hubs namespace is its host.
     std::string scope() const {
-        if (std::string named = options_.text(scope_names); !named.empty()) return named;
+        if (std::string named = read_scope(options_); !named.empty()) return named;
         const auto broker =
             given_.bootstrap_servers.empty() ? std::nullopt : parse_address(given_.bootstrap_servers.front());
         if (!broker) options_.required(scope_names, "Azure");
@@ -112,7 +142,7 @@ private:
         return base;
     }
 
-    token_grant application(token_grant::proof by, const std::string& secret, assertion_source assertions) const {
+    token_grant application(token_grant::proof by) const {
         if (client_id().empty()) settings::refuse({"Azure needs the application's id: set AZURE_CLIENT_ID"});
         const settings::setting named = options_.find(endpoint_names);
         return {
@@ -120,9 +150,20 @@ private:
                          options_},
             .by = by,
             .client_id = client_id(),
-            .secret = secret,
-            .assertions = std::move(assertions),
             .scope = scope()};
+    }
+
+    token_grant by_secret(const std::string& secret) const {
+        token_grant grant = application(token_grant::proof::secret_in_form);
+        grant.secret = secret;
+        return grant;
+    }
+
+    token_grant by_assertion(assertion_source assertions) const {
+        token_grant grant = application(token_grant::proof::client_assertion);
+        grant.assertions = std::move(assertions);
+        grant.suggest_claims();
+        return grant;
     }
 
     std::string query(const std::string& version) const {

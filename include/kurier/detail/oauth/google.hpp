@@ -32,7 +32,7 @@ public:
 
     /// The source that gives the first token gives all, so that the producer stays who it is.
     oauth_token fetch(fetch_io& io) {
-        const bool has_file = needs_file_ || (!path_.empty() && io.bytes_of(name_, path_));
+        const bool has_file = needs_file_ || (!path_.empty() && io.has_file(path_));
         access got = has_file ? from_file(io) : from_metadata_server(io);
         needs_file_ = has_file;
         if (!has_file) path_.clear();

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <kurier/detail/oauth/extensions.hpp>
 #include <kurier/detail/oauth/token_grant.hpp>
@@ -19,11 +20,13 @@ inline constexpr std::string_view client_secret_names =
     "azure.credential.client-secret";
 inline constexpr std::string_view scope_names = "sasl.oauthbearer.scope scope oauth.scope";
 
-/// A token that another program keeps in a file, which Java names with a "file:" URL.
+/// A token that another program keeps in a file, which Java names with a "file:" URL, and Strimzi with an option.
 struct token_file {
     std::string path{};
 
     static std::optional<token_file> named_by(const sign_in_options& options) {
+        if (std::string named = options.text("oauth.access.token.location"); !named.empty())
+            return token_file{std::move(named)};
         std::string_view address = options.find(endpoint_names).value;
         if (!address.starts_with("file:")) return std::nullopt;
         address.remove_prefix(address.starts_with("file://") ? 7 : 5);
@@ -32,17 +35,28 @@ struct token_file {
 
     oauth_token fetch(fetch_io& io) const {
         const timestamp now = io.now();
-        return token_life{now}.token(io.required_text_of("sasl.oauthbearer.token.endpoint.url", path), now,
-                                     printable(path));
+        return token_life{now}.token(io.required_text_of("the token's file", path), now, printable(path));
     }
 };
 
 inline void check_oidc_options(const sign_in_options& options) {
     constexpr std::string_view own =
         "clientId clientSecret scope oauth.token.endpoint.uri oauth.client.id oauth.client.secret oauth.scope "
-        "oauth.audience oauth.client.assertion.location oauth.username.claim oauth.access.token.is.jwt";
-    options.allow_jaas_options(settings::join({own, " ", token_endpoint::jaas_options, " ", extension_options}),
-                               "OIDC");
+        "oauth.audience oauth.client.assertion.location oauth.access.token.location";
+    constexpr std::string_view without_effect =
+        "oauth.access.token.is.jwt oauth.enable.metrics oauth.fallback.username.* oauth.http.* "
+        "oauth.include.accept.header oauth.max.token.expiry.seconds oauth.username.*";
+    options.allow_jaas_options(
+        settings::join({own, " ", without_effect, " ", token_endpoint::jaas_options, " ", extension_options}), "OIDC");
+}
+
+/// The other clients send it as it is, so a scope that was written for them may be encoded, or have a field after it.
+inline std::string read_scope(const sign_in_options& options) {
+    std::string scope = options.text(scope_names);
+    if (scope.find_first_of("%&") == std::string::npos) return scope;
+    settings::refuse({options.find(scope_names).name,
+                      " has a '%' or a '&': write scopes unencoded, with spaces between, and give an audience as "
+                      "sasl.oauthbearer.audience"});
 }
 
 inline bool asks_for_jwt_grant(const sign_in_options& options) {
@@ -67,12 +81,13 @@ inline token_grant::proof choose_proof(const token_grant& grant, const sign_in_o
 
 inline token_grant read_oidc_grant(const sign_in_options& options) {
     const std::string address = options.required(endpoint_names, "OIDC");
+    const bool is_strimzis = options.find(client_secret_names).name == "oauth.client.secret";
     token_grant grant{.endpoint = {checked_url(options.find(endpoint_names).name, address), options},
                       .client_id = options.text(client_id_names),
                       .secret = options.text(client_secret_names),
-                      .encodes_header = options.flag("sasl.oauthbearer.header.urlencode", false),
+                      .encodes_header = options.flag("sasl.oauthbearer.header.urlencode", is_strimzis),
                       .assertions = assertion_source{options},
-                      .scope = options.text(scope_names),
+                      .scope = read_scope(options),
                       .audience = options.text("sasl.oauthbearer.audience oauth.audience")};
     grant.by = choose_proof(grant, options);
 
@@ -84,11 +99,7 @@ inline token_grant read_oidc_grant(const sign_in_options& options) {
             {"the assertion needs a key or a file: set sasl.oauthbearer.assertion.private.key.file or "
              "sasl.oauthbearer.assertion.file"});
     }
-    if (grant.by == token_grant::proof::client_assertion) {
-        grant.assertions.suggest("iss", grant.client_id);
-        grant.assertions.suggest("sub", grant.client_id);
-        grant.assertions.suggest("aud", grant.endpoint.address());
-    }
+    if (grant.by == token_grant::proof::client_assertion) grant.suggest_claims();
     return grant;
 }
 

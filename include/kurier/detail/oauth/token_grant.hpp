@@ -30,6 +30,13 @@ struct token_grant {
     std::string scope{};
     std::string audience{};
 
+    /// Those that a client assertion must have.
+    void suggest_claims() {
+        assertions.suggest("iss", client_id);
+        assertions.suggest("sub", client_id);
+        assertions.suggest("aud", endpoint.address());
+    }
+
     /// Throws `config_error` if a file that is the user's own cannot be used.
     void check(fetch_io& io) const {
         endpoint.request(io);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <chrono>
 #include <cstddef>
@@ -11,6 +13,7 @@
 #include <system_error>
 #include <utility>
 
+#include <kurier/detail/config/secrets.hpp>
 #include <kurier/detail/http/curl_client.hpp>
 #include <kurier/detail/sasl/credential_cache.hpp>
 #include <kurier/detail/sign_in/fetch_io.hpp>
@@ -27,8 +30,10 @@ public:
 
     timestamp now() override { return instant::now().wall; }
 
+    bool has_file(const std::string& path) override { return access(path.c_str(), F_OK) == 0; }
+
     std::optional<std::string> bytes_of(const std::string& name, const std::string& path) override {
-        if (path.find("-----BEGIN") != std::string::npos || path.starts_with('{') || path.starts_with("eyJ")) {
+        if (!has_file(path) && (errno == ENAMETOOLONG || settings::holds_credentials(path))) {
             settings::refuse({name, " must name a file, but holds a key or a token"});
         }
         const auto refuse = [&](const std::string& why) { settings::refuse({name, " (", printable(path), ") ", why}); };

@@ -17,6 +17,9 @@ class fetch_io : public http_client {
 public:
     virtual timestamp now() = 0;
 
+    /// False also in a folder that this process may not enter, such as the home of the user who started it.
+    virtual bool has_file(const std::string& path) = 0;
+
     /// A file's bytes, or nothing if it does not exist. `name` is the setting that gave the path.
     virtual std::optional<std::string> bytes_of(const std::string& name, const std::string& path) = 0;
 

@@ -35,7 +35,8 @@ public:
         return found;
     }
 
-    std::string text(std::string_view names) const { return std::string{find(names).value}; }
+    /// Without white space around it, as Java reads its options.
+    std::string text(std::string_view names) const { return std::string{settings::trim(find(names).value)}; }
 
     /// `user` is what needs it, for the message.
     std::string required(std::string_view names, std::string_view user) const {
@@ -70,9 +71,10 @@ public:
                 return name.ends_with('*') ? given.starts_with(name.substr(0, name.size() - 1)) : given == name;
             };
             if (settings::any_word(names, matches)) continue;
-            const bool is_name = given.size() <= 48 && settings::is_word(given, "._") &&
+            const bool is_name = given.size() <= 64 &&
+                                 settings::is_word(given, settings::contains(given, '.') ? "._-" : "_") &&
                                  std::none_of(given.begin(), given.end(), settings::is_digit);
-            settings::refuse({"sasl.jaas.config has an option that ", user, " does not know", is_name ? ": " : "",
+            settings::refuse({"sasl.jaas.config has an option that kurier lacks for ", user, is_name ? ": " : "",
                               is_name ? given : ""});
         }
     }

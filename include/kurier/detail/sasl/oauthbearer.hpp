@@ -12,6 +12,15 @@
 
 namespace kurier::detail {
 
+inline constexpr char bearer_separator = '\x01';
+
+/// The client's first message.
+inline std::string bearer_message(const oauth_token& token) {
+    std::string message = std::string{"n,,"} + bearer_separator + "auth=Bearer " + token.value + bearer_separator;
+    for (const auto& [key, value] : token.extensions) message.append(key + '=').append(value) += bearer_separator;
+    return message + bearer_separator;
+}
+
 /// RFC 7628. `Tokens` is a `token_source`, or has its functions.
 template <class Tokens = token_source>
 class oauthbearer_mechanism final : public sasl_mechanism {
@@ -43,16 +52,11 @@ private:
     private:
         enum class stage : std::uint8_t { fresh, offered, refused };
 
-        static constexpr char separator = '\x01';
-
         sasl_step offer(instant now) {
             const oauth_token* token = tokens_->current(now);
             if (token == nullptr) return tokens_->step_without();
-
-            std::string message = std::string{"n,,"} + separator + "auth=Bearer " + token->value + separator;
-            for (const auto& [key, value] : token->extensions) message.append(key + '=').append(value) += separator;
             stage_ = stage::offered;
-            return sasl_step::send(message + separator);
+            return sasl_step::send(bearer_message(*token));
         }
 
         // Any answer is a refusal. Once that is acknowledged, the broker repeats it as an error.
@@ -63,7 +67,7 @@ private:
             }
             tokens_->rejected(now.steady);
             stage_ = stage::refused;
-            return sasl_step::send({separator});
+            return sasl_step::send({bearer_separator});
         }
 
         Tokens* tokens_;

@@ -1,7 +1,7 @@
 """AWS on loopback: moto for the services that give keys, and a Kafka broker that checks IAM sign-ins."""
 
+import email.utils
 import http.client
-import http.server
 import json
 import os
 import re
@@ -14,7 +14,8 @@ import urllib.parse
 from pathlib import Path
 
 import kafka
-from programs import cached
+from kafka import cached
+from web_service import Reply, Request, WebService
 from witnesses import wait_until
 
 MOTO = ("moto==5.2.7", "flask==3.1.3", "flask-cors==6.0.5")
@@ -78,22 +79,15 @@ class MskKafka(kafka.Cluster):
     def accepted(self, key_id: str, since: float = 0) -> int:
         return sum(when >= since and verdict == "accepted" for when, verdict in self.verdicts(key_id))
 
-    def classpath(self) -> str:
-        return f"{self.home}/gate:{kafka.classpath()}:{plugin_jars()}"
-
     def _configure(self, node: int, extra: dict[str, object], secure: bool) -> None:
         (self.home / "keys").mkdir()
-        subprocess.run(["javac", *(f"-J{option}" for option in kafka.QUICK_START), "-proc:none",
-                        "-cp", self.classpath(), "-d", self.home / "gate", Path(__file__).parent / "aws/MskGate.java"],
-                       check=True)
+        self.add_plug_in(Path(__file__).parent / "aws/MskGate.java", plugin_jars())
+        self.java.append(f"-Dmsk.keys={self.home}/keys")
         super()._configure(node, extra | {f"listener.name.sasl_ssl.{name}": value for name, value in {
             "sasl.enabled.mechanisms": "AWS_MSK_IAM,OAUTHBEARER",
             "aws_msk_iam.sasl.jaas.config": "MskGate$Login required;",
             "oauthbearer.sasl.server.callback.handler.class": "MskGate$Validator",
             "connections.max.reauth.ms": 2000}.items()}, secure)
-
-    def _spawn(self, node: int, *args: str) -> None:
-        super()._spawn(node, "-cp", self.classpath(), f"-Dmsk.keys={self.home}/keys", *args)  # The last -cp counts.
 
 
 class Moto:
@@ -159,15 +153,14 @@ def field(name: str, text: str) -> str:
     return found[1] if found else ""
 
 
-class Relay(http.server.ThreadingHTTPServer):
+class Relay(WebService):
     """Stands before moto. It shortens the life of keys, tells the broker of them, and can be down, silent or late."""
 
     CONTAINER_TOKEN = "container-secret"
 
     def __init__(self, moto: Moto, cluster: MskKafka, life: int) -> None:
-        super().__init__(("127.0.0.1", 0), RelayHandler)
+        super().__init__(self.relay)
         self.moto, self.cluster, self.life = moto, cluster, life
-        self.url = f"http://127.0.0.1:{self.server_port}"
         self.down = False
         self.late_by = 0  # Seconds that its clock is behind.
         self.may_answer = threading.Event()
@@ -175,12 +168,10 @@ class Relay(http.server.ThreadingHTTPServer):
         self.requests: list[dict[str, str]] = []  # Their forms.
         self.issued: list[str] = []
         self.secrets = [self.CONTAINER_TOKEN]
-        threading.Thread(target=self.serve_forever, args=(0.05,)).start()
 
     def close(self) -> None:
         self.may_answer.set()
-        self.shutdown()
-        self.server_close()
+        self.__exit__()
 
     def now(self) -> int:
         return int(time.time()) - self.late_by
@@ -197,33 +188,23 @@ class Relay(http.server.ThreadingHTTPServer):
         self.issued.append(key_id)
         return text.replace(field("Expiration", text)[:19], time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(ends)))
 
-
-class RelayHandler(http.server.BaseHTTPRequestHandler):
-    server: Relay
-
-    def ask_moto(self, body: bytes) -> tuple[int, str]:
-        path, moto = self.path, self.server.moto
-        if path == "/container":
-            if self.headers["Authorization"] != Relay.CONTAINER_TOKEN:
+    def ask_moto(self, request: Request) -> tuple[int, str]:
+        if request.path == "/container":
+            if request.headers.get("authorization") != self.CONTAINER_TOKEN:
                 return 401, json.dumps({"message": "wrong token"})
-            return moto.ask("GET", "/latest/meta-data/iam/security-credentials/default-role", b"", {})
-        if path.startswith("/latest/meta-data") and self.headers["x-aws-ec2-metadata-token"] != "fake-imdsv2-token":
+            return self.moto.ask("GET", "/latest/meta-data/iam/security-credentials/default-role", b"", {})
+        has_token = request.headers.get("x-aws-ec2-metadata-token") == "fake-imdsv2-token"
+        if request.path.startswith("/latest/meta-data") and not has_token:
             return 401, ""
-        return moto.ask(self.command, path, body, dict(self.headers))
+        return self.moto.ask(request.method, request.path, request.body, request.headers)
 
-    def relay(self) -> None:
-        body = self.rfile.read(int(self.headers["Content-Length"] or 0))
-        down = self.server.down
-        self.server.requests.append(dict(urllib.parse.parse_qsl(body.decode())))
-        if not self.server.may_answer.is_set():
-            self.server.may_answer.wait()
-            return
-        status, text = (503, "") if down else self.ask_moto(body)
+    def relay(self, request: Request) -> Reply:
+        down = self.down
+        self.requests.append(request.form)
+        if not self.may_answer.is_set():
+            self.may_answer.wait()
+            return Reply(503)
+        status, text = (503, "") if down else self.ask_moto(request)
         if status == 200 and field("AccessKeyId", text):
-            text = self.server.issue(text)
-        self.send_response_only(status)
-        self.send_header("Date", self.date_time_string(self.server.now()))
-        self.end_headers()
-        self.wfile.write(text.encode())
-
-    do_GET = do_PUT = do_POST = relay
+            text = self.issue(text)
+        return Reply(status, text.encode(), {"Date": email.utils.formatdate(self.now(), usegmt=True)})

@@ -138,7 +138,7 @@ class Msk(KafkaCase):
             topic = self.topic()
             settings = form() | {"security.protocol": "SASL_SSL", "ssl.truststore.type": "PEM",
                                  "ssl.truststore.location": self.cluster.home / "ca.pem"}
-            command = [*kafka.JAVA, *kafka.QUICK_START, "-cp", self.cluster.classpath(), kafka.TOOLS["produce"],
+            command = [*kafka.JAVA, *kafka.QUICK_START, "-cp", self.cluster.classpath, kafka.TOOLS["produce"],
                        "--bootstrap-server", self.cluster.bootstrap("SASL_SSL"), "--topic", topic, "--command-config",
                        self.file("".join(f"{name}={value}\n" for name, value in settings.items()))]
             variables = os.environ | keys_in_environment(self.new_key()) | {"AWS_REGION": REGION}

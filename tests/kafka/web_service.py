@@ -65,14 +65,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.exchanges.append((request, reply))
         is_json = not isinstance(reply.body, bytes)
         body = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
-        self.send_response(reply.status)
-        usual = {"Content-Length": str(len(body)), "Content-Type": "application/json" if is_json else "text/plain"}
+        self.send_response_only(reply.status)
+        usual = {"Content-Length": str(len(body)), "Content-Type": "application/json" if is_json else "text/plain",
+                 "Date": self.date_time_string()}
         for name, value in (usual | reply.headers).items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
 
     do_GET = do_POST = do_PUT = do_CONNECT = serve
-
-    def log_message(self, *_):
-        pass

@@ -61,6 +61,16 @@ TEST_CASE_METHOD(fixture, "An exchange waits for a token from another thread, an
     CHECK(exchange->step("", now).next == kind::done);
 }
 
+TEST_CASE_METHOD(fixture, "A token that a broker refuses with an error, and no challenge, is replaced early") {
+    obtain(token("revoked"));
+    const auto exchange = mechanism->start({});
+    exchange->step("", now);
+    CHECK_FALSE(exchange->on_refused("Authentication failed", now.steady));
+    CHECK(poll_after() == 250ms);
+    poll_after(250ms);
+    CHECK(requests.size() == 2);
+}
+
 TEST_CASE_METHOD(fixture, "A token is replaced at four fifths of its life, and used until then") {
     CHECK(obtain(token("old")) == 80s);
     poll_after(79s);

@@ -29,6 +29,8 @@ struct echo_io final : fetch_io {
 
     kurier::timestamp now() override { return {}; }
 
+    bool has_file(const std::string& /*path*/) override { return true; }
+
     std::optional<std::string> bytes_of(const std::string& /*name*/, const std::string& /*path*/) override {
         return input;
     }

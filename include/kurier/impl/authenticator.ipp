@@ -35,7 +35,7 @@ KURIER_INLINE std::unique_ptr<sasl_mechanism> default_authenticator::mechanism(c
         if (!sasl.jaas_options.empty() || detail::settings::token_issuer(sasl) != detail::settings::sign_in::none) {
             detail::warn(settings.log, "the settings for getting tokens are unused: sasl.token_provider gives them");
         }
-        return std::make_unique<detail::oauthbearer_mechanism<>>(
+        return std::make_unique<detail::oauthbearer_mechanism>(
             detail::tokens_from_provider(sasl.token_provider, settings.log));
     }
     throw config_error{"sasl.mechanism is " + sasl.mechanism +

@@ -115,7 +115,7 @@ private:
     }
 
     void read_file(const std::string& title, const std::string& path, file_kind kind, profile_map& all) const {
-        const std::string bytes = io_->bytes_of(title, path).value_or("");
+        const std::string bytes = io_->has_file(path) ? io_->bytes_of(title, path).value_or("") : "";
         try {
             profile_file::read(bytes, kind, all);
         } catch (const config_error& error) {

@@ -29,7 +29,7 @@ std::unique_ptr<sasl_mechanism> bearer_mechanism(Source source, const std::strin
         source.check(files);
     }
     extended whole{std::move(source), read_extensions(sign_in_options{given.sasl})};
-    return std::make_unique<oauthbearer_mechanism<>>(
+    return std::make_unique<oauthbearer_mechanism>(
         fetched_in_background<token_source>(std::move(whole), who, given.log));
 }
 

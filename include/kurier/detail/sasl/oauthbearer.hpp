@@ -21,11 +21,10 @@ inline std::string bearer_message(const oauth_token& token) {
     return message + bearer_separator;
 }
 
-/// RFC 7628. `Tokens` is a `token_source`, or has its functions.
-template <class Tokens = token_source>
+/// RFC 7628.
 class oauthbearer_mechanism final : public sasl_mechanism {
 public:
-    explicit oauthbearer_mechanism(Tokens tokens) : tokens_(std::move(tokens)) {}
+    explicit oauthbearer_mechanism(token_source tokens) : tokens_(std::move(tokens)) {}
 
     std::string_view name() const override { return "OAUTHBEARER"; }
 
@@ -38,7 +37,7 @@ public:
 private:
     class exchange final : public sasl_exchange {
     public:
-        explicit exchange(Tokens& tokens) : tokens_(&tokens) {}
+        explicit exchange(token_source& tokens) : tokens_(&tokens) {}
 
         sasl_step step(std::string_view answer, instant now) override {
             switch (stage_) {
@@ -47,6 +46,12 @@ private:
                 case stage::refused: break;
             }
             return sasl_step::fail(broker_errc::sasl_authentication_failed, "the broker refused the token");
+        }
+
+        // Some brokers refuse with an error at once.
+        bool on_refused(std::string_view /*reason*/, time_point now) override {
+            if (stage_ == stage::offered) tokens_->rejected(now);
+            return false;
         }
 
     private:
@@ -70,11 +75,11 @@ private:
             return sasl_step::send({bearer_separator});
         }
 
-        Tokens* tokens_;
+        token_source* tokens_;
         stage stage_ = stage::fresh;
     };
 
-    Tokens tokens_;
+    token_source tokens_;
 };
 
 }  // namespace kurier::detail

@@ -100,6 +100,30 @@ need_promtool() {
     (cd "$tools" && apt-get download -qq "$package" && dpkg-deb --fsys-tarfile ./*.deb | tar -x ./usr/bin/promtool && rm ./*.deb)
 }
 
+# take_from PACKAGE PATH...: unpacks these files of a package into the current folder.
+take_from() {
+    apt-get download -qq "$1"
+    dpkg-deb --fsys-tarfile "$1"_*.deb | tar -x --wildcards "${@:2}"
+    rm "$1"_*.deb
+}
+
+# Installing MIT's KDC would start it, so only its programs are taken. Their libraries start nothing.
+need_kdc() {
+    local tools=${XDG_CACHE_HOME:-$HOME/.cache}/kurier/kdc
+    export PATH=$tools/usr/sbin:$tools/usr/bin:$PATH
+    need_packages libkrb5-dev libss2
+    need_one_of libverto-libev1t64 libverto-libev1
+    [ ! -x "$tools/usr/bin/kinit" ] || return 0
+    update_package_lists
+    mkdir -p "$tools"
+    (
+        cd "$tools" || exit
+        take_from krb5-kdc ./usr/sbin/krb5kdc ./usr/sbin/kdb5_util '*/plugins/kdb/db2.so'
+        take_from krb5-admin-server ./usr/sbin/kadmin.local
+        take_from krb5-user ./usr/bin/kinit
+    )
+}
+
 # Exports LLVM_VERSION, which names the clang, clang-tidy and clang-format to use.
 need_test_tools() {
     need_compiler_and_boost

@@ -30,6 +30,7 @@ kurier_dep = declare_dependency(
 meson.override_dependency('kurier', kurier_dep)
 
 # The opt-in parts, with the libraries that each links. A missing library matters only to those who ask for its part.
+web_sign_in = ['openssl', 'libcurl', 'nlohmann_json']
 part_libraries = {
   'gzip': ['zlib'],
   'snappy': ['snappy'],
@@ -38,7 +39,14 @@ part_libraries = {
   'libdeflate': ['libdeflate'],
   'tls': ['openssl'],
   'runtime': ['snappy', 'liblz4', 'libzstd', 'libdeflate', 'openssl'],
+  'oidc': web_sign_in,
+  'aws': web_sign_in,
+  'google': web_sign_in,
+  'azure': web_sign_in,
+  'kerberos': ['krb5-gssapi'],
 }
+part_libraries += {'full': part_libraries['runtime'] + ['libcurl', 'nlohmann_json', 'krb5-gssapi']}
+sign_in_parts = ['oidc', 'aws', 'google', 'azure', 'kerberos']
 tests = get_option('tests').disable_auto_if(meson.is_subproject())
 tests_required = tests.enabled() or get_option('sanitize')
 parts = {}
@@ -57,24 +65,31 @@ endforeach
 
 # Separate compilation. These libraries are built only if something links them, and may go into a shared library.
 separate_macro = '-DKURIER_SEPARATE_COMPILATION'
-separate_sources = {'separate': 'kurier/src/kurier.cpp', 'separate-tls': 'kurier/src/kurier_tls.cpp'}
+separate_sources = {'separate': 'kurier/src/kurier.cpp'}
 separate_needs = {'separate': kurier_dep}
-if 'tls' in parts
-  separate_needs += {'separate-tls': parts['tls']}
-endif
-separate_dep = declare_dependency(compile_args: separate_macro)
+foreach part : ['tls'] + sign_in_parts
+  separate_sources += {'separate-' + part: 'kurier/src/kurier_' + part + '.cpp'}
+  if part in parts
+    separate_needs += {'separate-' + part: parts[part]}
+  endif
+endforeach
+separate_deps = []
 foreach name, needs : separate_needs
+  core = name == 'separate' ? declare_dependency(compile_args: separate_macro) : separate_deps[0]
   library = static_library(
     'kurier-' + name,
     'include' / separate_sources[name],
-    dependencies: [needs, separate_dep],
+    dependencies: [needs, core],
     pic: true,
     build_by_default: false,
     override_options: ['unity=off', 'werror=false'],
   )
-  separate_dep = declare_dependency(link_with: library, dependencies: [needs, separate_dep])
-  meson.override_dependency('kurier-' + name, separate_dep)
+  separate_deps += declare_dependency(link_with: library, dependencies: [needs, core])
+  meson.override_dependency('kurier-' + name, separate_deps[-1])
 endforeach
+if 'full' in parts
+  meson.override_dependency('kurier-separate-full', declare_dependency(dependencies: [separate_deps, parts['full']]))
+endif
 
 if not meson.is_subproject()
   subdir('include')
@@ -90,5 +105,5 @@ if catch2.found() and parts.keys().length() == part_libraries.keys().length()
   subdir('tests')
   subdir('bench')
 else
-  warning('No tests are built, as Catch2, a codec library or OpenSSL is missing. tests/run installs them.')
+  warning('No tests are built, as Catch2 or the library of an opt-in part is missing. tests/run installs them.')
 endif

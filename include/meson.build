@@ -20,13 +20,13 @@ foreach part, names : part_libraries
 endforeach
 
 # pkg-config cannot have a file compiled, so these name it in the variable `source`.
-foreach name, needs : {'separate': ['kurier'], 'separate-tls': ['kurier-separate', 'kurier-tls']}
+foreach name, source : separate_sources
   pkgconfig.generate(
     name: 'kurier-' + name,
-    description: 'kurier, for a program that compiles ' + separate_sources[name],
-    requires: needs,
+    description: 'kurier, for a program that compiles ' + source,
+    requires: name == 'separate' ? ['kurier'] : ['kurier-separate', 'kurier-' + name.split('-')[1]],
     extra_cflags: separate_macro,
-    variables: {'source': '${includedir}' / separate_sources[name]},
+    variables: {'source': '${includedir}' / source},
     install_dir: get_option('datadir') / 'pkgconfig',
   )
 endforeach

@@ -15,8 +15,8 @@
 #include <utility>
 #include <vector>
 
+#include <kurier/full.hpp>
 #include <kurier/metrics.hpp>
-#include <kurier/runtime.hpp>
 #include <kurier/version.hpp>
 
 #include "console_producer/input.hpp"
@@ -25,7 +25,7 @@
 
 namespace {
 
-using producer_type = kurier::basic_producer<kurier::runtime_policies>;
+using producer_type = kurier::basic_producer<kurier::full_policies>;
 
 std::atomic<int> interrupts = 0;
 

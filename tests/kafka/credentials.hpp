@@ -11,11 +11,11 @@
 #include <string>
 
 #include <kurier/detail/sasl/base64.hpp>
-#include <kurier/runtime.hpp>
+#include <kurier/full.hpp>
 
 namespace driver {
 
-using producer_type = kurier::basic_producer<kurier::runtime_policies>;
+using producer_type = kurier::basic_producer<kurier::full_policies>;
 
 /// An unsigned JWT, which is what a broker takes by default. The broker looks for the user in the claim "sub". The
 /// claim "changing" stands for that one with a new user each time.

@@ -1,5 +1,8 @@
-kafka_driver = executable('kafka_driver', 'driver.cpp', dependencies: [checked, parts['runtime']])
+kafka_driver = executable('kafka_driver', 'driver.cpp', dependencies: [checked, sign_in['checked']])
 sasl_example = executable('own_sasl_mechanism', '../../docs/examples/own_sasl_mechanism.cpp', dependencies: unoptimized)
+# It reads the size of the heap, which a sanitizer would hide.
+kerberos_users = executable('kerberos_users', 'kerberos_users.cpp', '../../include' / separate_sources['separate-kerberos'],
+                            dependencies: [unoptimized, parts['kerberos']])
 
 # The classes of each run share one cluster.
 kafka_runs = {
@@ -7,6 +10,9 @@ kafka_runs = {
   'kafka-newest': ['records_test.Newest', 'transactions_test.V2', 'transactions_test.V1', 'transactions_test.Upgrade',
                    'operating_test.Newest', 'records_test.Wiped'],
   'kafka-security': ['security_test'],
+  'kafka-oidc': ['oidc_test'],
+  'kafka-aws': ['aws_test'],
+  'kafka-kerberos': ['kerberos_test'],
   'kafka-oldest': ['records_test.Oldest', 'transactions_test.Oldest', 'operating_test.Oldest'],
 }
 foreach name, classes : kafka_runs
@@ -17,9 +23,10 @@ foreach name, classes : kafka_runs
     env: {
       'KURIER_DRIVER': kafka_driver.full_path(),
       'KURIER_SASL_EXAMPLE': sasl_example.full_path(),
+      'KURIER_KERBEROS_USERS': kerberos_users.full_path(),
       'KURIER_EXAMPLES': meson.project_build_root() / 'docs/examples',
     },
-    depends: [kafka_driver, sasl_example, examples['port_forward'], examples['socks5_proxy']],
+    depends: [kafka_driver, sasl_example, kerberos_users, examples['port_forward'], examples['socks5_proxy']],
     workdir: meson.current_source_dir(),
     suite: 'sanitized',
     timeout: 1200,

@@ -28,6 +28,7 @@ SOCKETS = r"/boost/asio/(ip/|\w*socket\w*\.hpp)"
 PARSER = r"/kurier/detail/config/(assign|load|properties|table)\.[hi]pp"
 BODIES = r"/kurier/.*\.ipp"
 LINKED_LIBRARIES = r"/openssl/|/(zlib|libdeflate|snappy|lz4|lz4frame|zstd)\.h$"
+SIGN_IN_LIBRARIES = r"/(curl|nlohmann|gssapi|property_tree)/"
 
 CXX = [*os.environ.get("CXX", "g++").split(), "-std=c++20", *os.environ.get("CXXFLAGS", "").split()]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
@@ -109,6 +110,13 @@ class Headers(unittest.TestCase):
 
     def test_src_needs_no_header_of_a_codec_or_of_openssl(self):
         self.assertEqual(included(LINKED_LIBRARIES, ["kurier/src.hpp"], SEPARATE), [])
+
+    def test_a_way_to_sign_in_needs_only_its_own_libraries(self):
+        self.assertTrue(included(SIGN_IN_LIBRARIES, ["kurier/full.hpp"]))
+        self.assertEqual(included(SIGN_IN_LIBRARIES, ["kurier/full.hpp"], SEPARATE), [])
+        self.assertEqual(included(SIGN_IN_LIBRARIES, ["kurier/runtime.hpp", "kurier/sasl/chain.hpp"]), [])
+        self.assertEqual(included(f"{LINKED_LIBRARIES}|/(curl|nlohmann)/", ["kurier/sasl/kerberos.hpp"]), [])
+        self.assertEqual(included("/gssapi/|/property_tree/", ["kurier/sasl/oidc.hpp"]), [])
 
     def test_too_old_a_boost_is_the_first_error(self):
         (self.folder / "boost" / "asio").mkdir(parents=True)

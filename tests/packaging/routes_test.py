@@ -19,8 +19,10 @@ CXX = os.environ.get("CXX", "g++").split()
 PART_LIBRARIES = {
     "gzip": ["z"], "snappy": ["snappy"], "lz4": ["lz4"], "zstd": ["zstd"], "libdeflate": ["deflate"],
     "tls": ["ssl", "crypto"], "runtime": ["snappy", "lz4", "zstd", "deflate", "ssl", "crypto"],
-    "separate": [], "separate-tls": ["ssl", "crypto"],
-}
+    "kerberos": ["gssapi_krb5"], "full": ["snappy", "lz4", "zstd", "deflate", "ssl", "crypto", "curl", "gssapi_krb5"],
+} | {part: ["ssl", "crypto", "curl"] for part in ("oidc", "aws", "google", "azure")}
+SEPARATE_PARTS = ["tls", "oidc", "aws", "google", "azure", "kerberos"]
+PART_LIBRARIES |= {"separate": []} | {f"separate-{part}": PART_LIBRARIES[part] for part in SEPARATE_PARTS}
 SEPARATE = "-DKURIER_SEPARATE_COMPILATION"
 SENT = "greetings[0] none: hello\norders[0] none: one book\npayments[49] lz4: 250 cents, origin=shop\n"
 # Meson passes this by itself, and it changes the system's headers.
@@ -97,7 +99,7 @@ class Routes(unittest.TestCase):
         self.assertEqual(run(build / "service/service-kurier"), f"header-only\n{SENT}")
         self.assertEqual(run(build / "service/service-separate"), f"separate\n{SENT}")
         self.assertEqual([name for name in compiled_sources(build) if name.startswith("kurier")],
-                         ["kurier.cpp", "kurier_tls.cpp"])
+                         ["kurier.cpp", *sorted(f"kurier_{part}.cpp" for part in SEPARATE_PARTS)])
 
     def pkg_config(self, *arguments):
         return run("pkg-config", *arguments, PKG_CONFIG_PATH=str(self.prefix / "share" / "pkgconfig")).split()
@@ -105,7 +107,7 @@ class Routes(unittest.TestCase):
     def compile(self, source, *flags):
         """Position-independent where the build systems make it so."""
         output = Path(tempfile.mkdtemp(dir=self.home)) / "unit.o"
-        shared = ["-fPIC"] if Path(source).stem in ("orders", "kurier", "kurier_tls") else []
+        shared = ["-fPIC"] if Path(source).stem.startswith(("orders", "kurier")) else []
         run(self.compiler, *flags, *shared, "-c", HERE / "programs" / source, "-o", output)
         return output
 
@@ -161,11 +163,12 @@ class Routes(unittest.TestCase):
         def source(package):
             return self.compile(*self.pkg_config("--variable=source", package), *flags(package))
 
-        kurier, tls = source("kurier-separate"), source("kurier-separate-tls")
+        kurier = source("kurier-separate")
+        separate = [f"kurier-separate-{part}" for part in SEPARATE_PARTS]
         for program, objects, packages in [
             ("core.cpp", [], ["kurier"]),
-            ("parts.cpp", [], ["kurier-gzip", "kurier-runtime"]),
-            ("parts.cpp", [kurier, tls], ["kurier-gzip", "kurier-runtime", "kurier-separate-tls"]),
+            ("parts.cpp", [], ["kurier-gzip", "kurier-full"]),
+            ("parts.cpp", [kurier, *map(source, separate)], ["kurier-gzip", "kurier-runtime", *separate]),
         ]:
             unit = self.compile(program, *flags(*packages))
             self.assertEqual(self.link_and_run(unit, *objects, *self.pkg_config("--libs", *packages)), "kurier\n")
@@ -194,7 +197,7 @@ class Routes(unittest.TestCase):
     def test_meson_minds_a_missing_library_only_if_asked_for_its_part(self):
         hidden = {"PKG_CONFIG_LIBDIR": "/nonexistent", "CMAKE": "false"}
         self.check_programs(self.build_with_meson("-Dparts=false", **hidden), "core")
-        with self.assertRaisesRegex(AssertionError, r"ERROR: .*kurier-(gzip|runtime)"):
+        with self.assertRaisesRegex(AssertionError, r"ERROR: .*kurier-(gzip|full)"):
             self.build_with_meson(**hidden)
 
     def test_cmake_find_package(self):

@@ -32,8 +32,9 @@ optimized = declare_dependency(dependencies: plain, compile_args: '-O2')
 raced = declare_dependency(dependencies: plain, compile_args: thread, link_args: thread)
 fuzzed = declare_dependency(dependencies: plain, compile_args: fuzzer + ['-O1'], link_args: fuzzer)
 
-# The programs of each of these kinds share one compiled kurier, with TLS.
+# The programs of each of these kinds share one compiled kurier, with TLS. Those that sign in link a second.
 compiled = {}
+sign_in = {}
 foreach kind, flags : {'unoptimized': unoptimized_header_only, 'checked': checked_header_only}
   separate_flags = declare_dependency(dependencies: flags, compile_args: separate_macro)
   library = static_library(
@@ -44,6 +45,8 @@ foreach kind, flags : {'unoptimized': unoptimized_header_only, 'checked': checke
     override_options: 'unity=off',
   )
   compiled += {kind: declare_dependency(dependencies: separate_flags, link_with: library)}
+  library = static_library('sign_in_' + kind, 'sign_in.cpp', dependencies: [compiled[kind], parts['full']])
+  sign_in += {kind: declare_dependency(dependencies: parts['full'], link_with: library)}
 endforeach
 unoptimized = compiled['unoptimized']
 checked = compiled['checked']

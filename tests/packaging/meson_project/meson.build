@@ -3,9 +3,9 @@ project('service', 'cpp', default_options: 'buildtype=plain')
 executable('core', 'core.cpp', dependencies: dependency('kurier'))
 
 if get_option('parts')
-  parts = [dependency('kurier-gzip'), dependency('kurier-runtime')]
+  parts = [dependency('kurier-gzip'), dependency('kurier-full')]
   executable('parts', 'parts.cpp', dependencies: parts)
-  foreach part : ['snappy', 'lz4', 'zstd', 'libdeflate', 'tls']
+  foreach part : ['snappy', 'lz4', 'zstd', 'libdeflate', 'tls', 'runtime', 'oidc', 'aws', 'google', 'azure', 'kerberos']
     dependency('kurier-' + part)
   endforeach
 endif
@@ -20,12 +20,17 @@ if separate.type_name() != 'internal'
   separate = declare_dependency(link_with: compiled, dependencies: separate)
 endif
 
-separate_tls = dependency('kurier-separate-tls')
-if separate_tls.type_name() != 'internal'
-  compiled = static_library('kurier-tls', separate_tls.get_variable('source'), dependencies: separate_tls)
-  separate_tls = declare_dependency(link_with: compiled, dependencies: [separate_tls, separate])
+if dependency('kurier-separate').type_name() == 'internal'
+  separate_parts = dependency('kurier-separate-full')
+else
+  separate_parts = []
+  foreach name : ['tls', 'oidc', 'aws', 'google', 'azure', 'kerberos']
+    part = dependency('kurier-separate-' + name)
+    compiled = static_library('kurier-' + name, part.get_variable('source'), dependencies: part)
+    separate_parts += declare_dependency(link_with: compiled, dependencies: [part, separate])
+  endforeach
 endif
-executable('parts-separate', 'parts.cpp', dependencies: [parts, separate_tls])
+executable('parts-separate', 'parts.cpp', dependencies: [parts, separate_parts])
 
 modes = {'kurier': dependency('kurier'), 'separate': separate}
 subdir('libraries')

@@ -9,6 +9,11 @@
 #include <kurier/compression/lz4.hpp>
 #include <kurier/compression/snappy.hpp>
 #include <kurier/compression/zstd.hpp>
+#include <kurier/sasl/aws.hpp>
+#include <kurier/sasl/azure.hpp>
+#include <kurier/sasl/google.hpp>
+#include <kurier/sasl/kerberos.hpp>
+#include <kurier/sasl/oidc.hpp>
 #include <kurier/sasl/scram.hpp>
 
 namespace {
@@ -20,6 +25,12 @@ bool shrinks_zeros(auto codec) {
     return size > 0 && size < zeros.size();
 }
 
+// With no SASL there is no mechanism, and so no service is asked. All that one would call is linked even so.
+template <class... Authenticators>
+bool all_link() {
+    return (!Authenticators::mechanism({}) && ...);
+}
+
 }  // namespace
 
 int main() {
@@ -27,7 +38,9 @@ int main() {
                                 .sasl = {.mechanism = "SCRAM-SHA-256", .username = "user", .password = "password"}};
     if (shrinks_zeros(kurier::gzip_compressor{}) && shrinks_zeros(kurier::libdeflate_compressor{}) &&
         shrinks_zeros(kurier::lz4_compressor{}) && shrinks_zeros(kurier::snappy_compressor{}) &&
-        shrinks_zeros(kurier::zstd_compressor{}) && kurier::scram_authenticator::mechanism(config)) {
+        shrinks_zeros(kurier::zstd_compressor{}) && kurier::scram_authenticator::mechanism(config) &&
+        all_link<kurier::oidc_authenticator, kurier::aws_authenticator, kurier::google_authenticator,
+                 kurier::azure_authenticator, kurier::kerberos_authenticator>()) {
         std::puts("kurier");
     }
 }

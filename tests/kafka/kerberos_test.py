@@ -178,6 +178,14 @@ class Renewal(KerberosCase):
             self.kdc.new_key(self.user, keytab)
             send_until(lambda: self.kdc.issued(self.user) >= 2, "the new key is used")
 
+    def test_the_producer_stays_who_it_first_was(self):
+        other = unique("other")
+        cache = self.kdc.kinit(self.user, self.kdc.add(self.user), life_s=8)
+        with self.signed_in(jaas(f'useTicketCache=true ticketCache="{cache}"')) as producer:
+            producer.must("connect")
+            Path(self.kdc.kinit(other, self.kdc.add(other))).replace(cache)
+            wait_until(lambda: f"has no ticket for {self.user}@" in producer.log.read_text(), "a renewal has failed", 90)
+
     def test_a_ticket_cache_expires_until_kinit_has_run(self):
         keytab = self.kdc.add(self.user)
         cache = self.kdc.kinit(self.user, keytab, life_s=8)

@@ -133,6 +133,8 @@ TEST_CASE("STS's refusals keep their words, and lose their secrets") {
     CHECK(failure_for(sts_error(403, "SignatureDoesNotMatch", "token:to/ken+1=\n&lt;made/up+secret")) ==
           head + "403, SignatureDoesNotMatch: token:[hidden] <[hidden]");
     CHECK(failure_for(sts_error(400, "Throttling", "Rate")) == "temporary: " + head + "400, Throttling: Rate");
+    CHECK(failure_for(sts_error(400, "InvalidIdentityToken", "Couldn't retrieve verification key"))
+              .starts_with("temporary"));
     CHECK(failure_for({503, "<html>"}) == "temporary: " + head + "503");
     CHECK(failure_for({302, ""}) == head + "302");
 

@@ -127,10 +127,10 @@ TEST_CASE("an AWS region is read from a broker's name") {
     CHECK(region_of_host("boot-x.c1.kafka-serverless.US-EAST-2.amazonaws.com.") == "us-east-2");
     CHECK(region_of_host("b-1.us-west-2.x.c2.kafka.cn-north-1.amazonaws.com.cn") == "cn-north-1");
     CHECK(region_of_host("b-1.x.c2.kafka.eusc-de-east-1.amazonaws.eu") == "eusc-de-east-1");
-    CHECK(region_of_host("b-1.us-gov-west-1.example.com") == "us-gov-west-1");
-    for (const char* other :
-         {"", "127.0.0.1", "my-kafka-1.example.com", "kafka-east-1.example.com", "-.--1.amazonaws"}) {
-        CHECK(region_of_host(other).empty());
+    CHECK(likely_region_of_host("b-1.us-gov-west-1.example.com") == "us-gov-west-1");
+    for (const char* other : {"", "127.0.0.1", "my-kafka-1.example.com", "kafka-east-1.example.com", "-.--1.amazonaws",
+                              "amazonaws", "b-1.qa-us-east-1.example.com", "b-1.dc-east-1.example.com"}) {
+        CHECK(likely_region_of_host(other).empty());
     }
 }
 
@@ -139,6 +139,7 @@ TEST_CASE("the AWS region is the broker's, then the settings', then the bootstra
     both.answers = {access_keys{.id = "A", .secret = secret, .region = "ap-south-1"}};
     CHECK_THAT(both.field("x-amz-credential"), ContainsSubstring("/eu-west-1/"));
     CHECK_THAT(both.field("x-amz-credential", "kafka"), ContainsSubstring("/ap-south-1/"));
+    CHECK_THAT(both.field("x-amz-credential", "b-1.us-east-1.example.com"), ContainsSubstring("/ap-south-1/"));
     CHECK_THAT(signing_producer(msk_form::iam, "us-west-2").field("x-amz-credential", "kafka"),
                ContainsSubstring("/us-west-2/"));
 
@@ -224,7 +225,7 @@ TEST_CASE("aws_authenticator goes by the settings") {
 TEST_CASE("AWS's JAAS options are checked at once") {
     const auto [options, cause] = GENERATE(table<const char*, const char*>({
         {"awsMaxRetries=7 awsMaxBackOffTimeMs=500 awsDebugCreds=true", "no failure"},
-        {"awsRoleARN=x", "does not know: awsRoleARN"},
+        {"awsRoleARN=x", "lacks for AWS MSK IAM: awsRoleARN"},
         {"awsMskRegionProvider=x", "set AWS_REGION instead"},
         {"awsAddDefaultProviders=false", "needs awsProfileName or awsRoleArn"},
         {"awsShouldUseFips=maybe", "true or false"},

@@ -46,6 +46,15 @@ TEST_CASE("a fault in AWS's files is named, and not quoted") {
     CHECK(host.io.requests.empty());
 }
 
+TEST_CASE("a flaw in AWS's files matters only where it is used") {
+    machine host{{}};
+    host.credentials_file() = "[default]\n" + key_lines("A");
+    host.config_file() = "[default]\nregion = auto\n[profile a]\nx = 1\nx = 2\n[profile b]\nx = 1\n  more\n";
+    CHECK(host.fetch().id == "A");
+    host.config_file() += "default]\nrole_arn = r\n";
+    CHECK_THAT(host.failure(), ContainsSubstring("line 9"));
+}
+
 TEST_CASE("an AWS profile is made of both files") {
     machine host{
         {{"AWS_PROFILE", "my app"}, {"AWS_CONFIG_FILE", "~/config"}, {"AWS_SHARED_CREDENTIALS_FILE", "/keys"}}};

@@ -53,7 +53,7 @@ void try_fetch(Fetch fetch) {
 }
 
 inline void try_all(std::string_view input) {
-    const std::string region = aws::region_of_host(input);
+    const std::string region = aws::likely_region_of_host(input);
     require(region.empty() || settings::is_word(region, "-"));
     aws::is_iam_welcome(input);
     aws::parse_time(std::string{input});

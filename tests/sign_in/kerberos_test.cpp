@@ -102,8 +102,10 @@ TEST_CASE("Kerberos: settings that cannot work are refused by name") {
                ContainsSubstring("serviceName in sasl.jaas.config contradicts sasl.kerberos.service.name"));
     CHECK_THAT(refusal_of({{"sasl.kerberos.service.name", "kafka/host@REALM"}}), ContainsSubstring("without /HOST"));
     CHECK_THAT(refusal_of({jaas("useTicketCache=false principal=a")}), ContainsSubstring("needs useKeyTab=true"));
+    CHECK_THAT(refusal_of({{"sasl.kerberos.kinit.cmd", "kinit -kt k a"}}),
+               ContainsSubstring("set sasl.kerberos.keytab"));
     CHECK_THAT(refusal_of({jaas("useKeyTab=yes")}), ContainsSubstring("useKeyTab") && ContainsSubstring("true or"));
-    CHECK_THAT(refusal_of({jaas("keytab=k")}), ContainsSubstring("does not know: keytab"));
+    CHECK_THAT(refusal_of({jaas("keytab=k")}), ContainsSubstring("lacks for Kerberos: keytab"));
     CHECK_THAT(refusal_of({jaas("principal=\"a\0b\""s)}), ContainsSubstring("NUL"));
     CHECK_THAT(refusal_of({jaas("keyTab=\"k password=hunter\"")}),
                ContainsSubstring("keyTab") && !ContainsSubstring("hunter"));
@@ -121,6 +123,8 @@ TEST_CASE("Kerberos: settings without effect are pointed out") {
     };
     CHECK_THAT(warnings_for({jaas("useTicketCache=true renewTGT=true")}), ContainsSubstring("krenew"));
     CHECK(warnings_for({jaas("useKeyTab=true renewTGT=true")}).empty());
+    CHECK_THAT(warnings_for({{"sasl.kerberos.kinit.cmd", "kinit -R -t \"%{sasl.kerberos.keytab}\""}}),
+               ContainsSubstring("is not run"));
     CHECK_THAT(warnings_for({{"sasl.password", "hunter"}}),
                ContainsSubstring("unused") && !ContainsSubstring("hunter"));
 }
@@ -276,17 +280,41 @@ TEST_CASE("Kerberos: the second source is tried unless the KDC is down") {
     CHECK_THAT(fixture.ask("a"), ContainsSubstring("failed: the keytab k has a wrong or outdated key (its words)") &&
                                      ContainsSubstring("the ticket cache c has no ticket"));
     fixture.calls->keytab_failure = KRB5_KDC_UNREACH;
+    fixture.calls->seconds += 1;
     CHECK(fixture.ask("a") == "temporary: no KDC answers (its words)");
 }
 
 TEST_CASE("Kerberos: requests that waited behind a failure share it") {
     office_fixture fixture{{keytab("k")}};
-    fixture.calls->keytab_failure = KRB5KDC_ERR_PREAUTH_FAILED;
+    fixture.calls->keytab_failure = KRB5_KDC_UNREACH;
     const std::string first = fixture.ask("a");
     CHECK(fixture.ask("b", 1s) == first);
     CHECK(fixture.calls->attempts == 1);
     fixture.calls->keytab_failure = 0;
     CHECK(fixture.ask("b") == "2b");
+}
+
+TEST_CASE("Kerberos: a wrong key is offered seldom, however many brokers ask") {
+    office_fixture fixture{{keytab("k")}};
+    fixture.calls->keytab_failure = KRB5KDC_ERR_PREAUTH_FAILED;
+    for (int second = 0; second < 81; ++second, ++fixture.calls->seconds) {
+        for (const char* host : {"a", "b", "c"})
+            REQUIRE_THAT(fixture.ask(host), ContainsSubstring("wrong or outdated key"));
+    }
+    CHECK(fixture.calls->attempts == 4);
+    fixture.calls->keytab_failure = 0;
+    CHECK(fixture.ask("a") == "5a");
+}
+
+TEST_CASE("Kerberos: while a new login fails, the last one serves brokers that have no ticket") {
+    office_fixture fixture{{keytab("k")}};
+    CHECK(fixture.ask("a") == "1a");
+    fixture.calls->keytab_failure = KRB5KDC_ERR_C_PRINCIPAL_UNKNOWN;
+    fixture.calls->seconds += 60;
+    CHECK(fixture.ask("b") == "1b");
+    CHECK_THAT(fixture.ask("a"), ContainsSubstring("failed: "));
+    fixture.calls->seconds += 40;
+    CHECK_THAT(fixture.ask("c"), ContainsSubstring("failed: "));
 }
 
 /// Plays the I/O side.

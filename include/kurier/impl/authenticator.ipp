@@ -39,8 +39,8 @@ KURIER_INLINE std::unique_ptr<sasl_mechanism> default_authenticator::mechanism(c
             detail::tokens_from_provider(sasl.token_provider, settings.log));
     }
     throw config_error{"sasl.mechanism is " + sasl.mechanism +
-                       ", which the authenticator policy lacks: use scram_authenticator from <kurier/sasl/scram.hpp>, "
-                       "or runtime_policies"};
+                       ", but the authenticator policy lacks it, as default_authenticator does: use "
+                       "scram_authenticator from <kurier/sasl/scram.hpp>, or runtime_policies"};
 }
 
 }  // namespace kurier::KURIER_MODE

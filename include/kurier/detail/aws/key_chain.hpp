@@ -18,7 +18,7 @@ public:
 
     access_keys fetch(fetch_io& io) {
         key_sources sources{io, login_, variables_, names_};
-        std::string region = sources.region();
+        std::string region = region_or_nothing(sources);
         access_keys keys = chosen_keys(sources);
         if (is_region(region)) keys.region = std::move(region);
         return keys;
@@ -29,6 +29,13 @@ private:
 
     /// After this many fetches without an answer, the machine counts as no EC2 instance.
     static constexpr int instance_tries = 3;
+
+    // Other programs' settings may have a region such as "auto". That matters only if nothing else gives one.
+    static std::string region_or_nothing(key_sources& sources) try {
+        return sources.region();
+    } catch (const config_error&) {
+        return {};
+    }
 
     access_keys chosen_keys(key_sources& sources) {
         if (!login_.profile_name.empty()) place_ = place::profile;

@@ -116,10 +116,11 @@ private:
 
     void read_file(const std::string& title, const std::string& path, file_kind kind, profile_map& all) const {
         const std::string bytes = io_->has_file(path) ? io_->bytes_of(title, path).value_or("") : "";
+        const std::string label = settings::join({title, " (", printable(path), ") cannot be read: "});
         try {
-            profile_file::read(bytes, kind, all);
+            profile_file::read(bytes, kind, label, all);
         } catch (const config_error& error) {
-            settings::refuse({title, " (", printable(path), ") cannot be read: ", error.what()});
+            settings::refuse({label, error.what()});
         }
     }
 
@@ -131,9 +132,14 @@ private:
         return profiles_.emplace(std::move(all));
     }
 
+    static const profile& readable(const profile& given) {
+        if (!given.flaw.empty()) settings::refuse({given.flaw});
+        return given;
+    }
+
     profile chosen_profile() {
         const auto found = profiles().find(profile_name());
-        return found != profiles().end() ? found->second : profile{};
+        return found != profiles().end() ? readable(found->second) : profile{};
     }
 
     std::optional<access_keys> keys_of_profile(const std::string& name, const trail& before) {
@@ -143,7 +149,7 @@ private:
                               " as [name], nor in ", printable(config_path()), " as [profile name]"});
         }
         // As a source, a profile gives its own keys before its role's. That is how it can be its own source.
-        const profile& given = found->second;
+        const profile& given = readable(found->second);
         if (given.has("role_arn") && (before.empty() || !given.has_keys())) return keys_of_role(name, given, before);
 
         for (const char* other :

@@ -23,7 +23,7 @@ struct login_options {
 
 inline std::string region_of_bootstrap(const config& given) {
     for (const std::string& server : given.bootstrap_servers) {
-        std::string region = region_of_host(parse_address(server).value_or(address{}).host);
+        std::string region = likely_region_of_host(parse_address(server).value_or(address{}).host);
         if (!region.empty()) return region;
     }
     return {};

@@ -108,10 +108,12 @@ private:
 
         std::string region = region_of_host(host);
         if (region.empty()) region = keys->region;
+        if (region.empty()) region = likely_region_of_host(host);
         if (region.empty()) region = bootstrap_region_;
         if (region.empty()) {
-            return sasl_step::fail(errc::sasl_no_credentials,
-                                   "AWS MSK IAM needs a region, and the broker's name has none: set AWS_REGION");
+            return sasl_step::fail(
+                errc::sasl_no_credentials,
+                "AWS MSK IAM needs a region, and the broker's name has none: set AWS_REGION to one such as eu-west-1");
         }
         skew_ = keys->skew;
         return sasl_step::send(form_ == msk_form::iam ? iam_message(*keys, region, host, now.wall)

@@ -11,6 +11,7 @@
 #include <sstream>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <kurier/detail/config/encoding.hpp>
@@ -21,6 +22,7 @@ namespace kurier::detail::aws {
 
 struct profile {
     std::map<std::string, std::string, std::less<>> values{};
+    std::string flaw{};  ///< Why it cannot be read. That matters only if it is used.
 
     /// Empty if it is not set.
     std::string get(std::string_view name) const {
@@ -37,6 +39,7 @@ struct profile {
             values.erase("aws_session_token");
             values.erase("aws_security_token");
         }
+        if (flaw.empty()) flaw = later.flaw;
         for (const auto& [name, value] : later.values) values[name] = value;
     }
 };
@@ -51,10 +54,11 @@ enum class file_kind : std::uint8_t { config, credentials };
 /// comments after a value, and nested settings.
 class profile_file {
 public:
-    /// Adds the file's profiles to `all`, or throws `config_error`.
-    static void read(std::string_view bytes, file_kind kind, profile_map& all) {
+    /// Adds the file's profiles to `all`, or throws `config_error` if they cannot be told apart. `label` goes before a
+    /// flaw.
+    static void read(std::string_view bytes, file_kind kind, const std::string& label, profile_map& all) {
         const std::string text = settings::decode_file(bytes);
-        profile_file file{kind, all};
+        profile_file file{kind, label, all};
         for (std::string_view rest = text; !rest.empty();) {
             const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
             file.take(line);
@@ -65,7 +69,8 @@ public:
     }
 
 private:
-    profile_file(file_kind kind, profile_map& all) : kind_(kind), all_(&all) {}
+    profile_file(file_kind kind, std::string label, profile_map& all)
+        : kind_(kind), label_(std::move(label)), all_(&all) {}
 
     [[noreturn]] static void refuse(std::size_t line, std::string_view problem) {
         settings::refuse({"line ", std::to_string(line), ": ", problem});
@@ -89,8 +94,17 @@ private:
             return;
         }
         const bool is_nested = in_block_ && indent > indent_;
-        if (!line.empty() && !is_nested) take_setting(line, indent);
+        try {
+            if (!line.empty() && !is_nested) take_setting(line, indent);
+        } catch (const config_error& error) {
+            if (heading_line_ == 0 || line.ends_with(']')) throw;  // The second may be meant as a heading.
+            note_flaw(error.what());
+        }
         body_ += '\n';
+    }
+
+    void note_flaw(const std::string& words) {
+        if (!name_.empty()) (*all_)[name_].add({.flaw = label_ + words});
     }
 
     void take_setting(std::string_view line, std::size_t indent) {
@@ -137,7 +151,7 @@ private:
         try {
             boost::property_tree::read_ini(stream, tree);
         } catch (const boost::property_tree::ini_parser_error& error) {
-            refuse(heading_line_ + error.line(), error.message());
+            note_flaw("line " + std::to_string(heading_line_ + error.line()) + ": " + error.message());
         }
         profile section;
         for (const auto& [name, value] : tree) section.values[name] = value.data();
@@ -145,6 +159,7 @@ private:
     }
 
     file_kind kind_;
+    std::string label_;
     profile_map* all_;
     std::size_t line_ = 0;
 

@@ -32,17 +32,27 @@ inline std::string checked_region(const settings::setting& given) {
     settings::refuse({bad_value(given, "a region, such as eu-west-1")});
 }
 
-/// The region in a broker's name, or nothing. Outside AWS's own domains, a label must have a point of the compass too,
-/// so that "my-kafka-1" is none.
+/// The region that stands before AWS's own domain in a broker's name, or nothing.
 inline std::string region_of_host(std::string_view host) {
     const std::string name = settings::lower_case(host);
     const std::vector<std::string_view> labels = settings::split(name, ".");
-    for (std::size_t at = labels.size(); at-- > 0;) {
-        if (!is_region(labels[at])) continue;
-        const std::string_view words = labels[at].substr(0, labels[at].rfind('-'));
+    const auto domain = std::find(labels.rbegin(), labels.rend(), "amazonaws");
+    if (domain == labels.rend() || domain + 1 == labels.rend() || !is_region(domain[1])) return {};
+    return std::string{domain[1]};
+}
+
+/// The same for any name. In a company's own, such as "b-1.us-east-1.example.com", it is a guess.
+inline std::string likely_region_of_host(std::string_view host) {
+    if (std::string sure = region_of_host(host); !sure.empty()) return sure;
+    const std::string name = settings::lower_case(host);
+    for (const std::string_view label : settings::split(name, ".")) {
+        if (!is_region(label)) continue;
+        const std::string_view words = label.substr(0, label.rfind('-'));
+        const auto is_area = [words](std::string_view area) { return words.substr(0, words.rfind('-')) == area; };
         const auto is_ending = [words](std::string_view point) { return words.ends_with(point); };
-        const bool is_on_a_map = words.find('-') == 2 && settings::any_word("east west north south central", is_ending);
-        if (is_on_a_map || (at + 1 < labels.size() && labels[at + 1] == "amazonaws")) return std::string{labels[at]};
+        if (settings::any_word("af ap ca cn eu il me mx sa us us-gov", is_area) &&
+            settings::any_word("east west north south central", is_ending))
+            return std::string{label};
     }
     return {};
 }

@@ -105,8 +105,9 @@ private:
         const std::string error = is_list ? "ErrorResponse.Errors.Error." : "ErrorResponse.Error.";
         const std::string code = text_at(tree, error + "Code");
         const std::string words = code.empty() ? "" : ", " + code + ": " + text_at(tree, error + "Message");
-        // These come with status 400.
+        // These come with status 400. The first is STS's own failure to reach a web identity's provider.
         const bool passes =
+            words.find("verification key") != settings::nowhere ||
             settings::any_word("Throttling ThrottlingException RequestLimitExceeded IDPCommunicationError",
                                [&](std::string_view each) { return each == code; });
         return service_error{

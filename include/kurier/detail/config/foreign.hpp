@@ -106,7 +106,7 @@ inline constexpr foreign_group foreign_groups[] = {
      .librdkafka_names = "ssl.engine.id ssl.engine.location ssl.providers"},
 
     {.reason = "kurier gets and renews Kerberos tickets itself",
-     .java_names = "sasl.kerberos.kinit.cmd sasl.kerberos.min.time.before.relogin sasl.kerberos.ticket.renew.jitter "
+     .java_names = "sasl.kerberos.min.time.before.relogin sasl.kerberos.ticket.renew.jitter "
                    "sasl.kerberos.ticket.renew.window.factor"},
     {.reason = "kurier times the refresh of tokens itself",
      .java_names =

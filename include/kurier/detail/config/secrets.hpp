@@ -11,7 +11,8 @@
 namespace kurier::detail::settings {
 
 inline constexpr std::string_view secret_words =
-    "password passphrase client.secret auth.token jaas.config user.info key.pem keystore.key oauthbearer.config";
+    "password passphrase client.secret auth.token jaas.config user.info key.pem keystore.key oauthbearer.config "
+    "kinit.cmd";
 
 /// The value of such a setting appears in no message.
 inline bool is_secret(std::string_view name) {

@@ -14,7 +14,8 @@ namespace kurier::detail::settings {
 
 /// Java's, whether or not librdkafka has them too, and kurier's own.
 inline constexpr std::string_view java_sign_in_names =
-    "sasl.client.callback.handler.class sasl.kerberos.service.name sasl.login.callback.handler.class "
+    "sasl.client.callback.handler.class sasl.kerberos.kinit.cmd sasl.kerberos.service.name "
+    "sasl.login.callback.handler.class "
     "sasl.login.connect.timeout.ms sasl.login.read.timeout.ms sasl.oauthbearer.assertion.algorithm "
     "sasl.oauthbearer.assertion.claim.aud sasl.oauthbearer.assertion.claim.exp.seconds "
     "sasl.oauthbearer.assertion.claim.iss sasl.oauthbearer.assertion.claim.jti.include "

@@ -20,6 +20,11 @@ inline bool is_temporary(const library_error& error) noexcept {
            error.code == KRB5KDC_ERR_SVC_UNAVAILABLE || error.code == ENOMEM || error.code == EMFILE;
 }
 
+inline bool refuses_key(const library_error& error) noexcept {
+    return error.code == KRB5KDC_ERR_PREAUTH_FAILED || error.code == KRB5KRB_AP_ERR_BAD_INTEGRITY ||
+           error.code == KRB5KDC_ERR_CLIENT_REVOKED;
+}
+
 inline std::string in_words(const ticket_source& source) {
     const bool is_keytab = source.from == ticket_source::kind::keytab;
     if (source.name.empty()) return is_keytab ? "the default client keytab" : "the default ticket cache";

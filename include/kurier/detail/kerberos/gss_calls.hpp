@@ -93,6 +93,14 @@ inline acquired acquire(const std::string& principal, places from, gss_cred_usag
     return made;
 }
 
+inline std::string principal_of(const credential& held) {
+    name who;
+    call(gss_inquire_cred, held.get(), who.place(), nullptr, nullptr, nullptr);
+    buffer text;
+    call(gss_display_name, who.get(), text.place(), nullptr);
+    return text_of(text);
+}
+
 /// Replaces all that the cache holds.
 inline void store(const credential& held, const std::string& cache, gss_OID mechanism = gss_mech_krb5) {
     gss_key_value_element_desc element{"ccache", cache.c_str()};

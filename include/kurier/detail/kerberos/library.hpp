@@ -28,6 +28,7 @@ struct keytab_error : library_error {
 struct tickets {
     std::string bytes{};  ///< Secret.
     timestamp expires_at{};
+    std::string principal{};  ///< Whose they are. Only `log_in` tells.
 };
 
 /// A broker's principal, without the realm.

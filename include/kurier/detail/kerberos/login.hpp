@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -37,10 +38,11 @@ public:
 
     login read() const {
         options_.allow_jaas_options(
-            "serviceName principal useKeyTab keyTab useTicketCache ticketCache renewTGT renewTicket storeKey "
+            "serviceName principal useKeyTab keyTab useTicketCache ticketCache renewTGT renewTicket storeKey storekey "
             "doNotPrompt refreshKrb5Config debug client isInitiator useFirstPass tryFirstPass storePass clearPass",
             "Kerberos");
         login found{service(), sources()};
+        check_command(found);
         if (!given_->sasl.username.empty() || !given_->sasl.password.empty()) {
             warn(given_->log, "the SASL user name and password are unused: Kerberos takes a keytab or a ticket cache");
         }
@@ -54,6 +56,22 @@ public:
     }
 
 private:
+    // Without the keytab that only the command names, whoever owns the default cache would sign in.
+    void check_command(const login& found) const {
+        const std::string command = options_.text("sasl.kerberos.kinit.cmd");
+        if (command.empty()) return;
+        const std::vector<std::string_view> words = settings::split(command, settings::blanks);
+        const bool has_own_keytab = std::any_of(words.begin(), words.end(),
+                                                [](std::string_view word) { return word == "-t" || word == "-kt"; }) &&
+                                    command.find("%{sasl.kerberos.keytab}") == settings::nowhere;
+        if (has_own_keytab && found.sources == std::vector{ticket_source{.principal = found.sources[0].principal}}) {
+            settings::refuse(
+                {"sasl.kerberos.kinit.cmd names a keytab, but kurier runs no command: set sasl.kerberos.keytab and "
+                 "sasl.kerberos.principal"});
+        }
+        warn(given_->log, "sasl.kerberos.kinit.cmd is not run: kurier reads the keytab or the ticket cache itself");
+    }
+
     std::string text(std::string_view names) const {
         const settings::setting found = options_.find(names);
         if (settings::contains(found.value, '\0')) settings::refuse({found.name, " must not hold a NUL byte"});

@@ -126,13 +126,11 @@ private:
 
     // With no principal named, librdkafka's comes before the keytab's first.
     tickets from_keytab(const ticket_source& source) {
-        if (source.principal.empty() && !takes_first_principal_) {
+        if (source.principal.empty()) {
             try {
                 return from_keytab(source.name, std::string{usual_principal});
             } catch (const keytab_error&) {
-                tickets made = from_keytab(source.name, {});
-                takes_first_principal_ = true;
-                return made;
+                return from_keytab(source.name, {});
             }
         }
         return from_keytab(source.name, source.principal);
@@ -141,7 +139,7 @@ private:
     tickets from_keytab(const std::string& keytab, const std::string& principal) try {
         const gss::acquired got =
             gss::acquire(principal, {{"client_keytab", keytab.c_str()}, {"ccache", scratch_.c_str()}});
-        tickets made{gss::export_credential(got.handle), end_in(got.seconds_left)};
+        tickets made{gss::export_credential(got.handle), end_in(got.seconds_left), gss::principal_of(got.handle)};
         if (!empty_scratch(keytab, principal)) scratch_ = new_cache_name();
         return made;
     } catch (const library_error& error) {
@@ -178,11 +176,10 @@ private:
         const std::lock_guard lock{shared.mutex};
         gss::store(found.handle, shared.cache);
         const gss::acquired copy = gss::acquire({}, {{"ccache", shared.cache.c_str()}, {"client_keytab", nothing}});
-        return {gss::export_credential(copy.handle), end_in(copy.seconds_left)};
+        return {gss::export_credential(copy.handle), end_in(copy.seconds_left), gss::principal_of(copy.handle)};
     }
 
     std::string scratch_ = new_cache_name();  ///< Where a login from a keytab leaves its ticket.
-    bool takes_first_principal_ = false;
 };
 
 }  // namespace kurier::detail::kerberos

@@ -288,5 +288,5 @@ class Msk(KafkaCase):
     def test_what_is_missing_is_named(self):
         self.assert_fails(iam(), {}, "credentials", "no keys were found", "AWS_EC2_METADATA_DISABLED")
         self.assert_fails(iam(), keys_in_environment("AKID") | {"AWS_REGION": ""}, "credentials", "set AWS_REGION")
-        with self.assertRaisesRegex(ConfigError, "not know: awsRoleARN"), self.connected(iam('awsRoleARN="x"'), {}):
+        with self.assertRaisesRegex(ConfigError, "lacks.*: awsRoleARN"), self.connected(iam('awsRoleARN="x"'), {}):
             pass

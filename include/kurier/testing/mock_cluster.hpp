@@ -21,7 +21,7 @@
 #include <vector>
 
 #include <kurier/broker_errc.hpp>
-#include <kurier/detail/asio/start_thread.hpp>
+#include <kurier/detail/util/start_thread.hpp>
 #include <kurier/testing/detail/broker_server.hpp>
 #include <kurier/testing/mock_types.hpp>
 

@@ -10,8 +10,8 @@
 
 #include <kurier/detail/asio/latch.hpp>
 #include <kurier/detail/asio/spin_plan.hpp>
-#include <kurier/detail/asio/start_thread.hpp>
 #include <kurier/detail/util/invoke_noexcept.hpp>
+#include <kurier/detail/util/start_thread.hpp>
 
 namespace kurier::detail {
 

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include <kurier/detail/asio/mailbox.hpp>
-#include <kurier/detail/asio/start_thread.hpp>
 #include <kurier/detail/config/address.hpp>
+#include <kurier/detail/util/start_thread.hpp>
 
 namespace kurier::detail {
 

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <pthread.h>
-
-#include <csignal>
 #include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 #include <kurier/detail/util/invoke_noexcept.hpp>
+#include <kurier/detail/util/start_thread.hpp>
 
 namespace kurier::detail {
 
@@ -31,7 +28,7 @@ public:
     /// Throws if no thread can be started. What a job throws is dropped.
     void post(std::function<void()> job) {
         const std::lock_guard lock{queue_->mutex};
-        if (!queue_->running) std::thread{run, queue_}.detach();
+        if (!queue_->running) start_thread("kurier-sign-in", [work = queue_] { work->run(); }).detach();
         queue_->running = true;
         queue_->jobs.push_back(std::move(job));
     }
@@ -51,15 +48,11 @@ private:
             jobs.pop_front();
             return job;
         }
-    };
 
-    static void run(const std::shared_ptr<queue>& work) {
-        // The program's signals are for its own threads, and a library's SIGPIPE is for nobody.
-        sigset_t all;
-        sigfillset(&all);
-        pthread_sigmask(SIG_BLOCK, &all, nullptr);
-        while (const std::function<void()> job = work->take()) invoke_noexcept(job);
-    }
+        void run() {
+            while (const std::function<void()> job = take()) invoke_noexcept(job);
+        }
+    };
 
     std::shared_ptr<queue> queue_ = std::make_shared<queue>();
 };

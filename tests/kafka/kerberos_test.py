@@ -184,7 +184,8 @@ class Renewal(KerberosCase):
         with self.signed_in(jaas(f'useTicketCache=true ticketCache="{cache}"')) as producer:
             producer.must("connect")
             Path(self.kdc.kinit(other, self.kdc.add(other))).replace(cache)
-            wait_until(lambda: f"has no ticket for {self.user}@" in producer.log.read_text(), "a renewal has failed", 90)
+            cause = f"has no ticket for {self.user}@"
+            wait_until(lambda: cause in producer.log.read_text(), "a renewal has failed", 90)
 
     def test_a_ticket_cache_expires_until_kinit_has_run(self):
         keytab = self.kdc.add(self.user)

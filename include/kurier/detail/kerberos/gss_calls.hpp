@@ -93,7 +93,14 @@ inline acquired acquire(const std::string& principal, places from, gss_cred_usag
     return made;
 }
 
+/// Empty if the ticket has ended by this machine's clock. The library then fails, and leaks a name that it is asked
+/// for.
 inline std::string principal_of(const credential& held) {
+    OM_uint32 minor = 0;
+    OM_uint32 seconds_left = 0;
+    gss_inquire_cred(&minor, held.get(), nullptr, &seconds_left, nullptr, nullptr);
+    if (seconds_left <= 1) return {};
+
     name who;
     call(gss_inquire_cred, held.get(), who.place(), nullptr, nullptr, nullptr);
     buffer text;

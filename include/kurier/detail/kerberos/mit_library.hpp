@@ -110,6 +110,10 @@ private:
         return std::chrono::floor<std::chrono::seconds>(now().wall) + std::chrono::seconds{std::int64_t{seconds} - 1};
     }
 
+    tickets tickets_of(const gss::acquired& got) {
+        return {gss::export_credential(got.handle), end_in(got.seconds_left), gss::principal_of(got.handle)};
+    }
+
     // A client is only told that it has no tickets. An acceptor hears more, but leaks if it names a principal.
     static std::string fault_of(const std::string& keytab) try {
         if (keytab.empty()) return "KRB5_CLIENT_KTNAME names it";
@@ -126,11 +130,13 @@ private:
 
     // With no principal named, librdkafka's comes before the keytab's first.
     tickets from_keytab(const ticket_source& source) {
-        if (source.principal.empty()) {
+        if (source.principal.empty() && !takes_first_principal_) {
             try {
                 return from_keytab(source.name, std::string{usual_principal});
             } catch (const keytab_error&) {
-                return from_keytab(source.name, {});
+                tickets made = from_keytab(source.name, {});
+                takes_first_principal_ = true;
+                return made;
             }
         }
         return from_keytab(source.name, source.principal);
@@ -139,7 +145,7 @@ private:
     tickets from_keytab(const std::string& keytab, const std::string& principal) try {
         const gss::acquired got =
             gss::acquire(principal, {{"client_keytab", keytab.c_str()}, {"ccache", scratch_.c_str()}});
-        tickets made{gss::export_credential(got.handle), end_in(got.seconds_left), gss::principal_of(got.handle)};
+        tickets made = tickets_of(got);
         if (!empty_scratch(keytab, principal)) scratch_ = new_cache_name();
         return made;
     } catch (const library_error& error) {
@@ -176,10 +182,11 @@ private:
         const std::lock_guard lock{shared.mutex};
         gss::store(found.handle, shared.cache);
         const gss::acquired copy = gss::acquire({}, {{"ccache", shared.cache.c_str()}, {"client_keytab", nothing}});
-        return {gss::export_credential(copy.handle), end_in(copy.seconds_left), gss::principal_of(copy.handle)};
+        return tickets_of(copy);
     }
 
     std::string scratch_ = new_cache_name();  ///< Where a login from a keytab leaves its ticket.
+    bool takes_first_principal_ = false;
 };
 
 }  // namespace kurier::detail::kerberos

@@ -89,6 +89,13 @@ need_peers() {
     python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
 }
 
+# take_from PACKAGE PATH...: unpacks these files of a package into the current folder.
+take_from() {
+    apt-get download -qq "$1"
+    dpkg-deb --fsys-tarfile "$1"_*.deb | tar -x --wildcards "${@:2}"
+    rm "$1"_*.deb
+}
+
 # Installing Prometheus would start its server, so only this one program is taken from the package.
 need_promtool() {
     local tools=${XDG_CACHE_HOME:-$HOME/.cache}/kurier/promtool package=prometheus
@@ -97,14 +104,7 @@ need_promtool() {
     update_package_lists
     if has_candidate promtool; then package=promtool; fi
     mkdir -p "$tools"
-    (cd "$tools" && apt-get download -qq "$package" && dpkg-deb --fsys-tarfile ./*.deb | tar -x ./usr/bin/promtool && rm ./*.deb)
-}
-
-# take_from PACKAGE PATH...: unpacks these files of a package into the current folder.
-take_from() {
-    apt-get download -qq "$1"
-    dpkg-deb --fsys-tarfile "$1"_*.deb | tar -x --wildcards "${@:2}"
-    rm "$1"_*.deb
+    (cd "$tools" && take_from "$package" ./usr/bin/promtool)
 }
 
 # Installing MIT's KDC would start it, so only its programs are taken. Their libraries start nothing.

@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
+#include <boost/algorithm/hex.hpp>
 
 #include <chrono>
 #include <ctime>
@@ -76,15 +77,7 @@ private:
         return path.ends_with('/') ? encoded + '/' : encoded;
     }
 
-    static std::string hex(std::string_view bytes) {
-        constexpr std::string_view digits = "0123456789abcdef";
-        std::string text;
-        for (const char each : bytes) {
-            const auto byte = static_cast<unsigned char>(each);
-            text += {digits[byte / 16U], digits[byte % 16U]};
-        }
-        return text;
-    }
+    static std::string hex(const std::string& bytes) { return boost::algorithm::hex_lower(bytes); }
 
     static std::string sha256(std::string_view data) {
         std::string out(SHA256_DIGEST_LENGTH, '\0');

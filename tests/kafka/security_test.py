@@ -177,6 +177,8 @@ class Tls(SecureCase):
             self.assert_unsent(producer.deliver(GUARDED, numbered(1)), "TOPIC_AUTHORIZATION_FAILED")
             install("renewed")
             self.assertEqual(producer.cut_connections(), 1)
+            # Until then, a last answer to the old certificate may still be read.
+            wait_until(lambda: "connection 1 is closed" in producer.log.read_text(), "the cut has been noticed")
             self.assert_stored(GUARDED, RECORDS, producer.deliver(GUARDED, RECORDS))
 
     def test_cipher_suites_in_both_dialects(self):

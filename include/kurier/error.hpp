@@ -58,6 +58,12 @@ enum class errc {
     partitioner_not_chosen,
     too_many_topics,
     purged,
+    schema_incompatible,
+    schema_invalid,
+    schema_not_found,
+    schema_has_rules,
+    schema_registry_denied,
+    schema_registry_failed,
 };
 
 /// The category of `errc`.

@@ -65,6 +65,12 @@ public:
             case errc::too_many_topics:
                 return "records wait for 20,000 topics that have no metadata, which is the limit";
             case errc::purged: return "the record was purged before it was delivered";
+            case errc::schema_incompatible: return "the schema is not compatible with the one in the schema registry";
+            case errc::schema_invalid: return "the schema registry refused the schema or its subject as invalid";
+            case errc::schema_not_found: return "the schema registry has no such subject, version or schema";
+            case errc::schema_has_rules: return "the schema has rules, which kurier does not apply";
+            case errc::schema_registry_denied: return "the schema registry denied the request";
+            case errc::schema_registry_failed: return "the schema registry cannot be used";
         }
         return "kurier error " + std::to_string(value);
     }

@@ -92,7 +92,8 @@ public:
     /// A muted partition takes records, but hands out no batch. One that is not known is left alone.
     void mute(const topic_partition& which, bool muted = true) { core().mute(which, muted); }
 
-    /// Fails the records that are older than delivery.timeout.ms.
+    /// Fails the records that are older than delivery.timeout.ms. It also asks a schema registry for the ids that
+    /// records lack, and takes in its answers.
     void expire(time_point now) { core().expire(now); }
 
     /// Ends the linger of the records that there are now. It does not wait.

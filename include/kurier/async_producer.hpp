@@ -193,6 +193,20 @@ public:
         return async_create_topic(std::move(topic), core_.max_block(), std::forward<Token>(token));
     }
 
+    /// Completes once the ids of a topic's schemas are known. Timeout and errors are those of
+    /// `basic_producer::resolve_schemas`.
+    template <detail::token_for Token = deferred>
+        requires detail::uses_schemas<Policies>
+    auto async_resolve_schemas(std::string topic, timeout limit, Token&& token = {}) {
+        return core_.async_call(request::resolve_schemas(std::move(topic)), limit, std::forward<Token>(token));
+    }
+
+    template <detail::token_for Token = deferred>
+        requires detail::uses_schemas<Policies>
+    auto async_resolve_schemas(std::string topic, Token&& token = {}) {
+        return async_resolve_schemas(std::move(topic), core_.max_block(), std::forward<Token>(token));
+    }
+
     /// Completes after the callbacks and handlers of all earlier sends. Timeout and errors are those of
     /// `basic_producer::flush`.
     template <detail::token_for Token = deferred>

@@ -122,6 +122,21 @@ public:
     }
     [[nodiscard]] error_code create_topic(new_topic topic) { return create_topic(std::move(topic), core_.max_block()); }
 
+    /// Waits until the schema registry has given the ids of the key's and the value's schemas for a topic, by default
+    /// for max.block.ms. A refusal ends it at once, with the error that the topic's records would get. It needs no
+    /// broker, and sends do not need it.
+    [[nodiscard]] error_code resolve_schemas(std::string_view topic, timeout limit)
+        requires detail::uses_schemas<Policies>
+    {
+        return core_.call(request::resolve_schemas(std::string{topic}), limit);
+    }
+
+    [[nodiscard]] error_code resolve_schemas(std::string_view topic)
+        requires detail::uses_schemas<Policies>
+    {
+        return resolve_schemas(topic, core_.max_block());
+    }
+
     /// Ends the linger, and waits until the callbacks of all records sent so far have run, also of sends that still
     /// wait for room. Returns the error of such a send if it finds none, that of the first record that failed
     /// since the last flush returned or the last transaction ended, or `errc::timed_out`.

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include <kurier/detail/util/scratch.hpp>
+#include <kurier/detail/wire/id_set.hpp>
 #include <kurier/record.hpp>
 
 namespace kurier::detail {
@@ -54,6 +55,8 @@ private:
 
     std::string_view topic_;
     std::span<const header> serialized_headers_;
+    std::string_view prefix_;  // For the key or the value that has just been serialized.
+    detail::id_set lacks_ = 0;
     detail::scratch<char, 512> bytes_;
     detail::scratch<header, 8> headers_;
 };

@@ -8,6 +8,7 @@
 
 #include <kurier/detail/wire/primitives.hpp>
 #include <kurier/send_context.hpp>
+#include <kurier/serializer_setup.hpp>
 
 namespace kurier::detail {
 
@@ -32,7 +33,8 @@ concept in_place_serializer =
 
 /// The `key_serializer` and `value_serializer` policies. `value_type` is the type of the record's field. `serialize`
 /// returns bytes that lie in that field or in the context. It runs on the sending thread, on several at once if
-/// several send, and what it throws reaches the caller of `send`. Optional: `configure(const config&)`.
+/// several send, and what it throws reaches the caller of `send`. Optional: `configure(const config&)`, or
+/// `configure(const config&, serializer_setup&)`.
 ///
 /// Instead of `serialize`, or beside it, a serializer may have those of `in_place_serializer`.
 template <class T>

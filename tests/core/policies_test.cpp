@@ -178,7 +178,8 @@ TEST_CASE("the default policies follow the partitioner setting") {
     config settings = plain_config();
     settings.set("queue.buffering.max.ms", "5");
     settings.set("partitioner", GENERATE("consistent_random", "murmur2_random"));
-    const auto policies = detail::configured(policy_set<default_policies>{}, settings);
+    std::shared_ptr<detail::schema_ids> ids;
+    const auto policies = detail::configured(policy_set<default_policies>{}, settings, ids);
     CHECK(policies.partitioner.partition({.key = "TT0124", .partition_count = 15}) ==
           (settings.partitioner == partitioning::consistent_random ? 9 : 10));
 }

@@ -13,7 +13,7 @@
 namespace kurier::detail {
 
 /// Everything that happens to a record before it is in a partition's batch, apart from the fast path: checks, the
-/// choice of a partition, staging while a topic is unknown, and waiting for room.
+/// choice of a partition, staging while a topic or a schema id is unknown, and waiting for room.
 class admission final : record_placer {
 public:
     /// How a send ended, unless it `waits` or its strategy `must_prepare` for that.
@@ -41,7 +41,9 @@ public:
     static bool append_accepted(locked& state, std::string_view name, incoming_record& record,
                                 const origin& from) noexcept {
         topic_state* const topic = state.topics().find(name);
-        if (topic == nullptr || topic->direct_count == 0 || record.payload_bytes > topic->batch_limit) return false;
+        if (topic == nullptr || topic->direct_count == 0 || record.payload_bytes > topic->batch_limit ||
+            record.lacks != 0)
+            return false;
         ask_partitioner(state, *topic, record);
         const bool sticks = record.partition == any_partition;
         const std::int32_t index = sticks ? topic->sticky : record.partition;
@@ -76,8 +78,9 @@ public:
         const placement& refused = state.waiting().last_blocked();
         if (refused.at == nullptr) return true;
         const partition_state& partition = *refused.at;
-        if (partition.staging() && partition.topic->direct_count > 0) return true;
-        if (has_waiters(partition) || (partition.staging() && partition.topic->partition_count > 0)) return false;
+        const bool may_go_direct = partition.staging() && !refused.lacks_ids;
+        if (may_go_direct && partition.topic->direct_count > 0) return true;
+        if (has_waiters(partition) || (may_go_direct && !partition.topic->must_stage())) return false;
         const std::size_t wanted = refused.wanted_bytes + memory_budget::backlog_block(partition);
         return state.memory().obstacle_to(partition, wanted) == obstacle::none;
     }
@@ -101,10 +104,11 @@ private:
         const origin from{.accepted = now_,
                           .generation = state_.flushes().generation(),
                           .dead_letter = state_.status().in_failure_report()};
-        const placement result = place(*topic, record, from, nullptr);
+        placement result = place(*topic, record, from, nullptr);
         if (result.failed) return refuse(result.failed);
         if (!result.blocked()) return {};
 
+        result.lacks_ids = record.lacks != 0;
         remember(result);
         const error_code refusal = strategy.refusal();
         if (refusal == errc::buffer_full) {
@@ -137,7 +141,8 @@ private:
         if (record.timestamp < 0) return {errc::invalid_timestamp};
         const topic_settings& settings = topic != nullptr ? *topic->settings : state_.topic_settings().of(name);
         if (failure excess = batch_filler{state_}.too_large(settings, record)) return excess;
-        const bool keyed = !record.named && record.fields.key.size() > 0 && !settings.ignores_keys;
+        const bool has_key = record.fields.key.size() > 0 || (record.lacks & key_id) != 0;
+        const bool keyed = !record.named && has_key && !settings.ignores_keys;
         const any_partitioner& policy = state_.partitioner();
         const bool places_keys = policy.is_runtime() ? settings.partitioner.places_keys() : policy.places_keys;
         return {keyed && !places_keys ? errc::partitioner_not_chosen : error_code{}};
@@ -169,7 +174,7 @@ private:
         const auto behind_others = [](partition_state& at) { return placement{{}, obstacle::others, &at}; };
         partition_state* target = &topic.staging;
         if (from_line == nullptr && has_waiters(*target)) return behind_others(*target);
-        if (topic.partition_count > 0) {
+        if (!topic.must_stage() && record.lacks == 0) {
             if (!staging{state_}.move_on(topic)) return behind_others(*target);
             if (failure fault = choose_partition(state_, topic, record, target)) return {std::move(fault)};
             if (target != from_line && has_waiters(*target)) return behind_others(*target);
@@ -179,9 +184,22 @@ private:
                    std::ranges::any_of(topic.partitions, [](const auto& each) { return has_waiters(*each); })) {
             return behind_others(*target);
         }
-        placement result = batch_filler{state_}.add(*target, record, from);
+        placement result =
+            record.lacks != 0 ? stage_for_ids(topic, record, from) : batch_filler{state_}.add(*target, record, from);
         if (result.blocked_by == obstacle::memory) state_.brokers().skip_linger();
         if (result.blocked_by == obstacle::broker_share) state_.brokers().skip_linger(*target->leader);
+        return result;
+    }
+
+    placement stage_for_ids(topic_state& topic, const incoming_record& record, const origin& from) noexcept {
+        id_set unknown = 0;
+        if (!invoke_noexcept([&] { unknown = state_.ids()->await(state_, topic, record.lacks); }))
+            return {{errc::out_of_memory}};
+
+        placement result = batch_filler{state_}.add(topic.staging, record, from);
+        if (!result.placed()) return result;
+        topic.awaited_ids |= unknown;
+        staging{state_}.review(topic);
         return result;
     }
 

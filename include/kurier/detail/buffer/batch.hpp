@@ -11,6 +11,7 @@
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/util/fifo.hpp>
 #include <kurier/detail/wire/batch_format.hpp>
+#include <kurier/detail/wire/id_set.hpp>
 #include <kurier/time.hpp>
 
 namespace kurier::detail {
@@ -67,6 +68,7 @@ struct batch : batch_head {
     bool must_split = false;
     bool must_renumber = false;
     std::uint8_t corruptions = 0;
+    id_set lacks = 0;  ///< Of all the records that were staged in it. Each has its own in its attributes.
 
     std::uint32_t owners = 1;  ///< Its queue, reports to be made, requests, a compressor.
     std::uint32_t attempts = 0;

@@ -43,7 +43,7 @@ public:
             return beyond("the limit before compression is ", largest);
         }
         std::size_t block = 0;
-        if (const auto thrown = thrown_by([&] { block = topic.block_for(size); }))
+        if (const auto thrown = thrown_by([&] { block = topic.block_for(size + room_for_ids(record)); }))
             return {errc::policy_failed, text_of("the compressor", thrown)};
         if (state_.memory().could_ever_hold(bytes_to_start(record, block))) return {};
         return beyond("that and the room to work on it exceed buffer.memory, which is ", settings.buffer_memory_bytes);
@@ -77,9 +77,22 @@ public:
         state_.brokers().schedule(partition);
     }
 
+    /// Puts a record that has got its ids in the place of a staged batch's only one. False if that has no room.
+    static bool replace(batch& staged, const incoming_record& record) noexcept {
+        BOOST_ASSERT(staged.count == 1);
+        if (record.lone_bytes() > staged.data.size()) return false;
+        staged.end = staged.data.data();
+        staged.count = 0;
+        staged.encode(staged.prefix_for(record.timestamp, record.payload_bytes), record, record.timestamp);
+        return true;
+    }
+
 private:
     // Staged batches too, so that their blocks can be reused. The heap keeps what the pool gives back to it.
     static std::size_t limit_of(const partition_state& partition) noexcept { return partition.topic->batch_limit; }
+
+    // So that a record that is alone in its batch can get its ids there, however full the buffer is.
+    static std::size_t room_for_ids(const incoming_record& record) noexcept { return record.lacks != 0 ? 512 : 0; }
 
     // Staged records are copied, since they move on one by one, and a codec needs them in one piece.
     static std::size_t shared_bytes_of(const partition_state& partition, const incoming_record& record) noexcept {
@@ -117,7 +130,8 @@ private:
 
     placement start(partition_state& partition, const incoming_record& record, const origin& from) {
         const std::size_t shared = shared_bytes_of(partition, record);
-        const std::size_t least = partition.topic->settings->block_for(record.lone_bytes() - shared);
+        const std::size_t least =
+            partition.topic->settings->block_for(record.lone_bytes() - shared + room_for_ids(record));
         std::size_t block = shared > 0 ? least : state_.memory().first_block(partition, least);
         if (block > least && !check_room(partition, bytes_to_start(record, block), from).placed())
             block = from.staged ? least : std::max(memory_budget::backlog_block(partition), least);
@@ -190,10 +204,14 @@ private:
             return;
         }
         open.limit = std::max(limit_within(open), open.end + (open.count == 0 ? record.lone_bytes() : 0));
+        std::byte* const start = open.end;
         [[maybe_unused]] const bool appended =
             open.try_append(record, record.payload_bytes, record.timestamp, record.callback,
                             open.partition->staging() ? record.partition : -1);
         BOOST_ASSERT(appended);
+        if (record.lacks == 0) return;
+        set_attributes(start, record.lacks);
+        open.lacks |= record.lacks;
     }
 
     void append_shared(batch& open, const incoming_record& record) {

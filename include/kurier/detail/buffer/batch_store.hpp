@@ -110,6 +110,7 @@ public:
         if (partition.staging()) {
             partition.topic->unstaged_bytes = 0;
             partition.topic->unstaged_to = -1;
+            if (partition.queue.empty()) partition.topic->awaited_ids = 0;
         }
         if (partition.queue.empty()) partition.in_broker_queue.unlink();
         return first;

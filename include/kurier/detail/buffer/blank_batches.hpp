@@ -35,7 +35,7 @@ public:
         const bool sticks = record.partition == any_partition;
         const std::int32_t index = sticks ? topic.sticky : record.partition;
         if (!record.partitioned || record.thrown || record.owner != nullptr || record.timestamp < 0 ||
-            static_cast<std::uint32_t>(index) >= topic.direct_count)
+            record.lacks != 0 || static_cast<std::uint32_t>(index) >= topic.direct_count)
             return false;
         batch_head*& open = topic.open[static_cast<std::size_t>(index) + 1];
         if (open != &topic.may_start || (sticks && topic.sticky_bytes >= std::min(topic.batch_limit, sticky_bytes)))

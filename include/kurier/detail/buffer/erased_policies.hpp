@@ -14,6 +14,7 @@
 #include <kurier/detail/buffer/callback.hpp>
 #include <kurier/detail/config/configure_policy.hpp>
 #include <kurier/partitioner.hpp>
+#include <kurier/serializer_setup.hpp>
 
 namespace kurier::detail {
 
@@ -73,7 +74,8 @@ struct erased_policies {
     std::unique_ptr<any_compressor> compressor{};
     std::unique_ptr<any_compressor> unconfigured_compressor{};  ///< Null unless some topic has settings of its own.
     any_partitioner partitioner{};
-    outcome_handler interceptors{};  ///< Empty if none sees outcomes.
+    outcome_handler interceptors{};     ///< Empty if none sees outcomes.
+    std::shared_ptr<schema_ids> ids{};  ///< Null unless a serializer uses a schema registry.
     bool thread_safe = true;
 };
 

@@ -10,6 +10,7 @@
 
 #include <kurier/detail/buffer/callback.hpp>
 #include <kurier/detail/buffer/send_state.hpp>
+#include <kurier/detail/wire/id_set.hpp>
 #include <kurier/detail/wire/record_format.hpp>
 #include <kurier/partitioner.hpp>
 #include <kurier/time.hpp>
@@ -25,6 +26,7 @@ struct incoming_record {
     std::int32_t partition = any_partition;
     bool named = false;           ///< The record has given `partition` itself.
     bool partitioned = false;     ///< The record or the partitioner has had its say on `partition`.
+    id_set lacks = 0;             ///< Unless it is 0, the record is staged, and gets those as it moves on.
     std::exception_ptr thrown{};  ///< By the partitioner.
     callback_source callback{};
     unwritten_value unwritten{};  ///< If it can `write`, the value, which `fields` lacks.

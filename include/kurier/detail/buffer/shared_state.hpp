@@ -11,6 +11,7 @@
 #include <kurier/detail/buffer/intake_queue.hpp>
 #include <kurier/detail/buffer/metadata_status.hpp>
 #include <kurier/detail/buffer/outbox.hpp>
+#include <kurier/detail/buffer/schema_ids.hpp>
 #include <kurier/detail/buffer/traffic_totals.hpp>
 #include <kurier/detail/buffer/waiting_room.hpp>
 #include <kurier/detail/util/backoff.hpp>
@@ -33,6 +34,7 @@ public:
           topic_settings_(settings_, policies),
           pool_(std::move(policies.pool)),
           partitioner_(policies.partitioner),
+          ids_(std::move(policies.ids)),
           transaction_(std::move(transaction)),
           random_(seed) {
         accepting_ = status_.accepting();
@@ -54,6 +56,7 @@ public:
     const topic_settings_table& topic_settings() const noexcept { return topic_settings_; }
     detail::failure_report& failure_report() noexcept { return failure_report_; }
     const std::shared_ptr<wake_signal>& wake() const noexcept { return wake_; }
+    schema_ids* ids() const noexcept { return ids_.get(); }  ///< Null without a schema registry.
 
 private:
     friend class locked;
@@ -69,6 +72,7 @@ private:
     const std::shared_ptr<wake_signal> wake_ = std::make_shared<wake_signal>();
     const std::unique_ptr<buffer_pool> pool_;
     const any_partitioner partitioner_;
+    const std::shared_ptr<schema_ids> ids_;
     const std::unique_ptr<current_transaction> transaction_;
     random_source random_;
     compression_queue compression_;
@@ -119,6 +123,7 @@ public:
     const topic_settings_table& topic_settings() const noexcept { return held().topic_settings_; }
     bool transactional() const noexcept { return !settings().transactional_id.empty(); }
     const any_partitioner& partitioner() const noexcept { return held().partitioner_; }
+    schema_ids* ids() const noexcept { return held().ids(); }
 
     topic_table& topics() noexcept { return held().topics_; }
     broker_queues& brokers() noexcept { return held().brokers_; }

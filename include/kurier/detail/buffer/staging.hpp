@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string>
 #include <utility>
 
 #include <kurier/detail/buffer/choose_partition.hpp>
@@ -9,7 +10,7 @@
 
 namespace kurier::detail {
 
-/// Moves the records that waited for their topic's metadata on to their partitions, in order.
+/// Moves the records that waited for their topic's metadata or schema ids on to their partitions, in order.
 class staging {
 public:
     explicit staging(locked& state) noexcept : state_(state) {}
@@ -19,9 +20,16 @@ public:
         if (topic.partition_count == 0) {
             topic.unstaging.unlink();
             topic.unstaged_to = -1;
-        } else if (!topic.staging.queue.empty() && !topic.unstaging.is_linked()) {
+        }
+        review(topic);
+    }
+
+    /// Has the I/O side move the topic's staged records on, if they need wait no longer.
+    void review(topic_state& topic) noexcept {
+        if (!topic.must_stage() && !topic.staging.queue.empty() && !topic.unstaging.is_linked()) {
             state_.topics().unstaging().push_back(topic);
             state_.memory().set_wanted(true);
+            state_.request_poll();
         }
         topic.update_direct();
     }
@@ -32,7 +40,7 @@ public:
         topic_table::unstaging_list& topics = state_.topics().unstaging();
         for (auto next = topics.begin(); next != topics.end();) {
             topic_state& topic = *next++;
-            if (move_on(topic, [this] { state_.pause_after(1); })) topic.unstaging.unlink();
+            if (move_on(topic, [this] { state_.pause_after(1); }) || topic.awaited_ids != 0) topic.unstaging.unlink();
         }
         return topics.empty();
     }
@@ -45,8 +53,10 @@ public:
 private:
     template <class AfterEach>
     bool move_on(topic_state& topic, AfterEach after_each) noexcept {
-        state_.batches().seal(topic.staging);
         while (!topic.staging.queue.empty()) {
+            // More may have been staged during a pause.
+            if (topic.awaited_ids != 0) return false;
+            state_.batches().seal(topic.staging);
             if (topic.staging.first_is_done() || !move_first(topic, *topic.staging.queue.front())) {
                 state_.brokers().skip_linger();
                 return false;
@@ -62,7 +72,13 @@ private:
         const callback_run& run = staged.first_callback.run();
         std::byte* const slot = staged.first_callback.slot();
         incoming_record record;
-        record.use_encoded(read_record(in).payload);
+        const stored_record stored = read_record(in);
+        const id_set lacked = stored.attributes;
+        std::string with_ids;
+        if (lacked != 0 &&
+            !invoke_noexcept([&] { with_ids = state_.ids()->with_ids(topic.name, stored.payload, lacked); }))
+            return false;
+        record.use_encoded(lacked != 0 ? as_bytes(with_ids) : stored.payload);
         record.timestamp = run.timestamp;
         record.named = run.partition >= 0;
         record.partitioned = topic.unstaged_to >= 0 || record.named;
@@ -70,16 +86,18 @@ private:
         record.callback = callback_source::in_slot(*run.type, slot);
 
         partition_state* target = nullptr;
-        const failure fault = choose_partition(state_, topic, record, target);
+        failure fault = lacked != 0 ? batch_filler{state_}.too_large(*topic.settings, record) : failure{};
+        if (!fault) fault = choose_partition(state_, topic, record, target);
+        const bool alone = topic.unstaged_bytes == 0 && staged.count == 1;
         topic.unstaged_to = -1;
         // To fail the record for lack of memory would report it ahead of older ones.
         if (fault) {
             if (fault.error == errc::out_of_memory || !fail_first(staged, record, fault)) return false;
-        } else if (copy(record, staged, *target)) {
+        } else if (copy(record, staged, alone, *target)) {
             run.type->destroy(slot);
         } else {
-            const bool alone = topic.unstaged_bytes == 0 && staged.count == 1;
-            if (alone && invoke_noexcept([&] { batch_filler{state_}.adopt(*target, staged); })) return true;
+            const bool whole = alone && (lacked == 0 || batch_filler::replace(staged, record));
+            if (whole && invoke_noexcept([&] { batch_filler{state_}.adopt(*target, staged); })) return true;
             topic.unstaged_to = target->index;
             return false;
         }
@@ -91,10 +109,13 @@ private:
         return true;
     }
 
-    // A record that fills a batch is alone in its staged one, which the partition then adopts.
-    bool copy(const incoming_record& record, const batch& staged, partition_state& target) noexcept {
-        return record.lone_bytes() <= target.topic->settings->batch_limit &&
-               batch_filler{state_}.add(target, record, {staged.created, staged.generation, true}).placed();
+    // The partition adopts the batch of a record that fills one by itself. A record that waited in a writer's ring for
+    // its ids may have been overtaken.
+    bool copy(const incoming_record& record, const batch& staged, bool alone, partition_state& target) noexcept {
+        if (alone && record.lone_bytes() > target.topic->settings->batch_limit) return false;
+        return batch_filler{state_}
+            .add(target, record, {staged.created, staged.generation, true, staged.lacks != 0})
+            .placed();
     }
 
     // Reports a staged batch's first record by itself. False if there is no memory for that yet.

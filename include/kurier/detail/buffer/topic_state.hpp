@@ -1,7 +1,7 @@
 #pragma once
 
 // What the accumulator keeps for each topic, partition and broker. A record is *staged* while its topic has no
-// metadata: it waits in a batch of the topic's own, until it can be given a partition.
+// metadata or no schema id: it waits in a batch of the topic's own, until it can be given a partition.
 
 #include <boost/assert.hpp>
 #include <chrono>
@@ -101,6 +101,7 @@ struct topic_state : topic_head {
     partition_state staging{};
     std::size_t unstaged_bytes = 0;  ///< How far the first staged batch has been moved on.
     std::int32_t unstaged_to = -1;   ///< Where its next record goes, if that is decided.
+    id_set awaited_ids = 0;          ///< Those that staged records lack, and that the registry has not given yet.
 
     /// Partitions beyond those, which records have named since the last metadata.
     std::map<std::int32_t, std::unique_ptr<partition_state>> unconfirmed{};
@@ -133,6 +134,7 @@ struct topic_state : topic_head {
         batch_head* const head = open[static_cast<std::size_t>(index) + 1];
         return head != &may_start ? static_cast<batch*>(head) : nullptr;
     }
+    bool must_stage() const noexcept { return partition_count == 0 || awaited_ids != 0; }
     bool ever_described() const noexcept { return !partitions.empty(); }
     bool waited_for() const noexcept { return held_bytes > 0 || users > 0; }
 

@@ -16,6 +16,7 @@ struct placement {
     obstacle blocked_by = obstacle::none;
     partition_state* at = nullptr;
     std::size_t wanted_bytes = 0;
+    bool lacks_ids = false;  ///< So that the record is staged whatever its topic has.
 
     bool blocked() const noexcept { return blocked_by != obstacle::none; }
     bool placed() const noexcept { return !failed && !blocked(); }

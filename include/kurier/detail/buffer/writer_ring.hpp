@@ -15,6 +15,7 @@
 #include <kurier/detail/buffer/callback.hpp>
 #include <kurier/detail/util/prefetch.hpp>
 #include <kurier/detail/util/same_text.hpp>
+#include <kurier/detail/wire/id_set.hpp>
 #include <kurier/detail/wire/record_format.hpp>
 #include <kurier/detail/wire/topic_name.hpp>
 #include <kurier/partitioner.hpp>
@@ -30,17 +31,22 @@ struct ring_entry {
     std::uint32_t place;  ///< From `place_of`.
 
     static constexpr std::uint32_t purged_bit = std::uint32_t{1} << 31;
+    static constexpr int lacks_shift = 29;
+    static constexpr std::uint32_t lacks_bits = std::uint32_t{key_id | value_id} << lacks_shift;
+    static_assert(most_partitions < 1 << (lacks_shift - 8));
 
     /// `topic_bytes` is 0 for the topic of the entry before.
-    static constexpr std::uint32_t place_of(std::int32_t partition, std::size_t topic_bytes) noexcept {
-        return static_cast<std::uint32_t>(partition + 1) << 8 | static_cast<std::uint32_t>(topic_bytes);
+    static constexpr std::uint32_t place_of(std::int32_t partition, std::size_t topic_bytes, id_set lacks) noexcept {
+        return std::uint32_t{lacks} << lacks_shift | static_cast<std::uint32_t>(partition + 1) << 8 |
+               static_cast<std::uint32_t>(topic_bytes);
     }
 
     static constexpr std::size_t size_for(std::size_t bytes_behind) noexcept {
         return (sizeof(ring_entry) + bytes_behind + slot_alignment - 1) / slot_alignment * slot_alignment;
     }
 
-    std::int32_t partition() const noexcept { return static_cast<std::int32_t>(place >> 8) - 1; }
+    std::int32_t partition() const noexcept { return static_cast<std::int32_t>((place & ~lacks_bits) >> 8) - 1; }
+    id_set lacks() const noexcept { return static_cast<id_set>((place & lacks_bits) >> lacks_shift); }
     std::size_t topic_bytes() const noexcept { return place & 0xFF; }
 
     /// The I/O side marks a record that is to fail when its turn comes, with a partition that no topic has.
@@ -109,7 +115,7 @@ public:
         std::byte* const at = next_;
         callback.construct(at + sizeof(ring_entry));
         new (at) ring_entry{&callback.type(), ticks, time, static_cast<std::uint32_t>(payload_bytes),
-                            ring_entry::place_of(partition, topic_bytes)};
+                            ring_entry::place_of(partition, topic_bytes, ids_lacked_by(given))};
         std::byte* const behind = at + sizeof(ring_entry) + callback.slot_bytes();
         if (!same_topic) [[unlikely]]
             change_topic(given.topic, behind);

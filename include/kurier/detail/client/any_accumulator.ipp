@@ -142,6 +142,9 @@ KURIER_INLINE void any_accumulator::mute(const topic_partition& which, bool mute
 }
 
 KURIER_INLINE void any_accumulator::expire(time_point now) {
+    poll_context timing{{now, {}}};
+    if (schema_ids* const ids = core_->shared().ids()) ids->poll(core_->shared(), timing);
+
     locked state = core_->shared().lock();
     while (!pending_records{state}.poll(now)) state.pause();
 }

@@ -40,7 +40,7 @@ public:
     static constexpr bool thread_safe = std::same_as<typename Policies::threading, kurier::thread_safe>;
 
     appender(const config& settings, policy_set<Policies> policies, std::uint64_t seed)
-        : appender(settings, policies, settings.topics.empty() ? nullptr : erase(policies.compressor), seed) {}
+        : appender(settings, policies, settings.topics.empty() ? nullptr : erase(policies.compressor), nullptr, seed) {}
 
     any_accumulator& records() noexcept { return records_; }
     policy_set<Policies>& policies() noexcept { return policies_; }
@@ -69,7 +69,7 @@ public:
             send.record.owner = &owner;
             return slow_path(std::move(send));
         };
-        return serializer::run(policies_, given, [&](const record& serialized) {
+        return serializer::run(policies_, given, [&](const auto& serialized) {
             const bool replaced = serialized.value.data() != given.value.data();
             if (!owner || replaced || serialized.value.size() < worth_sharing_bytes)
                 return append_serialized(serialized, callback, clock, slow_path);
@@ -110,9 +110,9 @@ private:
     };
 
     appender(const config& settings, policy_set<Policies>& policies, std::unique_ptr<any_compressor> unconfigured,
-             std::uint64_t seed)
-        : policies_(configured(std::move(policies), settings)),
-          records_(settings, erase_policies(settings, std::move(unconfigured)), seed) {}
+             std::shared_ptr<schema_ids> ids, std::uint64_t seed)
+        : policies_(configured(std::move(policies), settings, ids)),
+          records_(settings, erase_policies(settings, std::move(unconfigured), std::move(ids)), seed) {}
 
     static std::unique_ptr<any_compressor> erase(const typename Policies::compressor& policy) {
         return std::make_unique<compressor_of<typename Policies::compressor>>(policy);
@@ -140,11 +140,13 @@ private:
         }
     }
 
-    erased_policies erase_policies(const config& settings, std::unique_ptr<any_compressor> unconfigured) {
+    erased_policies erase_policies(const config& settings, std::unique_ptr<any_compressor> unconfigured,
+                                   std::shared_ptr<schema_ids> ids) {
         erased_policies erased{.pool = std::make_unique<buffer_pool>(settings.buffer_memory_bytes, policies_.allocator),
                                .compressor = erase(policies_.compressor),
                                .unconfigured_compressor = std::move(unconfigured),
                                .partitioner = erase_partitioner(),
+                               .ids = std::move(ids),
                                .thread_safe = thread_safe};
         if constexpr (sees_outcomes<typename Policies::interceptors>) {
             erased.interceptors = [this](error_code error, const delivery& outcome) {
@@ -203,7 +205,7 @@ private:
     [[gnu::always_inline]] bool try_fast_path(const append_lock& lock, const Record& given, const Source& callback,
                                               Clock& clock, partitioner_answer& answer) {
         topic_head* const topic = lock.find_topic(given.topic);
-        if (!lock.accepting() || topic == nullptr || topic->direct_count == 0) [[unlikely]]
+        if (!lock.accepting() || topic == nullptr || topic->direct_count == 0 || ids_lacked_by(given) != 0) [[unlikely]]
             return false;
         const std::int64_t time = timestamp_of(given, clock);
         const basic_payload<decltype(given.value)> payload{given.key, given.value, given.headers};
@@ -254,6 +256,7 @@ private:
         incoming.partitioned = incoming.named || answer.asked;
         incoming.thrown = std::move(answer.thrown);
         incoming.callback = callback;
+        incoming.lacks = ids_lacked_by(given);
         incoming.set_value(given.value);
         return slow_path(slow_append{std::move(lock), given.topic, incoming, clock.steady()});
     }

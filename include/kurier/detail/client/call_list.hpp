@@ -176,6 +176,7 @@ private:
         if (what == kind::send_offsets) return send_offsets(state, made);
         if (what == kind::find_topic) return find_topic(state, made);
         if (what == kind::create_topic) return create_topic(made);
+        if (what == kind::resolve_schemas) return resolve_schemas(state, made);
         return {};
     }
 
@@ -193,6 +194,12 @@ private:
         return made.creation_->result.value_or(failure{});
     }
 
+    static failure resolve_schemas(locked& state, call& made) {
+        if (!valid_topic_name(made.request_.topic)) return {errc::invalid_topic};
+        if (state.ids() != nullptr) made.schemas_ = state.ids()->resolve(state, made.request_.topic);
+        return {};
+    }
+
     // The topic is added, so that records sent after the call need no staging.
     failure find_topic(locked& state, call& made) {
         const std::string& name = made.request_.topic;
@@ -207,13 +214,14 @@ private:
         return {};
     }
 
-    // Calls of one kind end in their order, except for those that wait for topics.
+    // Calls of one kind end in their order, except for those that wait for topics or schemas.
     void collect(locked& state, calls& alike, calls& over, const std::optional<failure>& shut_down,
                  time_point now) noexcept {
         waiting_calls& waiting = waiting_.get(state);
         const bool for_topics = &alike == &waiting.of_kind(kind::find_topic);
-        const bool any_order = for_topics && waiting.topic_updates_seen != state.metadata().topic_updates();
-        if (any_order) waiting.topic_updates_seen = state.metadata().topic_updates();
+        const bool topics_changed = for_topics && waiting.topic_updates_seen != state.metadata().topic_updates();
+        const bool any_order = topics_changed || &alike == &waiting.of_kind(kind::resolve_schemas);
+        if (topics_changed) waiting.topic_updates_seen = state.metadata().topic_updates();
         for (auto next = alike.begin(); next != alike.end();) {
             call& each = *next++;
             if (each.topic_ != nullptr) each.topic_->last_used = now;
@@ -253,6 +261,7 @@ private:
                 return when(hopeless_for_topic(topic.error), {topic.error, topic.last_error.text});
             }
             case kind::create_topic: return pending.creation_->result;
+            case kind::resolve_schemas: return pending.schemas_ ? pending.schemas_->result() : failure{};
             case kind::init: return transaction_of(state).init_result();
             case kind::send_offsets: return transaction_of(state).offsets_result(pending.ticket_);
             case kind::commit: return transaction_of(state).commit_result();
@@ -264,6 +273,7 @@ private:
     static shared_text cause_of_wait(locked& state, const call& late, const shared_text& of_records) noexcept {
         const topic_state* const topic = late.topic_;
         if (topic != nullptr) return state.status().last_error_of(topic->staging);
+        if (late.schemas_) return late.schemas_->last_error;
         if (late.creation_ && late.creation_->last_error) return late.creation_->last_error;
         const bool waits_for_records =
             late.request_.flushes() || late.request_.what == kind::abort || late.request_.what == kind::capacity;

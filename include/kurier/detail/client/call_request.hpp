@@ -20,6 +20,7 @@ struct call_request {
         connect,
         find_topic,
         create_topic,
+        resolve_schemas,
         capacity,
         init,
         send_offsets,
@@ -28,7 +29,7 @@ struct call_request {
     };
 
     kind what = kind::flush;
-    std::string topic{};                                   ///< For `find_topic`.
+    std::string topic{};                                   ///< For `find_topic` and `resolve_schemas`.
     group_metadata group{};                                ///< For `send_offsets`,
     std::vector<partition_offset> offsets{};               ///< as are these.
     transaction_requests::maker make_requests = nullptr;   ///< For `init`.
@@ -37,6 +38,10 @@ struct call_request {
 
     static call_request find_topic(std::string name) noexcept {
         return {.what = kind::find_topic, .topic = std::move(name)};
+    }
+
+    static call_request resolve_schemas(std::string name) noexcept {
+        return {.what = kind::resolve_schemas, .topic = std::move(name)};
     }
 
     static call_request create_topic(new_topic wanted) noexcept {

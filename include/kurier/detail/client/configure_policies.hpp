@@ -1,11 +1,13 @@
 #pragma once
 
 #include <concepts>
+#include <memory>
 
 #include <kurier/config.hpp>
 #include <kurier/detail/config/configure_policy.hpp>
 #include <kurier/detail/config/fault_list.hpp>
 #include <kurier/detail/config/policy_traits.hpp>
+#include <kurier/detail/config/transport_access.hpp>
 #include <kurier/detail/util/compile_mode.hpp>
 #include <kurier/policies.hpp>
 
@@ -28,12 +30,24 @@ void configure_authenticator(Authenticator& policy, const config& settings) {
     }
 }
 
-/// Checks the settings, hands them to each policy, and refuses at once all those that contradict one.
+template <class Transport, class Serializer>
+void configure_serializer(Serializer& policy, const config& settings, [[maybe_unused]] bool is_key,
+                          [[maybe_unused]] std::shared_ptr<schema_ids>& ids) {
+    if constexpr (takes_setup<Serializer>) {
+        serializer_setup setup{is_key, ids, transport_access::store_reader_of<Transport>()};
+        policy.configure(settings, setup);
+    } else {
+        configure(policy, settings);
+    }
+}
+
+/// Checks the settings, hands them to each policy, and refuses at once all those that contradict one. `ids` is set
+/// if a serializer uses a schema registry.
 template <class Policies>
-policy_set<Policies> configured(policy_set<Policies> policies, const config& given) {
+policy_set<Policies> configured(policy_set<Policies> policies, const config& given, std::shared_ptr<schema_ids>& ids) {
     given.validate();
-    configure(policies.key_serializer, given);
-    configure(policies.value_serializer, given);
+    configure_serializer<typename Policies::transport>(policies.key_serializer, given, true, ids);
+    configure_serializer<typename Policies::transport>(policies.value_serializer, given, false, ids);
     configure(policies.interceptors, given);
 
     settings::fault_list faults;

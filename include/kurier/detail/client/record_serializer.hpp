@@ -6,20 +6,12 @@
 #include <span>
 #include <type_traits>
 
+#include <kurier/detail/client/prefixed_field.hpp>
+#include <kurier/detail/client/send_context_access.hpp>
 #include <kurier/detail/wire/record_format.hpp>
 #include <kurier/policies.hpp>
 
 namespace kurier::detail {
-
-struct send_context_access {
-    static void begin_serializing(send_context& context, std::string_view topic,
-                                  std::span<const header> headers) noexcept {
-        context.topic_ = topic;
-        context.serialized_headers_ = headers;
-    }
-
-    static std::span<const header> headers(const send_context& context) noexcept { return context.serialized_headers_; }
-};
 
 /// Runs a record through the interceptors and the serializers.
 template <class Policies>
@@ -47,10 +39,16 @@ public:
 
             send_context_access::begin_serializing(context, typed.topic, typed.headers);
             const bytes_view key = bytes_of(policies.key_serializer, typed.key, context);
-            const value_source source{policies.value_serializer, typed.value};
+            const auto source = source_of_value(policies.value_serializer, typed.value, context);
             const auto value = value_of(source, context);
-            return use(basic_record<bytes_view, std::remove_const_t<decltype(value)>>{
-                typed.topic, key, value, send_context_access::headers(context), typed.partition, typed.timestamp});
+            using value_type = std::remove_const_t<decltype(value)>;
+            const basic_record<bytes_view, value_type> serialized{
+                typed.topic, key, value, send_context_access::headers(context), typed.partition, typed.timestamp};
+            if constexpr (uses_schemas<Policies>) {
+                return use(record_with_schemas<value_type>{serialized, send_context_access::lacks(context)});
+            } else {
+                return use(serialized);
+            }
         }
     }
 
@@ -65,7 +63,9 @@ private:
     template <class Serializer>
     static bytes_view bytes_of(Serializer& serializer, const typename Serializer::value_type& field,
                                send_context& context) {
-        if constexpr (returns_bytes<Serializer>) {
+        if constexpr (takes_setup<Serializer>) {
+            return prefixed_field<Serializer>{serializer, field, context}.bytes(context);
+        } else if constexpr (returns_bytes<Serializer>) {
             return serializer.serialize(field, context);
         } else {
             const std::optional<std::size_t> size = serializer.size(field, context);
@@ -73,6 +73,25 @@ private:
             const std::span<char> room = context.allocate(*size);
             serializer.write(field, room);
             return room;
+        }
+    }
+
+    [[gnu::always_inline]] static auto source_of_value(value_serializer& serializer,
+                                                       const typename value_serializer::value_type& value,
+                                                       [[maybe_unused]] send_context& context) {
+        if constexpr (takes_setup<value_serializer>) {
+            return prefixed_field<value_serializer>{serializer, value, context};
+        } else {
+            return value_source{serializer, value};
+        }
+    }
+
+    [[gnu::always_inline]] static auto value_of(const prefixed_field<value_serializer>& source,
+                                                [[maybe_unused]] send_context& context) {
+        if constexpr (partitioner_ignores_value) {
+            return source.unwritten();
+        } else {
+            return source.bytes(context);
         }
     }
 

@@ -92,6 +92,7 @@ public:
         poll_context timing{now};
         const bool running = begin_poll(timing);
         if (running) with_memory(timing, [&] { poll_connections(timing); });
+        if (running && shared_.ids() != nullptr) shared_.ids()->poll(shared_, timing);
         const bool needs_cluster = poll_records(timing);
         if (running) with_memory(timing, [&] { send_requests(timing, needs_cluster); });
         timing.advance_to(records_.reports().run(timing.now(), clock_));

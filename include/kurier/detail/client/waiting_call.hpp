@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <kurier/detail/buffer/flush_tracker.hpp>
+#include <kurier/detail/buffer/schema_ids.hpp>
 #include <kurier/detail/buffer/topic_state.hpp>
 #include <kurier/detail/client/call_request.hpp>
 
@@ -31,6 +32,7 @@ private:
     std::uint64_t ticket_ = 0;  // For its offsets, or the last update of its topic that is no answer to it.
     topic_state* topic_ = nullptr;
     std::shared_ptr<topic_creation> creation_;
+    std::shared_ptr<const schema_call> schemas_;
     failure result_;
     bool listed_ = false;
     unlinking_hook in_list_;

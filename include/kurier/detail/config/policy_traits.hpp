@@ -6,6 +6,7 @@
 #include <kurier/delivery.hpp>
 #include <kurier/error.hpp>
 #include <kurier/send_context.hpp>
+#include <kurier/serializer_setup.hpp>
 
 namespace kurier::detail {
 
@@ -15,6 +16,14 @@ concept sees_sends = requires(T policy, Record& item, send_context& context) { p
 template <class T>
 concept sees_outcomes =
     requires(T policy, error_code error, const delivery& outcome) { policy.on_outcome(error, outcome); };
+
+template <class T>
+concept takes_setup =
+    requires(T policy, const config& settings, serializer_setup& setup) { policy.configure(settings, setup); };
+
+template <class Policies>
+concept uses_schemas =
+    takes_setup<typename Policies::key_serializer> || takes_setup<typename Policies::value_serializer>;
 
 template <class T>
 void configure(T& policy, const config& settings) {

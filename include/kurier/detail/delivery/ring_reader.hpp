@@ -233,6 +233,7 @@ private:
         first.partition = chosen_.value_or(entry.partition());
         first.named = entry.partition() != any_partition;
         first.partitioned = chosen_ || first.named;
+        first.lacks = entry.lacks();
         first.callback = callback_source::in_slot(*entry.type, entry.slot());
         first.use_encoded(entry.payload());
         const origin from{

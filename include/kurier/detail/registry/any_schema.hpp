@@ -1,15 +1,18 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 #include <utility>
 
-#include <kurier/detail/client/record_serializer.hpp>
+#include <kurier/detail/client/send_context_access.hpp>
 #include <kurier/detail/registry/frame_table.hpp>
 #include <kurier/detail/registry/local_schema.hpp>
 #include <kurier/serializer.hpp>
 
 namespace kurier::detail {
+
+class id_source;
 
 /// A serializer's schema and its ids, whatever the format.
 class any_schema {
@@ -19,6 +22,9 @@ public:
     /// Throws `config_error`.
     void configure(const config& settings, serializer_setup& setup);
 
+    /// The last step of that, with whatever gives the ids.
+    void attach(std::unique_ptr<id_source> source, serializer_setup& setup);
+
     /// For a key or a value that is not null: has the id go with it, now or once that is known.
     [[gnu::always_inline]] void add_id(send_context& context) const {
         if (!frames_) [[unlikely]]
@@ -27,18 +33,28 @@ public:
 
         const schema_frame* const frame = frames_->find(context.topic());
         if (frame == nullptr) [[unlikely]] {
-            send_context_access::lack_id(context, for_key_ ? key_id : value_id);
+            send_context_access::lacks(context) |= for_key_ ? key_id : value_id;
             return;
         }
-        send_context_access::set_prefix(context, frame->prefix);
-        if (!frame->header.empty())
-            send_context_access::add_header(context, {schema_id_header(for_key_), frame->header});
+        send_context_access::prefix(context) = frame->prefix;
+        if (!frame->header.empty()) add_header(context, {schema_id_header(for_key_), frame->header});
     }
 
 private:
+    // It copies neither key nor value.
+    static void add_header(send_context& context, header added) {
+        std::span<const header>& all = send_context_access::headers(context);
+        all = send_context_access::room_for_headers(context).extend(all, added);
+    }
+
     // Readers believe such a header before a prefix, and a program may have copied it from a record that it read.
     void drop_stale_id(send_context& context) const {
-        send_context_access::drop_headers(context, schema_id_header(for_key_));
+        const auto is_stale = [this](const header& each) { return same_text(each.key, schema_id_header(for_key_)); };
+        std::span<const header>& all = send_context_access::headers(context);
+        if (std::none_of(all.begin(), all.end(), is_stale)) return;
+        for (const header& each : std::exchange(all, {})) {
+            if (!is_stale(each)) add_header(context, each);
+        }
     }
 
     schema_describer describe_;

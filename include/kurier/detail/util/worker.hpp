@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -11,11 +12,13 @@
 
 namespace kurier::detail {
 
-/// Runs jobs that may wait for the network, in order, on a thread that lives only while there are some. Nothing ever
-/// waits for that thread, so a job owns all that it touches.
+/// Runs jobs that may wait for the network, in order, on threads that live only while there are some. Nothing ever
+/// waits for those, so a job owns all that it touches.
 class worker {
 public:
-    worker() = default;
+    /// `name` is that of `start_thread`.
+    explicit worker(const char* name = "kurier-sign-in", std::size_t most_threads = 1)
+        : name_(name), most_threads_(most_threads) {}
     worker(const worker&) = delete;
     worker& operator=(const worker&) = delete;
 
@@ -28,8 +31,10 @@ public:
     /// Throws if no thread can be started. What a job throws is dropped.
     void post(std::function<void()> job) {
         const std::lock_guard lock{queue_->mutex};
-        if (!queue_->running) start_thread("kurier-sign-in", [work = queue_] { work->run(); }).detach();
-        queue_->running = true;
+        if (queue_->threads < most_threads_) {
+            start_thread(name_, [work = queue_] { work->run(); }).detach();
+            ++queue_->threads;
+        }
         queue_->jobs.push_back(std::move(job));
     }
 
@@ -37,13 +42,15 @@ private:
     struct queue {
         std::mutex mutex;
         std::deque<std::function<void()>> jobs;
-        bool running = false;
+        std::size_t threads = 0;
 
         /// Null tells the thread to end.
         std::function<void()> take() {
             const std::lock_guard lock{mutex};
-            running = !jobs.empty();
-            if (!running) return nullptr;
+            if (jobs.empty()) {
+                --threads;
+                return nullptr;
+            }
             std::function<void()> job = std::move(jobs.front());
             jobs.pop_front();
             return job;
@@ -54,6 +61,8 @@ private:
         }
     };
 
+    const char* name_;
+    std::size_t most_threads_;
     std::shared_ptr<queue> queue_ = std::make_shared<queue>();
 };
 

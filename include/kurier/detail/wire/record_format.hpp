@@ -105,6 +105,7 @@ private:
 
 /// A record as it stands in a batch, its payload still encoded.
 struct stored_record {
+    std::uint8_t attributes = 0;  ///< Kafka uses none.
     std::int64_t timestamp_delta = 0;
     std::int64_t offset_delta = 0;
     byte_span payload{};
@@ -112,13 +113,19 @@ struct stored_record {
 
 inline stored_record read_record(byte_reader& in) noexcept {
     byte_reader body{in.take(static_cast<std::uint64_t>(in.signed_varint()))};
-    body.take(1);
     stored_record record;
+    if (const byte_span flags = body.take(1); !flags.empty())
+        record.attributes = std::to_integer<std::uint8_t>(flags[0]);
     record.timestamp_delta = body.signed_varint();
     record.offset_delta = body.signed_varint();
     record.payload = body.rest();
     if (!body.ok()) in.fail();
     return record;
+}
+
+inline void set_attributes(std::byte* record, std::uint8_t attributes) noexcept {
+    while ((*record & std::byte{0x80}) != std::byte{0}) ++record;  // Its length.
+    record[1] = std::byte{attributes};
 }
 
 inline bytes_view read_field(byte_reader& in) noexcept {

@@ -62,7 +62,7 @@ private:
         for (const log_entry& entry : log.entries) {
             const std::size_t number = std::stoul(entry.value);
             const sent_record& sent = records_.at(number);
-            require(entry.value == sent.value && entry.key == sent.key && log.topic == sent.topic &&
+            require(entry.value == sent.value && entry.key == sent.key_with_id && log.topic == sent.topic &&
                         log.partition == sent.partition.value_or(log.partition),
                     "stored otherwise than sent", number);
             require(seen.insert(number).second || !exact, "stored twice", number);

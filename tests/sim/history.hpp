@@ -24,7 +24,8 @@ struct sent_record {
     std::optional<std::size_t> transaction{};
     std::string topic{};
     std::optional<std::string> key{};
-    std::string value{};  ///< It starts with the record's number.
+    std::optional<std::string> key_with_id{};  ///< As it is to be stored.
+    std::string value{};                       ///< It starts with the record's number.
     std::optional<std::int32_t> partition{};
     bool has_callback = true;
     bool bad = false;  ///< A broker has reason to refuse it.

@@ -9,6 +9,7 @@
 #include <kurier/policies.hpp>
 
 #include "failing_new.hpp"
+#include "registry.hpp"
 #include "scenario.hpp"
 
 namespace sim {
@@ -63,6 +64,7 @@ struct optional_lz4 : kurier::lz4_compressor {
 
 struct policies : kurier::default_policies {
     using compressor = optional_lz4;
+    using key_serializer = optional_schema;
     using allocator = accounted_allocator<std::byte>;
     using threading = kurier::single_threaded;
 };

@@ -28,6 +28,7 @@ public:
         : world_(in), plan_(plan), memory_{&in, &plan}, wires_(in, plan, cluster, service, *this) {
         kurier::policy_set<policies> chosen{.allocator = policies::allocator{&memory_}};
         chosen.compressor.on = plan.compressed;
+        if (plan.has_registry) chosen.key_serializer.source = std::make_unique<registry>(in, plan);
         records_.emplace(settings, std::move(chosen), in.dice.bits());
         sender_.emplace(
             *records_, wires_, [this] { plan_turn(world_.now()); }, in.dice.bits());
@@ -74,8 +75,11 @@ public:
 
     /// Sends as a writer does.
     kurier::error_code write(const kurier::record& record, callback on_outcome) {
-        const kurier::error_code refusal =
-            ring_->try_add(record, kurier::detail::source_of(std::move(on_outcome)), ticks());
+        const auto add = [&](const auto& serialized) {
+            return ring_->try_add(serialized, kurier::detail::source_of(std::move(on_outcome)), ticks());
+        };
+        const kurier::error_code refusal = kurier::detail::record_serializer<policies>::run(
+            kurier::detail::accumulator_access::appender(*records_).policies(), record, add);
         if (ring_->take_sleeper()) shared().wake()->raise();
         return refusal;
     }

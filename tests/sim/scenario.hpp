@@ -29,6 +29,7 @@ struct fault_rates {
     int throttle = 0;
     int stale_metadata = 0;
     int refused_login = 0;
+    int registry_fault = 0;
     int failed_allocation = 0;
     int slow_callback = 0;  // Of callbacks.
     int cancel = 0;         // Of sends that may wait.
@@ -64,6 +65,7 @@ struct scenario {
         shared = compressed ? 0 : dice.one_of({0, 0, 50});
         flood = settings.buffer_memory_bytes >= (1 << 20) && link_bytes_per_second == 0 && dice.percent(6);
         if (dice.percent(25)) choose_topic_settings(dice);
+        if (dice.percent(25)) choose_registry(dice);
     }
 
     bool hostile() const { return weather == climate::hostile; }
@@ -77,9 +79,12 @@ struct scenario {
     duration storm;  ///< How long records are sent and faults strike.
     int bursts;
     std::size_t largest_value;
-    int by_writer = 0;   ///< In percent of sends.
-    int shared = 0;      ///< Likewise.
-    bool flood = false;  ///< For a moment, records come so fast that the sender may stop being woken for them.
+    int by_writer = 0;          ///< In percent of sends.
+    int shared = 0;             ///< Likewise.
+    bool flood = false;         ///< For a moment, records come so fast that the sender may stop being woken for them.
+    bool has_registry = false;  ///< Keys have a schema.
+    duration registry_delay{};
+
     std::int16_t newest_produce = 13;
     bool old_metadata = false;               ///< Without leader epochs or topic ids.
     bool old_offset_commits = false;         ///< Without a consumer's generation.
@@ -145,6 +150,12 @@ private:
         if (!hostile()) return;
         if (dice.percent(50)) own.delivery_timeout = settings.request_timeout * dice.one_of({2, 4, 40});
         if (dice.percent(30)) own.retries = 1;
+    }
+
+    void choose_registry(chance& dice) {
+        has_registry = true;
+        registry_delay = dice.one_of<duration>({1ms, storm / 10, storm});
+        if (weather == climate::passing || hostile()) rates.registry_fault = dice.one_of({0, 50, 90});
     }
 
     void choose_delays(chance& dice) {

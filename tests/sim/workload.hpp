@@ -57,6 +57,7 @@ private:
             made.value += compressible ? std::string(16, 'x') : std::to_string(dice_.bits());
 
         if (dice_.percent(plan_.by_writer)) made.writer = to.writer();
+        made.key_with_id = made.key && plan_.has_registry ? registry::prefix_for(made.topic) + *made.key : made.key;
         made.began = history_.next_tick();
         history_.records.push_back(made);
         kurier::record record{.topic = made.topic, .value = made.value, .partition = made.partition};
@@ -122,7 +123,10 @@ private:
 
     void check_failed_record(const sent_record& sent, const kurier::delivery& outcome) {
         const std::optional<kurier::owned_record> dead = outcome.failed_record();
-        const bool as_sent = dead ? dead->value == sent.value && dead->key == sent.key : plan_.rates.failed_new > 0;
+        const bool has_its_key =
+            dead && (dead->key == sent.key_with_id ||
+                     (dead->key == sent.key && outcome.partition() == sent.partition.value_or(-1)));
+        const bool as_sent = dead ? dead->value == sent.value && has_its_key : plan_.rates.failed_new > 0;
         if (!as_sent) world_.violate("a failed record is not given back as it was sent", sent.value.substr(0, 10));
     }
 

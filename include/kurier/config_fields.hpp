@@ -15,6 +15,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <kurier/compressor.hpp>
@@ -168,6 +169,10 @@ struct config {
     /// Gives the "host:port" to connect to in place of a broker's own, or nothing to leave that. For tunnels and port
     /// forwards: TLS still checks the broker's own name. It runs on the I/O executor, before each attempt to connect.
     std::function<std::optional<std::string>(const node& broker)> rewrite_address{};
+
+    /// The settings of a schema registry's serializers, such as schema.registry.url, as `set` was given them. Such a
+    /// serializer reads and checks them.
+    std::vector<std::pair<std::string, std::string>> schema_registry{};
 
     /// Reads a properties file of at most 1 MiB, Java's or librdkafka's. Throws one `config_error` for all its
     /// faults, each with its line. Names of other programs are ignored with a note, unless they may bear on security.

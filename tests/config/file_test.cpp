@@ -32,9 +32,8 @@ TEST_CASE("a Java client's file loads unchanged") {
     CHECK(c.idempotence == true);
     CHECK(c.linger == 20ms);
     CHECK(c.zstd_level == 6);
-    CHECK(notes_of(c) ==
-          "warning: session.timeout.ms is ignored: it is for consumers or admin clients\n"
-          "warning: basic.auth.user.info is ignored: it is for a schema registry's serializers\n");
+    CHECK(notes_of(c) == "warning: session.timeout.ms is ignored: it is for consumers or admin clients\n");
+    CHECK(c.schema_registry == decltype(c.schema_registry){{"basic.auth.user.info", "key:hunter2"}});
 }
 
 TEST_CASE("a librdkafka file loads unchanged, backslashes and all") {

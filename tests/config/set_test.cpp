@@ -158,10 +158,10 @@ TEST_CASE("a misspelling is refused with the nearest name") {
 }
 
 TEST_CASE("a setting that means nothing here is accepted with one note") {
-    const config c = with({{"group.id", "a"}, {"group.id", "b"}, {"schema.registry.url", "x"}});
+    const config c = with({{"group.id", "a"}, {"group.id", "b"}, {"log.queue", "true"}});
     CHECK(notes_of(c) ==
           "warning: group.id is ignored: it is for consumers or admin clients\n"
-          "warning: schema.registry.url is ignored: it is for a schema registry's serializers\n");
+          "warning: log.queue is ignored: logging is set by config::log\n");
     CHECK(to_string(c) == to_string(with({})));
 }
 

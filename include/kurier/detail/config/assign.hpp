@@ -15,6 +15,7 @@
 #include <kurier/detail/config/dialects.hpp>
 #include <kurier/detail/config/foreign.hpp>
 #include <kurier/detail/config/names.hpp>
+#include <kurier/detail/config/registry_text.hpp>
 #include <kurier/detail/config/secrets.hpp>
 #include <kurier/detail/config/setting.hpp>
 #include <kurier/detail/config/table.hpp>
@@ -67,6 +68,10 @@ inline std::vector<assignment> apply(config& target, setting given) {
     if (is_sign_in_name(given.name)) {
         keep_option(target.sasl.options, given);
         return {{given.name, std::string{given.value}}};
+    }
+    if (is_registry_name(given.name)) {
+        keep_for_registry(target, given.name, given.value);
+        return {};
     }
     if (const foreign_group* group = find_foreign(given.name)) {
         if (asks_for_more(given.name, given.value)) warn_once(seen, note_or_refuse(*group, given.name, given.value));

@@ -52,6 +52,10 @@ inline void keep(config& target, std::string_view topic, const topic_config& own
 /// Applies a recognized setting to a valid topic, wholly or not at all. Returns what `apply` does.
 inline std::vector<assignment> apply_for_topic(config& target, std::string_view topic, setting given) {
     given.value = trim(given.value);
+    if (is_registry_name(given.name)) {  // For the serializer to refuse, if there is one.
+        keep_for_registry(target, join({topic_prefix(topic), given.name}), given.value);
+        return {};
+    }
     if (is_always_ignored(given.name)) {
         if (!asks_for_more(given.name, given.value)) return {};
         const std::string note = note_or_refuse(*find_foreign(given.name), given.name, given.value);

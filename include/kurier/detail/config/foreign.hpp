@@ -13,6 +13,7 @@ namespace kurier::detail::settings {
 enum class treatment : std::uint8_t {
     noted,  ///< Accepted with a note: doing without it neither weakens security nor moves records.
     refused,
+    kept,  ///< As text, in `config::schema_registry`.
 };
 
 /// The lists are words between spaces. A name that ends in '*' stands for all that begin so.
@@ -22,6 +23,20 @@ struct foreign_group {
     std::string_view java_names{};  ///< Java's, whether or not librdkafka has them too.
     std::string_view librdkafka_names{};
 };
+
+/// Each may also have "schema.registry." before it.
+inline constexpr std::string_view registry_names =
+    "schema.registry.url schema.registry.* auto.register.schemas basic.auth.credentials.source basic.auth.user.info "
+    "basic.auth.* bearer.auth.client.id bearer.auth.client.secret bearer.auth.credentials.source "
+    "bearer.auth.identity.pool.id bearer.auth.issuer.endpoint.url bearer.auth.logical.cluster bearer.auth.scope "
+    "bearer.auth.token bearer.auth.* context.name.strategy http.connect.timeout.ms http.read.timeout.ms "
+    "id.compatibility.strict json.fail.invalid.schema key.schema.id.serializer key.subject.name.strategy "
+    "latest.cache.size latest.cache.ttl.sec latest.compatibility.strict max.retries max.schemas.per.subject "
+    "normalize.schemas propagate.schema.tags proxy.host proxy.port reference.lookup.only "
+    "reference.subject.name.strategy request.header.* retries.max.wait.ms retries.wait.ms rule.actions* "
+    "rule.executors* rule.service.loader.enable skip.known.types specific.avro.reader use.latest.version "
+    "use.latest.with.metadata use.schema.guid use.schema.id validation.rules.execution value.schema.id.serializer "
+    "value.subject.name.strategy";
 
 inline constexpr foreign_group foreign_groups[] = {
     {.reason = "it is for consumers or admin clients",
@@ -40,9 +55,7 @@ inline constexpr foreign_group foreign_groups[] = {
      .java_names = "key.serializer value.serializer key.serializer.encoding value.serializer.encoding "
                    "serializer.encoding interceptor.classes",
      .librdkafka_names = "plugin.library.paths"},
-    {.reason = "it is for a schema registry's serializers",
-     .java_names = "schema.registry.* basic.auth.* bearer.auth.* auto.register.schemas normalize.schemas "
-                   "use.latest.version key.subject.name.strategy value.subject.name.strategy specific.avro.reader"},
+    {.verdict = treatment::kept, .java_names = registry_names},
     {.reason = "metrics are read with the producer's stats()",
      .java_names = "auto.include.jmx.reporter enable.metrics.push metric.reporters metrics.context.* "
                    "metrics.num.samples metrics.recording.level metrics.sample.window.ms",
@@ -169,6 +182,8 @@ inline const foreign_group* find_foreign(std::string_view name) {
     }
     return nullptr;
 }
+
+inline bool is_registry_name(std::string_view name) { return lists_name(registry_names, name); }
 
 inline bool is_always_ignored(std::string_view name) {
     const foreign_group* group = find_foreign(name);

@@ -13,6 +13,7 @@
 #include <kurier/detail/config/defaults.hpp>
 #include <kurier/detail/config/fault_list.hpp>
 #include <kurier/detail/config/for_topic.hpp>
+#include <kurier/detail/config/registry_text.hpp>
 #include <kurier/detail/config/secrets.hpp>
 #include <kurier/detail/config/setting.hpp>
 #include <kurier/detail/config/table.hpp>
@@ -138,7 +139,7 @@ inline std::string print_line(std::string_view name, std::string_view value) {
     const bool is_address = name == "bootstrap.servers" || name.ends_with(".url");
     const bool misplaced = value.find("PRIVATE KEY") != nowhere || runs_into_secret(value) ||
                            (is_address && value.find_first_of("@?") != nowhere) ||
-                           (name.ends_with(".file") && holds_credentials(value)) ||
+                           ((name.ends_with(".file") || name.ends_with(".location")) && holds_credentials(value)) ||
                            (name == "sasl.mechanism" && !mechanism_format::allows(std::string{value}));
     if ((is_secret(name) && !value.empty()) || misplaced) value = "[hidden]";
     for (const char c : value) line += c == '\n' ? std::string_view{"\\n"} : std::string_view{&c, 1};
@@ -164,6 +165,9 @@ inline std::string print(const config& given) {
     for (const field& each : fields_of(given)) lines += print_line(each.name(), each.text());
     for (const auto& [name, value] : given.sasl.options) lines += print_line(name, value);
     if (!given.sasl.jaas_options.empty()) lines += "sasl.jaas.config=[hidden]\n";
+    for (const auto& [name, value] : given.schema_registry) {
+        lines += print_line(name, is_plain_registry_name(name) ? std::string_view{value} : "[hidden]");
+    }
     for (const auto& [topic, own] : given.topics) lines += print_topic(given, topic, own);
     return lines;
 }

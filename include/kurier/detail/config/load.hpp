@@ -49,8 +49,10 @@ public:
         } catch (const config_error& error) {
             refuse({origin, ": ", error.what()});
         }
+        const std::vector<property> for_registry = self.take_registry_section();
         self.drop_sections_of_others();
         self.add_all(join({origin, ", "}));
+        for (const property& entry : for_registry) self.add_from_registry_section(entry);
         return std::move(self.config_);
     }
 
@@ -72,6 +74,26 @@ private:
     };
 
     history& seen() noexcept { return origin_access::history_of(config_.origin); }
+
+    /// Confluent's samples in Python have such a section, which they hand to the registry's client as it is.
+    std::vector<property> take_registry_section() {
+        const auto is_in_it = [](const property& entry) { return letters_of(entry.section) == "schemaregistry"; };
+        std::vector<property> taken;
+        for (const property& entry : entries_) {
+            if (is_in_it(entry)) taken.push_back(entry);
+        }
+        std::erase_if(entries_, is_in_it);
+        return taken;
+    }
+
+    void add_from_registry_section(const property& entry) {
+        if (!entry.has_sign || !is_word(entry.name, "._-")) {
+            warn_once(seen(), join({place_of(entry), " is ignored: it is not name=value"}));
+            return;
+        }
+        const std::string name = join({is_registry_name(entry.name) ? "" : registry_prefix, entry.name});
+        keep_for_registry(config_, name, read_as_kcat(entry.raw_value));
+    }
 
     void drop_sections_of_others() {
         std::erase_if(entries_, [&](const property& entry) {
@@ -168,6 +190,9 @@ private:
     void ignore(const property& entry, bool follows_secret) {
         const std::string excuse = stranger_judge{names_, entries_, prefix_}.excuse(entry, follows_secret);
         warn_once(seen(), join({place_of(entry), " is ignored: ", topic_of(entry), excuse}));
+        // A serializer refuses it, since it would otherwise go on with the default.
+        const bool for_registry = is_registry_name(names_.near_miss(entry.name));
+        if (for_registry && looks_like_name(entry.name)) keep_for_registry(config_, entry.name, entry.raw_value);
         if (entry.is_variable() || !entry.topic.empty()) return;
         if (names_.behind_prefix(entry.name) == "bootstrap.servers" && looks_like_name(entry.name)) {
             seen().prefixed_servers = prefix_ + entry.name;
@@ -247,7 +272,20 @@ private:
         }
     }
 
+    /// A value that Java could not read is most likely a path on Windows, and stays as it is.
+    static std::string registry_value_of(const property& entry) {
+        const auto is_kind = [&](std::string_view ending) { return entry.name.ends_with(ending); };
+        if (entry.is_variable()) return entry.raw_value;
+        if (any_word(".ca.location .certificate.location .key.location", is_kind)) return read_as_kcat(entry.raw_value);
+        try {
+            return read_as_java(entry.raw_value);
+        } catch (const config_error&) {
+            return entry.raw_value;
+        }
+    }
+
     std::string value_of(const property& entry) const {
+        if (is_registry_name(entry.name)) return registry_value_of(entry);
         if (find_foreign(entry.name) != nullptr) return entry.raw_value;  // It is only compared with plain words.
         if (!is_utf8(entry.raw_value)) {
             refuse({entry.name, " is not UTF-8", entry.is_variable() ? "" : ": save the file as UTF-8"});

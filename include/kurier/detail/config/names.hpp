@@ -114,7 +114,9 @@ public:
     std::string_view recognize(std::string_view name) const {
         constexpr std::string_view prefix = "topic.";
         if (knows(name)) return name;
-        return name.starts_with(prefix) && knows(name.substr(prefix.size())) ? name.substr(prefix.size()) : "";
+        if (!name.starts_with(prefix)) return {};
+        name.remove_prefix(prefix.size());
+        return knows(name) && !is_registry_name(name) ? name : "";
     }
 
     /// The known name of which `name` is likely a misspelling, or nothing.

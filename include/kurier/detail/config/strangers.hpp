@@ -31,7 +31,8 @@ public:
             entry.is_variable() ? describe_variable(entry) : names_.describe_unknown(entry.name, may_quote);
 
         const std::string_view nearest = names_.near_miss(entry.name);
-        if (!nearest.empty() && !is_always_ignored(nearest) && !is_about_logging(nearest)) refuse({unknown});
+        const bool can_wait = is_always_ignored(nearest) || is_about_logging(nearest) || is_registry_name(nearest);
+        if (!nearest.empty() && !can_wait) refuse({unknown});
         if (nearest.empty() && is_harmless_copy(entry)) return unknown;
         if (may_bear_on_security(entry)) {
             refuse({unknown, "; it may bear on security, so correct or remove it", follows_secret ? continuing : ""});

@@ -4,6 +4,7 @@
 // and a file that makes an `ssl::context` includes <boost/asio/ssl/context.hpp>.
 
 #include <memory>
+#include <string>
 
 #include <kurier/config_fields.hpp>
 #include <kurier/detail/config/transport_access.hpp>
@@ -35,6 +36,7 @@ private:
     friend struct detail::transport_access;
 
     std::shared_ptr<detail::stream_factory> streams() const noexcept { return streams_; }
+    static std::string read_store(const detail::key_store& store);
 
     std::shared_ptr<boost::asio::ssl::context> own_context_;
     std::shared_ptr<detail::stream_factory> streams_;
@@ -47,7 +49,7 @@ public:
 
     /// As for `tls_transport`; `security.protocol` must then ask for TLS.
     explicit runtime_transport(const std::shared_ptr<boost::asio::ssl::context>& context)
-        : tls_(context), encrypted_(true) {}
+        : inner_(context), encrypted_(true) {}
 
     /// As for `tls_transport` or `tcp_transport`, whichever applies.
     void configure(const config& settings);
@@ -55,9 +57,11 @@ public:
 private:
     friend struct detail::transport_access;
 
-    std::shared_ptr<detail::stream_factory> streams() const noexcept { return detail::transport_access::streams(tls_); }
+    std::shared_ptr<detail::stream_factory> streams() const noexcept {
+        return detail::transport_access::streams(inner_);
+    }
 
-    tls_transport tls_;
+    tls_transport inner_;
     bool encrypted_ = false;
 };
 

@@ -4,7 +4,9 @@
 
 #include <boost/asio/ssl/context.hpp>
 #include <memory>
+#include <string>
 
+#include <kurier/detail/tls/tls_store.hpp>
 #include <kurier/detail/tls/tls_stream.hpp>
 #include <kurier/tls.hpp>
 
@@ -27,10 +29,14 @@ KURIER_INLINE void tls_transport::configure(const config& settings) {
         std::make_shared<detail::tls_client>(settings.tls, settings.log, native));
 }
 
+KURIER_INLINE std::string tls_transport::read_store(const detail::key_store& store) {
+    return detail::store_as_pem(store);
+}
+
 KURIER_INLINE void runtime_transport::configure(const config& settings) {
     encrypted_ = encrypted_ || uses_tls(settings.security_protocol);
     if (encrypted_) {
-        tls_.configure(settings);
+        inner_.configure(settings);
     } else {
         tcp_transport::configure(settings);
     }

@@ -14,9 +14,9 @@
 #include <string_view>
 
 #include <kurier/detail/config/text.hpp>
+#include <kurier/detail/http/curl_tls_exit.hpp>
 #include <kurier/detail/http/http_client.hpp>
 #include <kurier/detail/http/url.hpp>
-#include <kurier/detail/tls/openssl.hpp>
 #include <kurier/detail/util/failure.hpp>
 #include <kurier/detail/util/invoke_noexcept.hpp>
 #include <kurier/version.hpp>
@@ -93,7 +93,10 @@ private:
         if (!tls.identity_pem.empty()) {
             set_blob(CURLOPT_SSLCERT_BLOB, tls.identity_pem);
             set_blob(CURLOPT_SSLKEY_BLOB, tls.identity_pem);
+            set(CURLOPT_KEYPASSWD, tls.key_password.c_str());
         }
+        if (!tls.verify_certificate) set(CURLOPT_SSL_VERIFYPEER, 0L);
+        if (!tls.verify_certificate || !tls.verify_host) set(CURLOPT_SSL_VERIFYHOST, 0L);
     }
 
     void add_header(const std::string& line) {
@@ -113,6 +116,10 @@ private:
         add_header("Expect:");
         set(CURLOPT_HTTPHEADER, headers_.get());
         set(CURLOPT_USERAGENT, settings::join({"kurier/", kurier::version}).c_str());
+        if (request_.basic) {
+            set(CURLOPT_USERNAME, request_.basic->user.c_str());
+            set(CURLOPT_PASSWORD, request_.basic->password.c_str());
+        }
         if (request_.method == "GET") return;
         set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
         set(CURLOPT_POSTFIELDSIZE, static_cast<long>(request_.body.size()));

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <curl/curl.h>
 
+#include <cstddef>
 #include <memory>
 #include <new>
 #include <optional>
@@ -66,6 +67,14 @@ inline std::string percent_encode(std::string_view text) {
     const curl_text encoded{curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free};
     if (!encoded) throw std::bad_alloc{};
     return encoded.get();
+}
+
+inline std::string percent_decode(std::string_view text) {
+    if (text.empty()) return {};
+    int size = 0;
+    const curl_text decoded{curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size), curl_free};
+    if (!decoded) throw std::bad_alloc{};
+    return {decoded.get(), static_cast<std::size_t>(size)};
 }
 
 /// A form's body, or a query, without the fields that are empty.

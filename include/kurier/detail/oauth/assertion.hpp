@@ -33,7 +33,7 @@ public:
           file_(options.text("sasl.oauthbearer.assertion.file oauth.client.assertion.location")),
           key_(key_material::from(options, "sasl.oauthbearer.assertion.private.key.file",
                                   "sasl.oauthbearer.assertion.private.key.pem")),
-          passphrase_(password_in(options, "sasl.oauthbearer.assertion.private.key.passphrase")),
+          passphrase_(password_of(options.find("sasl.oauthbearer.assertion.private.key.passphrase"))),
           algorithm_(options.text("sasl.oauthbearer.assertion.algorithm")),
           template_(
               options.text("sasl.oauthbearer.assertion.template.file sasl.oauthbearer.assertion.jwt.template.file")),
@@ -69,7 +69,8 @@ public:
     std::string make(fetch_io& io) const {
         if (!file_.empty()) return io.required_text_of(file_setting_, file_);
 
-        const jwt_signer signer{key_.read(io), passphrase_, algorithm_};
+        const tls_source source{key_.setting, key_.path, key_.read(io)};
+        const jwt_signer signer{source, {passphrase_.setting, passphrase_.value}, algorithm_};
         json header = json::object();
         json claims = claims_;
         if (!template_.empty()) apply_template(io, header, claims);
@@ -107,7 +108,7 @@ private:
     std::string file_setting_;
     std::string file_;
     key_material key_;
-    tls_password passphrase_;
+    key_store::password passphrase_;
     std::string algorithm_;
     std::string template_;
     json claims_ = json::object();

@@ -147,7 +147,7 @@ private:
         const settings::setting named = options_.find(endpoint_names);
         return {
             .endpoint = {named.value.empty() ? authority_endpoint() : checked_url(named.name, std::string{named.value}),
-                         options_},
+                         options_, store_as_pem},
             .by = by,
             .client_id = client_id(),
             .scope = scope()};

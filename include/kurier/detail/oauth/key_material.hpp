@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
+#include <kurier/detail/config/store_reader.hpp>
 #include <kurier/detail/sign_in/fetch_io.hpp>
 #include <kurier/detail/sign_in/options.hpp>
-#include <kurier/detail/tls/tls_store.hpp>
 
 namespace kurier::detail {
 
@@ -17,9 +17,7 @@ struct key_material {
     std::string text{};
 
     /// Throws `config_error` if both forms are set.
-    static key_material from(const sign_in_options& options, std::string_view file_names, std::string_view text_names) {
-        const settings::setting file = options.find(file_names);
-        const settings::setting inline_text = options.find(text_names);
+    static key_material from(const settings::setting& file, const settings::setting& inline_text) {
         if (!file.value.empty() && !inline_text.value.empty()) {
             settings::refuse({file.name, " and ", inline_text.name, " are both set: keep one"});
         }
@@ -27,22 +25,27 @@ struct key_material {
                 std::string{inline_text.value}};
     }
 
+    static key_material from(const sign_in_options& options, std::string_view file_names, std::string_view text_names) {
+        return from(options.find(file_names), options.find(text_names));
+    }
+
     bool empty() const noexcept { return path.empty() && text.empty(); }
 
-    /// As it is now, so that a file may be replaced.
-    tls_source read(fetch_io& io) const {
-        if (path.empty()) return {setting, {}, text};
+    /// Its bytes as they are now, so that a file may be replaced.
+    std::string read(fetch_io& io) const {
+        if (path.empty()) return text;
         const std::optional<std::string> bytes = io.bytes_of(setting, path);
-        tls_source source{setting, path, {}};
-        if (!bytes) source.refuse("does not exist");
+        if (!bytes) refuse("does not exist");
         const bool is_utf16 = bytes->starts_with("\xFF\xFE") || bytes->starts_with("\xFE\xFF");
-        source.bytes = is_utf16 ? io.required_text_of(setting, path) : *bytes;
-        return source;
+        return is_utf16 ? io.required_text_of(setting, path) : *bytes;
+    }
+
+    [[noreturn]] void refuse(std::string_view problem) const {
+        settings::refuse({setting, path.empty() ? "" : " (" + path + ")", " ", problem});
     }
 };
 
-inline tls_password password_in(const sign_in_options& options, std::string_view names) {
-    const settings::setting found = options.find(names);
+inline key_store::password password_of(const settings::setting& found) {
     return {std::string{found.name}, std::string{found.value}};
 }
 

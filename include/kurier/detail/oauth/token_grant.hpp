@@ -2,11 +2,9 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
 
 #include <kurier/detail/oauth/assertion.hpp>
-#include <kurier/detail/oauth/token_endpoint.hpp>
-#include <kurier/detail/oauth/token_reply.hpp>
+#include <kurier/detail/oauth/secret_grant.hpp>
 
 namespace kurier::detail {
 
@@ -45,21 +43,16 @@ struct token_grant {
 
     oauth_token fetch(fetch_io& io) const {
         const std::string assertion = uses_assertion() ? assertions.make(io) : "";
-        const std::string basic = basic_credentials();
-        http_request request = endpoint.request(io);
-        request.method = "POST";
-        request.body = form_encode(fields(assertion));
-        if (!basic.empty()) request.headers.emplace_back("Authorization", "Basic " + basic);
-        return request_token(io, std::move(request), {basic, assertion, percent_encode(secret), secret}).token;
+        const std::string basic = basic_header();
+        return post_grant(io, endpoint, fields(assertion), basic, {basic, assertion, percent_encode(secret), secret});
     }
 
 private:
     bool uses_assertion() const noexcept { return by == proof::client_assertion || by == proof::jwt_grant; }
 
-    std::string basic_credentials() const {
+    std::string basic_header() const {
         if (secret.empty() || by == proof::secret_in_form || by == proof::client_assertion) return {};
-        return to_base64(encodes_header ? percent_encode(client_id) + ':' + percent_encode(secret)
-                                        : client_id + ':' + secret);
+        return basic_proof(client_id, secret, encodes_header);
     }
 
     http_fields fields(const std::string& assertion) const {

@@ -10,7 +10,7 @@
 
 #include <kurier/detail/http/json.hpp>
 #include <kurier/detail/http/url.hpp>
-#include <kurier/detail/oauth/jwt.hpp>
+#include <kurier/detail/oauth/jwt_claims.hpp>
 #include <kurier/detail/sign_in/fetch_io.hpp>
 #include <kurier/sasl/oauth_token.hpp>
 
@@ -78,7 +78,7 @@ inline void require_success(const std::string& address, const http_reply& reply,
     const std::optional<json> body = parse_json_object(reply.body);
     const std::string words = body ? error_words(*body) : std::string{settings::trim(reply.body)};
     if (!words.empty()) reason += ": " + without_secrets(words, secrets);
-    throw service_error{reason + skew_hint(reply, now), reply.temporary()};
+    throw service_error{reason + skew_hint(reply, now), reply.temporary(), reply.status};
 }
 
 struct granted_token {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
-#include <initializer_list>
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <kurier/detail/config/encoding.hpp>
 #include <kurier/detail/http/http_client.hpp>
@@ -43,16 +45,19 @@ public:
     }
 };
 
-/// A service's words, fit for a message. Some repeat what they were sent.
-inline std::string without_secrets(std::string words, std::initializer_list<std::string_view> secrets) {
-    constexpr std::string_view mask = "[hidden]";
-    for (const std::string_view secret : secrets) {
-        if (secret.empty()) continue;
-        for (std::size_t at = words.find(secret); at != std::string::npos; at = words.find(secret, at + mask.size())) {
-            words.replace(at, secret.size(), mask);
+/// A service's words, fit for a message, and cut short near `longest`. Some repeat what they were sent.
+inline std::string without_secrets(std::string_view words, const std::vector<std::string_view>& secrets,
+                                   std::size_t longest = 300) {
+    std::string shown;
+    while (!words.empty() && shown.size() < longest) {
+        std::size_t hidden = 0;
+        for (const std::string_view secret : secrets) {
+            if (words.starts_with(secret)) hidden = std::max(hidden, secret.size());
         }
+        shown += hidden > 0 ? "[hidden]" : printable(words.substr(0, 1));
+        words.remove_prefix(std::max<std::size_t>(hidden, 1));
     }
-    return printable(words);
+    return shown;
 }
 
 /// To go after a service's refusal: how far this machine's clock is from the service's, if that may be the cause.

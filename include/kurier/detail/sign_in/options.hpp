@@ -11,6 +11,21 @@
 
 namespace kurier::detail {
 
+inline bool read_flag(const settings::setting& found, bool otherwise) {
+    if (found.value.empty()) return otherwise;
+    const auto is_value = [&](std::string_view word) { return settings::same_ignoring_case(word, found.value); };
+    if (!settings::any_word("true t 1 false f 0", is_value)) settings::refuse({bad_value(found, "true or false")});
+    return settings::any_word("true t 1", is_value);
+}
+
+inline std::int64_t read_number(const settings::setting& found, std::int64_t otherwise, std::int64_t min,
+                                std::int64_t max) {
+    if (found.value.empty()) return otherwise;
+    const std::optional<std::int64_t> value = settings::parse_integer(found.value);
+    if (value && *value >= min && *value <= max) return *value;
+    settings::refuse({bad_value(found, "a whole number from " + std::to_string(min) + " to " + std::to_string(max))});
+}
+
 /// Reads the settings that `sasl_config` keeps as text. Functions throw `config_error`.
 ///
 /// `names` are the names of one thing, with spaces between: first those of settings, which begin with "sasl." or
@@ -45,21 +60,10 @@ public:
         return std::string{found.value};
     }
 
-    bool flag(std::string_view names, bool otherwise) const {
-        const settings::setting found = find(names);
-        if (found.value.empty()) return otherwise;
-        const auto is_value = [&](std::string_view word) { return settings::same_ignoring_case(word, found.value); };
-        if (!settings::any_word("true t 1 false f 0", is_value)) settings::refuse({bad_value(found, "true or false")});
-        return settings::any_word("true t 1", is_value);
-    }
+    bool flag(std::string_view names, bool otherwise) const { return read_flag(find(names), otherwise); }
 
     std::int64_t number(std::string_view names, std::int64_t otherwise, std::int64_t min, std::int64_t max) const {
-        const settings::setting found = find(names);
-        if (found.value.empty()) return otherwise;
-        const std::optional<std::int64_t> value = settings::parse_integer(found.value);
-        if (value && *value >= min && *value <= max) return *value;
-        settings::refuse(
-            {bad_value(found, "a whole number from " + std::to_string(min) + " to " + std::to_string(max))});
+        return read_number(find(names), otherwise, min, max);
     }
 
     /// Refuses any other option in sasl.jaas.config. A name that ends in '*' stands for all that begin so. The stranger

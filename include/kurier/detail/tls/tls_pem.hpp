@@ -12,6 +12,8 @@ struct pem_block {
     std::string label;  ///< Such as "CERTIFICATE".
     std::string text;   ///< From BEGIN to END, laid out as OpenSSL needs it.
 
+    bool encrypted() const { return label.starts_with("ENCRYPTED") || text.find(",ENCRYPTED") != std::string::npos; }
+
     friend bool operator==(const pem_block&, const pem_block&) = default;
 };
 

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include <kurier/detail/config/store_reader.hpp>
 #include <kurier/detail/tls/openssl.hpp>
 #include <kurier/detail/tls/tls_jks.hpp>
 #include <kurier/detail/tls/tls_pem.hpp>
@@ -39,7 +40,8 @@ inline tls_store read_pem_store(const tls_source& source, tls_password password,
     const auto blocks = split_pem(source.bytes);
     if (!blocks) source.refuse("has a PEM block that is cut short");
     tls_store store;
-    for (const auto& [label, text] : *blocks) {
+    for (const pem_block& block : *blocks) {
+        const auto& [label, text] = block;
         if (label.ends_with("CERTIFICATE")) {
             store.certificates.emplace_back(
                 PEM_read_bio_X509_AUX(reader_of(text).get(), nullptr, give_password, &password.value));
@@ -47,9 +49,8 @@ inline tls_store read_pem_store(const tls_source& source, tls_password password,
         } else if (label.ends_with("PRIVATE KEY") && wanted == tls_wanted::certificates_and_key && !store.key) {
             store.key.reset(PEM_read_bio_PrivateKey(reader_of(text).get(), nullptr, give_password, &password.value));
             if (store.key) continue;
-            const bool encrypted = label.starts_with("ENCRYPTED") || text.find(",ENCRYPTED") != std::string::npos;
-            source.refuse(encrypted ? "has an encrypted key, and " + password.complaint()
-                                    : "has a damaged key: " + take_openssl_error());
+            source.refuse(block.encrypted() ? "has an encrypted key, and " + password.complaint()
+                                            : "has a damaged key: " + take_openssl_error());
         }
     }
     return store;
@@ -68,6 +69,20 @@ inline std::optional<tls_store> open_pkcs12(PKCS12& archive, const tls_password&
     return store;
 }
 
+/// The certificates, and then the key, unencrypted. With nothing, the reason is in OpenSSL's error queue.
+inline std::optional<std::string> pem_of(const tls_store& store) {
+    const openssl_ptr<BIO, BIO_free> out{BIO_new(BIO_s_mem())};
+    if (!out) return std::nullopt;
+    for (const certificate_ptr& each : store.certificates) {
+        if (PEM_write_bio_X509(out.get(), each.get()) != 1) return std::nullopt;
+    }
+    if (store.key && PEM_write_bio_PrivateKey(out.get(), store.key.get(), nullptr, nullptr, 0, nullptr, nullptr) != 1)
+        return std::nullopt;
+    std::string pem(BIO_ctrl_pending(out.get()), '\0');
+    BIO_read(out.get(), pem.data(), static_cast<int>(pem.size()));
+    return pem;
+}
+
 /// Java 8 and OpenSSL 1 encrypt with RC2, which only OpenSSL's legacy provider has. That is loaded into a private
 /// library context, which is the default of this thread alone, and only during the call. No object may outlive that
 /// context, so the contents leave as PEM.
@@ -82,16 +97,7 @@ inline std::optional<std::string> old_pkcs12_as_pem(PKCS12& archive, const tls_p
     const openssl_ptr<OSSL_LIB_CTX, OSSL_LIB_CTX_set0_default> to_restore{OSSL_LIB_CTX_set0_default(library.get())};
 
     const std::optional<tls_store> store = open_pkcs12(archive, password);
-    const openssl_ptr<BIO, BIO_free> out{BIO_new(BIO_s_mem())};
-    if (!store || !out) return std::nullopt;
-    for (const certificate_ptr& each : store->certificates) {
-        if (PEM_write_bio_X509(out.get(), each.get()) != 1) return std::nullopt;
-    }
-    if (store->key && PEM_write_bio_PrivateKey(out.get(), store->key.get(), nullptr, nullptr, 0, nullptr, nullptr) != 1)
-        return std::nullopt;
-    std::string pem(BIO_ctrl_pending(out.get()), '\0');
-    BIO_read(out.get(), pem.data(), static_cast<int>(pem.size()));
-    return pem;
+    return store ? pem_of(*store) : std::nullopt;
 }
 
 inline tls_store read_pkcs12_store(const tls_source& source, PKCS12& archive, const tls_password& password) {
@@ -121,6 +127,19 @@ inline tls_store read_store(const tls_source& source, const tls_password& store_
     const openssl_ptr<PKCS12, PKCS12_free> archive{d2i_PKCS12_bio(reader_of(source.bytes).get(), nullptr)};
     if (!archive) source.refuse("is neither PEM nor PKCS#12 nor JKS");
     return read_pkcs12_store(source, *archive, store_password);
+}
+
+/// The `store_reader`.
+inline std::string store_as_pem(const key_store& given) {
+    const tls_source source{given.setting, given.path, given.bytes};
+    const tls_password for_store{given.for_store.setting, given.for_store.value};
+    const tls_password for_key{given.for_key.setting, given.for_key.value};
+    const tls_wanted wanted = given.wants_key ? tls_wanted::certificates_and_key : tls_wanted::certificates;
+    tls_store store = read_store(source, for_store, for_key, wanted);
+    if (!given.wants_key) store.key.reset();
+    std::optional<std::string> pem = pem_of(store);
+    if (!pem) source.refuse("cannot be used: " + take_openssl_error());
+    return std::move(*pem);
 }
 
 /// One or more, as PEM or as DER.

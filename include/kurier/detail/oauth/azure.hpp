@@ -179,7 +179,8 @@ private:
 
     managed_identity app_identity() const {
         const std::string address = checked_url("IDENTITY_ENDPOINT", environment_.get("IDENTITY_ENDPOINT"));
-        return {{with_query(address, query("2019-08-01")), options_}, environment_.get("IDENTITY_HEADER")};
+        return {{with_query(address, query("2019-08-01")), options_, store_as_pem},
+                environment_.get("IDENTITY_HEADER")};
     }
 
     managed_identity instance_identity() const {
@@ -198,7 +199,7 @@ private:
         } else if (!settings::contains(address, '?')) {
             address = with_query(address, query("2018-02-01"));
         }
-        return {{std::move(address), options_}};
+        return {{std::move(address), options_, store_as_pem}};
     }
 
     const config& given_;

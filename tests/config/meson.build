@@ -8,6 +8,7 @@ test(
     'logging_test.cpp',
     'manual_test.cpp',
     'prefix_test.cpp',
+    'registry_test.cpp',
     'security_test.cpp',
     'set_test.cpp',
     'stranger_test.cpp',

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -68,7 +69,7 @@ public:
     /// Words that came from the registry, fit for a message.
     std::string shown(std::string_view words) const {
         constexpr std::size_t longest = 1000;  // The reasons for an incompatibility are long.
-        return without_secrets(words, {secrets_.begin(), secrets_.end()}, longest);
+        return without_secrets(on_one_line(words), {secrets_.begin(), secrets_.end()}, longest);
     }
 
     std::string of_subject(const std::string& thing, const std::string& subject) const {
@@ -80,10 +81,16 @@ public:
 private:
     static constexpr std::string_view media_type = "application/vnd.schemaregistry.v1+json";
 
+    static std::string on_one_line(std::string_view words) {
+        std::string line{words};
+        std::replace(line.begin(), line.end(), '\n', ' ');
+        return line;
+    }
+
     void keep_secret(const basic_credentials& basic) {
         const std::string& secret = basic.password.empty() ? basic.user : basic.password;
         secrets_.insert(secrets_.end(),
-                        {secret, percent_encode(secret), basic_proof(basic.user, basic.password, false)});
+                        {on_one_line(secret), percent_encode(secret), basic_proof(basic.user, basic.password, false)});
     }
 
     void use_token(std::string token) {

@@ -3,10 +3,23 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include <kurier/record.hpp>
+
+namespace kurier::detail {
+
+template <class T>
+struct owned_field {
+    using type = T;
+};
+
+template <>
+struct owned_field<bytes_view> {
+    using type = std::optional<std::string>;
+};
+
+}  // namespace kurier::detail
 
 namespace kurier {
 
@@ -18,9 +31,9 @@ struct owned_header {
 /// A record that owns all its bytes, for an `async_` call that may start after they would have gone.
 template <class Key, class Value>
 struct basic_owned_record {
-    /// A string in place of borrowed bytes, and any other type as it is.
+    /// A string in place of borrowed bytes, a message in place of a `message_view`, and any other type as it is.
     template <class T>
-    using field = std::conditional_t<std::is_same_v<T, bytes_view>, std::optional<std::string>, T>;
+    using field = typename detail::owned_field<T>::type;
 
     std::string topic{};
     field<Key> key{};

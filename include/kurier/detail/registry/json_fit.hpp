@@ -79,7 +79,8 @@ private:
 
     verdict fit(const question& asked) {
         constexpr int max_depth = 200;
-        work_.spend();
+        constexpr std::size_t steps_for_a_pair = 16;
+        work_.spend(steps_for_a_pair);
         if (++depth_ > max_depth) refuse_fit(asked.path, {"the schemas are nested too deeply, or refer in a circle"});
         verdict found = fit_schemas(asked);
         --depth_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <google/protobuf/message_lite.h>
+#include <cassert>
 #include <climits>
 #include <cstddef>
 #include <cstdint>
@@ -35,7 +36,10 @@ struct protobuf_encoder {
 
     /// The message has kept the sizes of its parts from `size`.
     static void write(value_type value, std::span<char> out) noexcept {
-        if (!out.empty()) value->SerializeWithCachedSizesToArray(reinterpret_cast<std::uint8_t*>(out.data()));
+        if (out.empty()) return;
+        auto* const start = reinterpret_cast<std::uint8_t*>(out.data());
+        [[maybe_unused]] const std::uint8_t* const end = value->SerializeWithCachedSizesToArray(start);
+        assert(end == start + out.size() && "a Protobuf message must not change while it is being sent");
     }
 };
 

@@ -34,7 +34,7 @@ inline std::string encode_file(const pb::FileDescriptorProto& file) {
         pb::io::StringOutputStream stream{&bytes};
         pb::io::CodedOutputStream out{&stream};
         out.SetSerializationDeterministic(true);  // A custom option may hold a map.
-        file.SerializePartialToCodedStream(&out);
+        if (!file.SerializePartialToCodedStream(&out)) settings::refuse({file.name(), " is too large to register"});
     }
     std::string text(base64::encoded_size(bytes.size()), '\0');
     base64::encode(text.data(), bytes.data(), bytes.size());
@@ -50,6 +50,9 @@ inline std::optional<pb::FileDescriptorProto> decode_file(std::string_view text)
     const auto [written, read] = base64::decode(bytes.data(), text.data(), text.size());
     bytes.resize(written);
 
+#if GOOGLE_PROTOBUF_VERSION < 4022000
+    const pb::LogSilencer quiet;  // Some builds print each string that is not UTF-8.
+#endif
     pb::FileDescriptorProto file;
     if (text.find_first_not_of('=', read) != settings::nowhere || !file.ParsePartialFromString(bytes))
         return std::nullopt;
@@ -129,6 +132,11 @@ inline reading<pb::FileDescriptorProto> read_file(std::string_view given) {
     if (is_base64(given)) return {decode_file(given), "it is neither .proto text nor a descriptor in base64"};
     const reading<std::vector<token>> tokens = read_tokens(given);
     if (!tokens.value) return {.problem = tokens.problem};
+
+#if GOOGLE_PROTOBUF_VERSION < 5027000
+    if (!tokens.value->empty() && tokens.value->front().text == "edition")
+        return {.problem = "it has an edition, which needs Protobuf 27 or later"};
+#endif
 
     const std::string text = text_for_parser(*tokens.value);
     if (text.size() > INT_MAX) return {.problem = "it is too long"};

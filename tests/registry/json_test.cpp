@@ -160,7 +160,7 @@ TEST_CASE("The work on a hostile JSON Schema is bounded") {
     std::string doubling = R"({"40":true)";
     for (int level = 0; level < 40; ++level) {
         const std::string deeper = R"({"$ref":"#/$defs/)" + std::to_string(level + 1) + R"("})";
-        doubling += R"(,")" + std::to_string(level) + R"(":{"allOf":[)" + deeper + "," + deeper + "]}";
+        doubling += R"(,")" + std::to_string(level) + R"(":{"allOf":[)" + repeated(deeper + ",", 2) + "true]}";
     }
     CHECK_THAT(fit("{}", R"({"$ref":"#/$defs/0","$defs":)" + doubling + "}}"), ContainsSubstring("too intricate"));
 }

@@ -155,10 +155,10 @@ TEST_CASE("Protobuf's indexes are counted as readers count them") {
     CHECK(note.locate(note.text).indexes == "\x04\x00\x02"s);
     CHECK(note.locate(order_text(spelled_map)).indexes == "\x04\x02\x02");
     CHECK(note.locate(order_text(plain_map)).indexes == "\x04\x02\x00"s);
-    CHECK(
-        note.locate(
-                R"(edition = "2099"; message A {} export message Order { new thing {} message Note {} } package formats;)")
-            .indexes == "\x04\x02\x00"s);
+    CHECK(note.locate(
+                  R"(edition = "2099"; message A {} export message Order { new thing {} message Note {} }
+                   package formats;)")
+              .indexes == "\x04\x02\x00"s);
 
     CHECK_THROWS_WITH(note.locate("package formats; message Order {} message B { message Note {} }"),
                       "the registered schema has no message formats.Order.Note");

@@ -11,11 +11,11 @@ namespace kurier::detail {
 
 KURIER_INLINE schema_describer describe_protobuf_schema(const google::protobuf::Descriptor& message) {
     return [&message](const schema_options& options) {
-        const std::string name{message.full_name()};
         const schema_tree own = protobuf::tree_of(*message.file());
-        local_schema made{.type = "PROTOBUF", .record_name = name, .text = own.text};
+        local_schema made{.type = "PROTOBUF", .record_name = std::string{message.full_name()}, .text = own.text};
         made.imports = protobuf::add_imports(*message.file(), options.skip_known_types, made.files);
 
+        const std::string& name = made.record_name;
         made.locate = [name, certain = protobuf::certain_indexes(message)](const std::string& registered) {
             return protobuf::locate(registered, name, certain);
         };

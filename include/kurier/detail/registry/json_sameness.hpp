@@ -106,7 +106,7 @@ private:
     bool match_maps(const node& local, const node& registered) {
         if (!local.value->is_object() || !registered.value->is_object()) return false;
         if (local.value->size() != registered.value->size()) return false;
-        for (const auto& each : local.value->items()) {
+        for (auto each = local.value->begin(); each != local.value->end(); ++each) {
             const json* const there = registered.find(each.key());
             if (there == nullptr) return false;
             add(local.at(each.value()), registered.at(*there));

@@ -44,6 +44,8 @@ part_libraries = {
   'google': web_sign_in,
   'azure': web_sign_in,
   'kerberos': ['krb5-gssapi'],
+  'registry': ['libcurl', 'nlohmann_json'],
+  'protobuf': ['libcurl', 'nlohmann_json', 'protobuf'],
 }
 part_libraries += {'full': part_libraries['runtime'] + ['libcurl', 'nlohmann_json', 'krb5-gssapi']}
 sign_in_parts = ['oidc', 'aws', 'google', 'azure', 'kerberos']
@@ -67,28 +69,34 @@ endforeach
 separate_macro = '-DKURIER_SEPARATE_COMPILATION'
 separate_sources = {'separate': 'kurier/src/kurier.cpp'}
 separate_needs = {'separate': kurier_dep}
-foreach part : ['tls'] + sign_in_parts
+separate_bases = {}  # What each links beside its own file.
+foreach part : ['tls', 'registry', 'protobuf'] + sign_in_parts
   separate_sources += {'separate-' + part: 'kurier/src/kurier_' + part + '.cpp'}
+  separate_bases += {'separate-' + part: part == 'protobuf' ? 'separate-registry' : 'separate'}
   if part in parts
     separate_needs += {'separate-' + part: parts[part]}
   endif
 endforeach
-separate_deps = []
+separate_deps = {}
 foreach name, needs : separate_needs
-  core = name == 'separate' ? declare_dependency(compile_args: separate_macro) : separate_deps[0]
+  base = name == 'separate' ? declare_dependency(compile_args: separate_macro) : separate_deps[separate_bases[name]]
   library = static_library(
     'kurier-' + name,
     'include' / separate_sources[name],
-    dependencies: [needs, core],
+    dependencies: [needs, base],
     pic: true,
     build_by_default: false,
     override_options: ['unity=off', 'werror=false'],
   )
-  separate_deps += declare_dependency(link_with: library, dependencies: [needs, core])
-  meson.override_dependency('kurier-' + name, separate_deps[-1])
+  separate_deps += {name: declare_dependency(link_with: library, dependencies: [needs, base])}
+  meson.override_dependency('kurier-' + name, separate_deps[name])
 endforeach
 if 'full' in parts
-  meson.override_dependency('kurier-separate-full', declare_dependency(dependencies: [separate_deps, parts['full']]))
+  all_of_full = [parts['full']]
+  foreach part : ['tls'] + sign_in_parts
+    all_of_full += separate_deps['separate-' + part]
+  endforeach
+  meson.override_dependency('kurier-separate-full', declare_dependency(dependencies: all_of_full))
 endif
 
 if not meson.is_subproject()
@@ -99,11 +107,13 @@ if not (tests_required or tests.auto())
   subdir_done()
 endif
 catch2 = dependency('catch2', version: '>=2.13', required: tests_required, include_type: 'system')
-if catch2.found() and parts.keys().length() == part_libraries.keys().length()
+protoc_program = find_program('protoc', required: tests_required)
+avro = dependency('avro-c', required: tests_required, include_type: 'system')
+if catch2.found() and protoc_program.found() and avro.found() and parts.keys().length() == part_libraries.keys().length()
   subdir('tests/support')
   subdir('docs/examples')
   subdir('tests')
   subdir('bench')
 else
-  warning('No tests are built, as Catch2 or the library of an opt-in part is missing. tests/run installs them.')
+  warning('No tests are built, as Catch2, protoc, Avro or the library of a part is missing. tests/run installs them.')
 endif

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from builds import BUILD_ROOT, CLANG, GCC, JOBS, LLVM_VERSION, ROOT, Build, Count, stage
-from units import Unit, merged_flags, merged_text, units_of
+from units import Unit, generate_headers, merged_flags, merged_text, units_of
 
 INCLUDE = ROOT / "include"
 SEPARATE = "-DKURIER_SEPARATE_COMPILATION"
@@ -124,8 +124,9 @@ def main(paths: list[str]) -> Count:
         raise SystemExit(f"No files to lint under {' '.join(paths)}")
     total = run_all("formatting and scripts", text_checks(files))
     if any(language(file) == ".cpp" for file in files):
-        CLANG.configure()
-        GCC.configure()
+        for build in CLANG, GCC:
+            build.configure()
+            generate_headers(build)
         total += run_all("clang-tidy and warnings", tidy_checks(files) + gcc_checks(files))
     return total
 

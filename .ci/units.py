@@ -7,6 +7,7 @@ are merged for it: their includes come first, once, and then each program's file
 import json
 import re
 import shlex
+import subprocess
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,9 +54,18 @@ def units_of(build: Build) -> list[Unit]:
         names = [name for _, name in INCLUDE.findall(file.read_text())] if joined else [str(file)]
         words = shlex.split(entry["command"])
         target = targets[(build.folder / entry["output"]).parent]
-        units.append(Unit(target["name"], tuple((build.folder / name).resolve() for name in names),
+        sources = tuple((build.folder / name).resolve() for name in names if not name.endswith(".pb.cc"))
+        units.append(Unit(target["name"], sources,
                           tuple(words[words.index(build.compiler) + 1:words.index("-MD")]), target["id"]))
     return units
+
+
+def generate_headers(build: Build) -> None:
+    """Has protoc write what the programs include. Its code is not linted."""
+    ninja = ["ninja", "-C", str(build.folder)]
+    targets = subprocess.run([*ninja, "-t", "targets", "all"], check=True, capture_output=True, text=True).stdout
+    if headers := re.findall(r"^(.*\.pb\.h): ", targets, re.M):
+        subprocess.run([*ninja, *headers], check=True, stdout=subprocess.DEVNULL)
 
 
 def merged_text(units: list[Unit]) -> str:
@@ -63,7 +73,7 @@ def merged_text(units: list[Unit]) -> str:
     shared = [file for file, count in uses.items() if file.suffix == ".hpp" and
               (count > 1 or file.is_relative_to(ROOT / "include") or file.parent.name == "support")]
     outside = {name: None for file in uses if file not in shared
-               for mark, name in INCLUDE.findall(file.read_text()) if mark == "<"}
+               for mark, name in INCLUDE.findall(file.read_text()) if mark == "<" or name.endswith(".pb.h")}
     # A program may open the namespace of a header that it shares, and expects to find that header's names there.
     opened = {name: None for file in shared if file.is_relative_to(ROOT / "tests") and file.parent.name != "support"
               for name in re.findall(r"^namespace (\w+) \{", file.read_text(), re.M)}

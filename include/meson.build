@@ -24,7 +24,7 @@ foreach name, source : separate_sources
   pkgconfig.generate(
     name: 'kurier-' + name,
     description: 'kurier, for a program that compiles ' + source,
-    requires: name == 'separate' ? ['kurier'] : ['kurier-separate', 'kurier-' + name.split('-')[1]],
+    requires: name == 'separate' ? ['kurier'] : ['kurier-' + separate_bases[name], 'kurier-' + name.split('-')[1]],
     extra_cflags: separate_macro,
     variables: {'source': '${includedir}' / source},
     install_dir: get_option('datadir') / 'pkgconfig',

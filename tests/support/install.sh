@@ -73,6 +73,15 @@ need_sign_in_libraries() {
     need_packages libcurl4-openssl-dev nlohmann-json3-dev libkrb5-dev
 }
 
+# Protobuf is a part's library. Avro's is for the tests alone.
+need_schema_libraries() {
+    need_packages libprotobuf-dev protobuf-compiler libavro-dev
+}
+
+need_python_environments() {
+    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+}
+
 need_kafka() {
     need_command python3 python3
     need_command javac default-jdk-headless
@@ -80,13 +89,14 @@ need_kafka() {
     need_command openssl openssl
     need_command kcat kcat
     need_command microsocks microsocks
+    need_python_environments
 }
 
 # Any Go will do: tests/peers/programs.py has it fetch a newer one if need be.
 need_peers() {
     need_command go golang-go
     need_packages librdkafka1 ca-certificates
-    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+    need_python_environments
 }
 
 # take_from PACKAGE PATH...: unpacks these files of a package into the current folder.
@@ -129,6 +139,7 @@ need_test_tools() {
     need_compiler_and_boost
     need_codecs_and_tls
     need_sign_in_libraries
+    need_schema_libraries
     need_command python3 python3
     need_command meson meson
     need_command ninja ninja-build

@@ -32,9 +32,11 @@ optimized = declare_dependency(dependencies: plain, compile_args: '-O2')
 raced = declare_dependency(dependencies: plain, compile_args: thread, link_args: thread)
 fuzzed = declare_dependency(dependencies: plain, compile_args: fuzzer + ['-O1'], link_args: fuzzer)
 
-# The programs of each of these kinds share one compiled kurier, with TLS. Those that sign in link a second.
+# The programs of each of these kinds share one compiled kurier, with TLS. Those that sign in link a second, and
+# those with a schema registry a third.
 compiled = {}
 sign_in = {}
+registry = {}
 foreach kind, flags : {'unoptimized': unoptimized_header_only, 'checked': checked_header_only}
   separate_flags = declare_dependency(dependencies: flags, compile_args: separate_macro)
   library = static_library(
@@ -47,9 +49,18 @@ foreach kind, flags : {'unoptimized': unoptimized_header_only, 'checked': checke
   compiled += {kind: declare_dependency(dependencies: separate_flags, link_with: library)}
   library = static_library('sign_in_' + kind, 'sign_in.cpp', dependencies: [compiled[kind], parts['full']])
   sign_in += {kind: declare_dependency(dependencies: parts['full'], link_with: library)}
+  library = static_library('registry_' + kind, 'registry.cpp', dependencies: [compiled[kind], parts['protobuf']])
+  registry += {kind: declare_dependency(dependencies: parts['protobuf'], link_with: library)}
 endforeach
 unoptimized = compiled['unoptimized']
 checked = compiled['checked']
+
+# `protoc.process(FILES)` among a program's sources. A file's imports lie beside it, or below `preserve_path_from`.
+protoc = generator(
+  python,
+  arguments: [meson.current_source_dir() / 'protoc.py', protoc_program.full_path(), '@INPUT@', '@BUILD_DIR@', '@OUTPUT0@'],
+  output: ['@BASENAME@.pb.h', '@BASENAME@.pb.ipp', '@BASENAME@.pb.cc'],
+)
 
 catch_dep = declare_dependency(
   dependencies: catch2,

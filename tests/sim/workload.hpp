@@ -123,9 +123,8 @@ private:
 
     void check_failed_record(const sent_record& sent, const kurier::delivery& outcome) {
         const std::optional<kurier::owned_record> dead = outcome.failed_record();
-        const bool has_its_key =
-            dead && (dead->key == sent.key_with_id ||
-                     (dead->key == sent.key && outcome.partition() == sent.partition.value_or(-1)));
+        const bool may_lack_id = outcome.partition() < 0 || sent.partition;  // Else its key has been hashed.
+        const bool has_its_key = dead && (dead->key == sent.key_with_id || (may_lack_id && dead->key == sent.key));
         const bool as_sent = dead ? dead->value == sent.value && has_its_key : plan_.rates.failed_new > 0;
         if (!as_sent) world_.violate("a failed record is not given back as it was sent", sent.value.substr(0, 10));
     }

@@ -75,7 +75,7 @@ need_sign_in_libraries() {
 
 # Protobuf is a part's library. Avro's is for the tests alone.
 need_schema_libraries() {
-    need_packages libprotobuf-dev protobuf-compiler libavro-dev
+    need_packages libprotobuf-dev libprotoc-dev protobuf-compiler libavro-dev
 }
 
 need_python_environments() {

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include <kurier/config_fields.hpp>
 #include <kurier/detail/client/send_context_access.hpp>
 #include <kurier/detail/registry/frame_table.hpp>
 #include <kurier/detail/registry/local_schema.hpp>

@@ -37,8 +37,9 @@ public:
         if (topic.awaited_ids == 0) state.causes().note(topic.staging.last_error, own.last.failed.cause);
 
         // A busy topic must not fill the buffer with records that will most likely fail.
-        if (own.refused() && !own.asking && topic.staging.held_bytes > state.memory().budget_bytes() / 16)
-            wake(state, own, at_once);
+        const bool piles_up =
+            (topic.awaited_ids & which_) != 0 && topic.staging.held_bytes > state.memory().budget_bytes() / 16;
+        if (piles_up && own.refused() && !own.asking) wake(state, own, at_once);
     }
 
     /// A call does not wait out the backoff of a refusal.
@@ -134,14 +135,16 @@ private:
     }
 
     void remove(locked& state, request& done) noexcept {
-        if (topic_state* const topic = state.topics().find(done.topic)) stop_waiting(state, *topic);
+        stop_waiting(state, done);
         requests_.erase(requests_.find(done.topic));
     }
 
-    void stop_waiting(locked& state, topic_state& topic) const noexcept {
-        topic.awaited_ids &= static_cast<id_set>(~which_);
-        if (topic.awaited_ids == 0) state.causes().resolve(topic.staging.last_error);
-        staging{state}.review(topic);
+    void stop_waiting(locked& state, const request& own) const noexcept {
+        topic_state* const topic = state.topics().find(own.topic);
+        if (topic == nullptr) return;
+        topic->awaited_ids &= static_cast<id_set>(~which_);
+        if (topic->awaited_ids == 0) state.causes().resolve(topic->staging.last_error);
+        staging{state}.review(*topic);
     }
 
     // The topic, if it has staged records that lack the id. Those that did may have expired or been purged.
@@ -218,10 +221,9 @@ private:
     }
 
     void fail_records(locked& state, const request& own) const noexcept {
-        topic_state* const topic = waiting_topic(state, own);
-        if (topic == nullptr) return;
-        batch_outcomes{state}.fail_all(topic->staging, own.last.failed);
-        stop_waiting(state, *topic);
+        if (topic_state* const topic = waiting_topic(state, own))
+            batch_outcomes{state}.fail_all(topic->staging, own.last.failed);
+        stop_waiting(state, own);
     }
 
     const id_set which_;

@@ -42,6 +42,11 @@ public:
             servers += (servers.empty() ? "" : ", ") + server;
         const shared_text unanswered = share("no answer yet from " + servers);
         for (const auto& note : shared_.settings().notes()) records_.reports().log(note.level, note.text, note.text);
+        if (const auto& unused = shared_.settings().schema_registry; !unused.empty() && shared_.ids() == nullptr) {
+            records_.reports().log(
+                log_level::warning, "schema registry",
+                unused.front().first + " is ignored, with all settings for a schema registry: no serializer uses one");
+        }
 
         shared_.wake()->connect(std::move(wake));
         locked state = shared_.lock();

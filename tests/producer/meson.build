@@ -1,3 +1,4 @@
+stand_ins = static_library('stand_ins', 'counting_new.cpp', 'two_addresses.cpp', dependencies: checked_header_only)
 producer_tests = executable(
   'producer_tests',
   'async_test.cpp',
@@ -20,7 +21,7 @@ producer_tests = executable(
   'transactions_test.cpp',
   'waiting_test.cpp',
   'writer_test.cpp',
-  link_whole: static_library('stand_ins', 'counting_new.cpp', 'two_addresses.cpp', dependencies: checked_header_only),
+  link_whole: stand_ins,
   dependencies: [checked, catch_dep, parts['lz4']],
 )
 test('producer', producer_tests, suite: 'sanitized', timeout: 600)

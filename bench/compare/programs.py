@@ -71,12 +71,12 @@ def from_conda(package: str) -> Path | None:
     return prefix if prefix.exists() else None
 
 
-def librdkafka() -> tuple[Path, str]:
+def librdkafka(*more: str) -> tuple[Path, str]:
     """The driver, and its library's version. Without micromamba that is the system's, which may be years older."""
     if prefix := from_conda(f"librdkafka={LIBRDKAFKA}"):
         flags = [f"-isystem{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lrdkafka"]
-        return compiled("rdkafka", *flags), LIBRDKAFKA
-    return compiled("rdkafka", "-lrdkafka"), output("pkg-config", "--modversion", "rdkafka").strip()
+        return compiled("rdkafka", *flags, *more), LIBRDKAFKA
+    return compiled("rdkafka", "-lrdkafka", *more), output("pkg-config", "--modversion", "rdkafka").strip()
 
 
 def quill_headers() -> Path:
@@ -125,11 +125,14 @@ def kurier(client: str, work: Workload, separate: bool) -> list[str]:
     if separate:
         flags.append(SEPARATE)
         sources = ["kurier", "kurier_tls"] if work.broker == "tls" else ["kurier"]
+        sources += ["kurier_registry", "kurier_protobuf"] if work.schema else []
         objects = tuple(compiled(source, "-c", SEPARATE, folder=INCLUDE / "kurier/src") for source in sources)
     if client in ("kurier-loop", "kurier-single"):
         program = compiled("kurier_loop", *flags, objects=objects)
         return [str(program), f"single_threaded={int(client == 'kurier-single')}"]
-    return [str(compiled("kurier", *flags, objects=objects)), f"api={client.partition('-')[2] or 'send'}"]
+    name = "kurier_schemas" if work.schema else "kurier"
+    flags += ["-lcurl", "-lprotobuf"] if work.schema else []
+    return [str(compiled(name, *flags, objects=objects)), f"api={client.partition('-')[2] or 'send'}"]
 
 
 def driver(client: str, work: Workload) -> list[str]:
@@ -141,7 +144,7 @@ def driver(client: str, work: Workload) -> list[str]:
         case "quill":
             return [str(compiled("quill", f"-isystem{quill_headers()}"))]
         case "librdkafka":
-            return [str(librdkafka()[0])]
+            return [str((librdkafka("-DBENCH_SCHEMAS", "-lprotobuf") if work.schema else librdkafka())[0])]
         case "franz-go":
             return [str(built(client, [DRIVERS / "franz.go"], build_franz, FRANZ_GO))]
         case "java":

@@ -10,7 +10,8 @@ PEERS = ("librdkafka", "java", "franz-go")
 VARIANTS = ("kurier-bulk", "kurier-loop", "kurier-single", "kurier-writer", "kurier-shared")
 CALL_FLOORS = ("ring", "quill")
 CALLERS = ("kurier", "kurier-writer", "librdkafka", *CALL_FLOORS)
-CLIENTS = ("kurier", *VARIANTS, *PEERS, "floor", *CALL_FLOORS)
+WITH_SCHEMAS = ("kurier", "kurier-by-hand", "librdkafka")
+CLIENTS = ("kurier", *VARIANTS, "kurier-by-hand", *PEERS, "floor", *CALL_FLOORS)
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Workload:
     shared: int = 0  # Whether librdkafka is lent each value.
     keyed: int = 1  # Keys have 16 bytes.
     codec: str = "none"
+    schema: Literal["", "json", "protobuf"] = ""  # Of the values.
     threads: int = 1
     batch: int = 256 << 10
     partitions: int = 12  # Of each topic.
@@ -41,6 +43,8 @@ class Workload:
         return [f"{name}={value}" for name, value in asdict(self).items() if name not in ("broker", "clients")]
 
     def suits(self, client: str) -> bool:
+        if self.schema or client == "kurier-by-hand":
+            return bool(self.schema) and client in WITH_SCHEMAS and self.broker == "sink"
         if self.measure == "calls" or client in CALL_FLOORS:
             return self.measure == "calls" and client in CALLERS
         if self.drift and not client.startswith("kurier"):
@@ -106,6 +110,11 @@ GROUPS = {
                         franz_queue=100_000, clients=("kurier", *PEERS)),
         **{f"threads-{count}": replace(SMALL, threads=count, clients=("kurier", "kurier-writer"))
            for count in (2, 16, 64)},
+    },
+    "schemas": {
+        "protobuf": replace(SMALL, schema="protobuf", clients=WITH_SCHEMAS),
+        "json": replace(SMALL, schema="json", clients=WITH_SCHEMAS),
+        "json-topics": replace(SMALL, schema="json", topics=30, partitions=1, clients=WITH_SCHEMAS),
     },
     "variants": {
         "apis": replace(SMALL, clients=("kurier", "kurier-bulk", "kurier-writer", "kurier-loop", "kurier-single")),

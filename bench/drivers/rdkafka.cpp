@@ -8,6 +8,9 @@
 #include <optional>
 
 #include "call_meter.hpp"
+#ifdef BENCH_SCHEMAS
+#include "messages.hpp"
+#endif
 
 namespace {
 
@@ -73,8 +76,14 @@ void drive(const bench::arguments& args) {
             rd_kafka_poll(producer.get(), 1);
         }
     };
+#ifdef BENCH_SCHEMAS
+    bench::message_source messages{args, source};
+    const auto value_at = [&](std::size_t i) { return messages.by_hand(i); };
+#else
+    const auto value_at = [&](std::size_t i) { return source.value(i); };
+#endif
     const auto send = [&](std::size_t i) {
-        produce(i, source.keyed() ? source.key(i) : std::string_view{}, source.value(i));
+        produce(i, source.keyed() ? source.key(i) : std::string_view{}, value_at(i));
     };
     const auto flush = [&] { rd_kafka_flush(producer.get(), 60'000); };
 

@@ -21,22 +21,26 @@ public:
         : serializer_(serializer), value_(value) {
         send_context_access::prefix(context) = {};
         if constexpr (in_place_serializer<Serializer>) {
-            bare_bytes_ = serializer.size(value, context);
+            const std::optional<std::size_t> size = serializer.size(value, context);
+            if (!size) return;
+            size_bytes_ = *size;
         } else {
             bare_ = serializer.serialize(value, context);
-            if (bare_) bare_bytes_ = bare_.size();
+            if (!bare_) return;
+            size_bytes_ = bare_.size();
         }
-        prefix_ = send_context_access::prefix(context);
+        prefix_ = &send_context_access::prefix(context);
+        size_bytes_ += prefix_->size();
     }
 
-    /// It refers to this.
+    /// It refers to this, and to the context.
     [[gnu::always_inline]] unwritten_value unwritten() const noexcept {
-        return {bare_bytes_ ? std::optional{prefix_.size() + *bare_bytes_} : std::nullopt, this, write};
+        return {size_bytes_, this, prefix_ != nullptr ? write : nullptr};
     }
 
     [[gnu::always_inline]] bytes_view bytes(send_context& context) const {
-        if (!bare_bytes_) return std::nullopt;
-        const std::span<char> room = context.allocate(prefix_.size() + *bare_bytes_);
+        if (prefix_ == nullptr) return std::nullopt;
+        const std::span<char> room = context.allocate(size_bytes_);
         write(this, room);
         return room;
     }
@@ -45,9 +49,9 @@ private:
     static void write(const void* erased, std::span<char> out) noexcept {
         const auto& self = *static_cast<const prefixed_field*>(erased);
         char* behind = out.data();
-        for (const char byte : self.prefix_) *behind++ = byte;  // Too few to call memcpy for.
+        for (const char byte : *self.prefix_) *behind++ = byte;  // Too few to call memcpy for.
         if constexpr (in_place_serializer<Serializer>) {
-            self.serializer_.write(self.value_, out.subspan(self.prefix_.size()));
+            self.serializer_.write(self.value_, out.subspan(self.prefix_->size()));
         } else {
             copy_bytes(reinterpret_cast<std::byte*>(behind), self.bare_.data(), self.bare_.size());
         }
@@ -56,8 +60,9 @@ private:
     Serializer& serializer_;
     const value_type& value_;
     bytes_view bare_ = std::nullopt;
-    std::optional<std::size_t> bare_bytes_;
-    std::string_view prefix_;
+    std::size_t size_bytes_ = 0;
+    const std::string_view* prefix_ =
+        nullptr;  // Null for a null. A copy would wait for the stores that have just set it.
 };
 
 /// A serialized record of a producer that uses a schema registry.

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 #include <kurier/detail/client/prefixed_field.hpp>
 #include <kurier/detail/client/send_context_access.hpp>
@@ -42,13 +43,11 @@ public:
             const auto source = source_of_value(policies.value_serializer, typed.value, context);
             const auto value = value_of(source, context);
             using value_type = std::remove_const_t<decltype(value)>;
-            const basic_record<bytes_view, value_type> serialized{
-                typed.topic, key, value, send_context_access::headers(context), typed.partition, typed.timestamp};
-            if constexpr (uses_schemas<Policies>) {
-                return use(record_with_schemas<value_type>{serialized, send_context_access::lacks(context)});
-            } else {
-                return use(serialized);
-            }
+            using plain = basic_record<bytes_view, value_type>;
+            std::conditional_t<uses_schemas<Policies>, record_with_schemas<value_type>, plain> serialized{plain{
+                typed.topic, key, value, send_context_access::headers(context), typed.partition, typed.timestamp}};
+            if constexpr (uses_schemas<Policies>) serialized.lacks = send_context_access::lacks(context);
+            return use(std::as_const(serialized));
         }
     }
 
@@ -101,7 +100,8 @@ private:
                 const auto& from = *static_cast<const value_source*>(erased);
                 from.serializer.write(from.value, out);
             };
-            return unwritten_value{source.serializer.size(source.value, context), &source, write};
+            const std::optional<std::size_t> size = source.serializer.size(source.value, context);
+            return size ? unwritten_value{*size, &source, write} : unwritten_value{};
         } else {
             return bytes_of(source.serializer, source.value, context);
         }

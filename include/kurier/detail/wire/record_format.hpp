@@ -17,12 +17,12 @@ inline constexpr std::size_t batch_header_bytes = 61;
 
 /// A value that its serializer has only measured so far, and will write straight to where it belongs.
 struct unwritten_value {
-    std::optional<std::size_t> size_bytes{};  ///< Unset for null.
+    std::size_t size_bytes = 0;
     const void* source = nullptr;
-    void (*write)(const void* source, std::span<char> out) noexcept = nullptr;
+    void (*write)(const void* source, std::span<char> out) noexcept = nullptr;  ///< Null for a null value.
 
-    explicit operator bool() const noexcept { return size_bytes.has_value(); }
-    std::size_t size() const noexcept { return size_bytes.value_or(0); }
+    explicit operator bool() const noexcept { return write != nullptr; }
+    std::size_t size() const noexcept { return size_bytes; }
 };
 
 constexpr std::uint64_t length_code(const auto& field) noexcept { return field ? std::uint64_t{field.size()} << 1 : 1; }

@@ -101,7 +101,8 @@ public:
     }
 
     /// `try_send` for bytes that are to go as they are, past `on_send` and the serializers, whatever this producer's
-    /// types: such as a `delivery::failed_record`, to a topic for dead letters. It may throw `std::bad_alloc`.
+    /// types: such as a `delivery::failed_record`, to a topic for dead letters. Bytes that lack a schema id
+    /// wait for that of their new topic. It may throw `std::bad_alloc`.
     template <delivery_callback Callback = detail::no_callback>
     [[nodiscard]] error_code try_send_serialized(const owned_record& given, Callback&& callback = {}) {
         return core_.try_send_serialized(given, std::forward<Callback>(callback));

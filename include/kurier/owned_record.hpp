@@ -41,6 +41,11 @@ struct basic_owned_record {
     std::vector<owned_header> headers{};
     std::optional<std::int32_t> partition{};
     std::optional<kurier::timestamp> timestamp{};
+
+    /// Set in a record that failed before a schema registry had given its ids, so that these bytes are bare.
+    /// `try_send_serialized` gets the ids for them, and no other call looks.
+    bool key_lacks_schema_id = false;
+    bool value_lacks_schema_id = false;
 };
 
 using owned_record = basic_owned_record<bytes_view, bytes_view>;

@@ -27,7 +27,8 @@ TEST_CASE("no value of a registry's setting is refused when it is kept") {
 
 TEST_CASE("a registry's section has the names of Python's client") {
     const config c = load(
-        "schema.registry.url=a\n[schema_registry]\nurl=b\nbasic.auth.user.info=k:\\s\nssl.ca.location=c\nhunter2\n"
+        "schema.registry.url=a\n[schema_registry]\nurl=b\nbasic.auth.user.info=k:\\s\nssl.ca.location="
+        "c\nhunter2\nhunter2==\n"
         "[registry_of_cars]\nurl=d\n");
     CHECK(c.schema_registry == kept{{"schema.registry.url", "b"},
                                     {"basic.auth.user.info", "k:\\s"},

@@ -37,6 +37,15 @@ TEST_CASE_METHOD(fixture, "A schema is registered, and an older server is asked 
     CHECK(located == lines{"kept"});
 }
 
+TEST_CASE_METHOD(fixture, "What a registry takes for the same schema must fit, where the order of fields matters") {
+    local.own_must_fit = true;
+    make();
+    answer({R"({"id":7,"schema":"own"})", R"({"id":7,"schema":"other"})"});
+    find();
+    CHECK(fitted.empty());
+    CHECK(failed().code == errc::schema_incompatible);
+}
+
 TEST_CASE_METHOD(fixture, "A node that lacks what was just registered is asked again later") {
     make();
     io.replies = {{200, R"({"id":7})"}, {404, R"({"error_code":40403})"}};
@@ -254,6 +263,14 @@ TEST_CASE_METHOD(fixture, "A token that is refused is replaced once") {
     CHECK(result.words.ends_with("[hidden] [hidden]"));
     CHECK(io.requests.size() == 5);
     CHECK(header_of(io.requests[3], "Authorization") == "Bearer two");
+
+    io.replies = {{401}, {401}};
+    CHECK(failed().code == errc::schema_registry_denied);
+    CHECK(header_of(io.requests.back(), "Authorization") == "Bearer two");
+    io.clock += 30s;
+    io.replies = {{401}, {200, token("three")}, {200, known}};
+    find();
+    CHECK(header_of(io.requests.back(), "Authorization") == "Bearer three");
 }
 
 TEST_CASE_METHOD(fixture, "A token service that refuses the client is a denial") {

@@ -105,6 +105,46 @@ TEST_CASE_METHOD(with_registry, "a key is hashed with its prefix, before its id 
     for (const registry_request& each : registry.requests()) CHECK_THAT(each.target, ContainsSubstring("t-key"));
 }
 
+TEST_CASE_METHOD(with_registry, "a send that waits for room gets the id that has come meanwhile") {
+    settings.set("buffer.memory", "1048576");
+    json_producer sender = make();
+    sender.partitions_for("t");
+    registry.hold();
+    const std::string large(500'000, '1');
+    REQUIRE_FALSE(sender.send({.topic = "t", .value = large, .partition = 0}));
+    auto second = sender.async_send({.topic = "t", .value = large, .partition = 0}, boost::asio::use_future);
+    registry.release();
+    CHECK_FALSE(sender.flush(10s));
+    CHECK(second.get().offset() == 1);
+}
+
+TEST_CASE_METHOD(with_registry, "a dead letter that lacks its ids gets those of its new topic") {
+    brokers.create_topic("dead");
+    json_producer sender = make();
+    registry.hold();
+    std::promise<owned_record> failed;
+    const auto keep = [&](error_code, const delivery& outcome) { failed.set_value(outcome.failed_record().value()); };
+    auto writer = sender.make_writer();
+    const record lacking{.topic = "t", .value = "1"};
+    REQUIRE_FALSE((GENERATE(false, true) ? writer.try_send(lacking, keep) : sender.send(lacking, keep)));
+    sender.purge();
+    owned_record dead = failed.get_future().get();
+    CHECK(dead.value_lacks_schema_id);
+    CHECK_FALSE(dead.key_lacks_schema_id);
+    registry.release();
+
+    dead.topic = "dead";
+    dead.partition = 0;
+    REQUIRE_FALSE(sender.try_send_serialized(dead));
+    dead.value_lacks_schema_id = false;
+    REQUIRE_FALSE(sender.try_send_serialized(dead));
+    static_cast<void>(sender.close());  // It tells of the purge.
+    const auto stored = brokers.records("dead", 0);
+    REQUIRE(stored.size() == 2);
+    CHECK(stored[0].value == with_id(1, "1"));
+    CHECK(stored[1].value == "1");
+}
+
 TEST_CASE_METHOD(with_registry, "a null needs no registry, and an empty value is not null") {
     json_producer sender = make();
     CHECK(sender.send_and_wait({.topic = "t", .partition = 0}).offset() == 0);

@@ -106,6 +106,12 @@ BUGS = {
         ("source_->select(position + i);", "source_->select(BUG ? i : position + i);")],
     "a purge of one topic takes all from a writer's ring": [
         ("if (!which.matches(topic)) return;", "if (!BUG && !which.matches(topic)) return;")],
+    "a staged record moves on without its schema id": [
+        ("record.use_encoded(lacked != 0 ?", "record.use_encoded(lacked != 0 && !BUG ?")],
+    "a record that lacks its schema id takes the fast path": [
+        ("|| ids_lacked_by(given) != 0)", "|| (!BUG && ids_lacked_by(given) != 0))")],
+    "an id that comes does not move its records on": [
+        ("staging{state}.review(*topic);", "if (!BUG) staging{state}.review(*topic);")],
     "a topic's own delivery timeout is ignored": [
         ("made.has_own_linger =", "if (BUG) made.delivery_timeout = usual_.delivery_timeout; made.has_own_linger =")],
 }

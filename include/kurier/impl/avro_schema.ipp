@@ -36,6 +36,7 @@ KURIER_INLINE schema_describer describe_avro_schema(std::string text, std::vecto
                  "with no length before it"});
         made.record_name = avro::record_name(top, references);
         made.locate = [](const std::string& /*registered*/) { return place_in_schema{}; };
+        made.own_must_fit = true;
         made.fit = [](const schema_tree& local, const schema_tree& registered) {
             return avro::comparison{local, registered}.run();
         };

@@ -68,9 +68,10 @@ public:
 
     /// Uses whatever room there is, for staged records and then for waiting sends.
     void advance() noexcept {
-        const bool staged_left = !staging{state_}.move_on_all();
+        staging{state_}.move_on_all();
         state_.waiting().serve(now_, *this);
-        state_.memory().set_wanted(staged_left || !state_.waiting().empty());
+        // A send that has waited may have been staged just now, for its schema ids.
+        state_.memory().set_wanted(!state_.topics().unstaging().empty() || !state_.waiting().empty());
     }
 
     /// Whether a record like the one last refused would be accepted now.

@@ -14,10 +14,12 @@
 
 namespace kurier::detail {
 
-[[gnu::cold]] inline owned_record owned_from(byte_span payload) {
+[[gnu::cold]] inline owned_record owned_from(byte_span payload, id_set lacks = 0) {
     const auto copy_of = [](bytes_view field) { return field ? std::optional<std::string>{*field} : std::nullopt; };
     byte_reader in{payload};
     owned_record made{.key = copy_of(read_field(in)), .value = copy_of(read_field(in))};
+    made.key_lacks_schema_id = (lacks & key_id) != 0;
+    made.value_lacks_schema_id = (lacks & value_id) != 0;
     made.headers.resize(static_cast<std::size_t>(in.signed_varint()));
     for (owned_header& each : made.headers) {
         each.key = *read_field(in);
@@ -29,11 +31,12 @@ namespace kurier::detail {
 /// A record that is encoded, as in a writer's ring.
 class encoded_source final : public record_source {
 public:
-    explicit encoded_source(byte_span payload) noexcept : payload_(payload) {}
-    std::optional<owned_record> read() override { return owned_from(payload_); }
+    explicit encoded_source(byte_span payload, id_set lacks = 0) noexcept : payload_(payload), lacks_(lacks) {}
+    std::optional<owned_record> read() override { return owned_from(payload_, lacks_); }
 
 private:
     byte_span payload_;
+    id_set lacks_;
 };
 
 /// A record that was not accepted, whose serializer may not have written it yet.
@@ -44,7 +47,7 @@ public:
     std::optional<owned_record> read() override {
         std::string payload(record_.payload_bytes, '\0');
         record_.store(reinterpret_cast<std::byte*>(payload.data()));
-        return owned_from(as_bytes(payload));
+        return owned_from(as_bytes(payload), record_.lacks);
     }
 
 private:

@@ -44,6 +44,12 @@ public:
 
     /// For the I/O side, which does not hold the lock. Takes in answers, and asks what is due.
     virtual void poll(shared_state& shared, poll_context& timing) noexcept = 0;
+
+    /// Whether some id is being waited for.
+    virtual bool busy() const noexcept = 0;
+
+    /// The producer has closed.
+    virtual void stop() noexcept = 0;
 };
 
 }  // namespace kurier::detail

@@ -34,15 +34,14 @@ public:
         topic.update_direct();
     }
 
-    /// Moves the records of each topic that has metadata, while there is room. True when none are left. It is for the
-    /// I/O side, and pauses between records.
-    bool move_on_all() noexcept {
+    /// Moves the records of each topic that has metadata, while there is room. It is for the I/O side, and pauses
+    /// between records.
+    void move_on_all() noexcept {
         topic_table::unstaging_list& topics = state_.topics().unstaging();
         for (auto next = topics.begin(); next != topics.end();) {
             topic_state& topic = *next++;
             if (move_on(topic, [this] { state_.pause_after(1); }) || topic.awaited_ids != 0) topic.unstaging.unlink();
         }
-        return topics.empty();
     }
 
     /// The same for a send's topic, which cannot pause: its record has been checked, and must follow these.

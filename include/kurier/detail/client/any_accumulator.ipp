@@ -64,6 +64,9 @@ KURIER_INLINE readiness any_accumulator::ready(time_point now) {
     batch_compressor{core_->shared()}.compress_up_to();
     locked state = core_->shared().lock();
     readiness found{.next = pending_records{state}.next_deadline()};
+    // Nothing wakes a caller who drives it by hand when the registry answers.
+    if (state.ids() != nullptr && state.ids()->busy())
+        found.next = std::min(found.next, now + std::chrono::milliseconds{5});
     state.brokers().each([&](broker_queue& broker) {
         if (core_->selector().ready(state, broker, now)) {
             found.nodes.push_back(broker.node.id);
@@ -73,8 +76,10 @@ KURIER_INLINE readiness any_accumulator::ready(time_point now) {
     });
     state.each_topic([&](topic_state& topic) {
         bool unled = false;
-        topic.each_queue(
-            [&](const partition_state& each) { unled = unled || (!each.has_leader() && !each.queue.empty()); });
+        topic.each_queue([&](const partition_state& each) {
+            const bool only_lacks_ids = each.staging() && topic.partition_count > 0 && topic.awaited_ids != 0;
+            unled = unled || (!each.has_leader() && !each.queue.empty() && !only_lacks_ids);
+        });
         if (unled) found.unled_topics.emplace_back(topic.name);
     });
     return found;

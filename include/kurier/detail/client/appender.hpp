@@ -80,9 +80,14 @@ public:
 
     /// The same for a record that has been through the interceptors and serializers before.
     template <class Source, class Clock>
-    error_code try_append_serialized(const record& given, const Source& callback, Clock& clock) {
+    error_code try_append_serialized(const record& given, [[maybe_unused]] id_set lacks, const Source& callback,
+                                     Clock& clock) {
         auto slow_path = never_wait();
-        return append_serialized(given, callback, clock, slow_path);
+        if constexpr (uses_schemas<Policies>) {
+            return append_serialized(record_with_schemas<bytes_view>{given, lacks}, callback, clock, slow_path);
+        } else {
+            return append_serialized(given, callback, clock, slow_path);
+        }
     }
 
     /// Appends records in order, and stops at the first that is refused.

@@ -37,6 +37,7 @@ public:
         const error_code why = aborted(state);
         pending_records{state}.fail_all({why ? why : errc::aborted}, {why ? why : errc::closed});
         state.unlock();
+        if (schema_ids* const ids = records_.shared().ids()) ids->stop();
         client_.close_all(errc::aborted, "was left, since the producer closed", timing.now());
         records_.report_the_rest(timing.now());
         return true;

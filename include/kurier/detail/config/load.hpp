@@ -87,7 +87,10 @@ private:
     }
 
     void add_from_registry_section(const property& entry) {
-        if (!entry.has_sign || !is_word(entry.name, "._-")) {
+        // A line of base64 that an editor has wrapped ends in signs.
+        const bool is_rest_of_secret =
+            entry.raw_value.find_first_not_of('=') == nowhere && entry.name.find('.') == nowhere;
+        if (!entry.has_sign || !is_word(entry.name, "._-") || is_rest_of_secret) {
             warn_once(seen(), join({place_of(entry), " is ignored: it is not name=value"}));
             return;
         }

@@ -29,19 +29,19 @@ public:
         if (bad != batch_.removed.end() && bad->position == position_ && bad->payload)
             return owned_from(as_bytes(*bad->payload));
 
-        if (payloads_.empty()) unpack();
-        if (position_ >= payloads_.size()) return std::nullopt;
-        return owned_from(payloads_[position_]);
+        if (records_.empty()) unpack();
+        if (position_ >= records_.size()) return std::nullopt;
+        return owned_from(records_[position_].payload, records_[position_].attributes);
     }
 
 private:
     // From the back, since the first records of a staged batch may have moved on.
     void unpack() {
-        std::vector<byte_span> stored;
-        for (byte_reader in{plain_records()}; !in.rest().empty();) stored.push_back(read_record(in).payload);
+        std::vector<stored_record> stored;
+        for (byte_reader in{plain_records()}; !in.rest().empty();) stored.push_back(read_record(in));
         if (stored.empty()) return;
 
-        std::vector<byte_span> all(batch_.count + batch_.removed.size());
+        std::vector<stored_record> all(batch_.count + batch_.removed.size());
         auto bad = batch_.removed.rbegin();
         for (std::size_t place = all.size(); place-- > 0;) {
             const bool rejected = bad != batch_.removed.rend() && bad->position == place;
@@ -52,7 +52,7 @@ private:
             all[place] = stored.back();
             stored.pop_back();
         }
-        payloads_ = std::move(all);
+        records_ = std::move(all);
     }
 
     // Empty if the compressor cannot read its own output.
@@ -85,7 +85,7 @@ private:
     const batch& batch_;
     std::uint32_t position_ = 0;
     bounded_buffer plain_{0};
-    std::vector<byte_span> payloads_;  // By position.
+    std::vector<stored_record> records_;  // By position.
 };
 
 }  // namespace kurier::detail

@@ -117,7 +117,7 @@ public:
         do {
             ring_entry& entry = entry_at(position);
             if (entry.topic_bytes() > 0) topic.set(entry.topic());
-            encoded_source source{entry.payload()};
+            encoded_source source{entry.payload(), entry.lacks()};
             const failure own = entry.purged() && why.error != errc::purged ? purged() : why;
             arguments.error = own.error;
             arguments.outcome = lone_delivery(own, topic.name(), -1);

@@ -23,6 +23,8 @@ public:
     background_lookup& operator=(const background_lookup&) = delete;
     ~background_lookup() override { shared_->io.cancel(); }
 
+    void stop() noexcept override { shared_->io.cancel(); }
+
     void ask(const std::string& topic, receiver receive) override {
         threads_.post([shared = shared_, topic, receive = std::move(receive)] { receive(shared->find(topic)); });
     }

@@ -23,7 +23,11 @@ public:
     /// `refused` is one that the registry did not take. Throws `lookup_error`.
     std::string get(fetch_io& io, const std::string& refused = {}) {
         const std::lock_guard lock{mutex_};
-        if (token_ == refused) token_.clear();
+        // If the next token is refused too, the fault lies elsewhere, and the token service is spared for a while.
+        if (!refused.empty() && token_ == refused && io.now() >= replace_from_) {
+            token_.clear();
+            replace_from_ = io.now() + std::chrono::seconds{30};
+        }
         if (!token_.empty() && io.now() < renew_at_) return token_;
         try {
             renew(io);
@@ -59,6 +63,7 @@ private:
     std::string token_;
     timestamp renew_at_{};
     timestamp expires_at_{};
+    timestamp replace_from_{};
 };
 
 }  // namespace kurier::detail

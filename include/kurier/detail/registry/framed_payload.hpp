@@ -17,7 +17,7 @@ inline std::string framed_payload(byte_span payload, const schema_frame* for_key
     for (header& each : headers) each = header_decoder{}(in);
 
     const auto put_on = [&](const schema_frame* frame, bool is_key, bytes_view& field, std::string& room) {
-        if (frame == nullptr) return;
+        if (frame == nullptr || !field) return;
         room.append(frame->prefix).append(*field);
         field = room;
         if (!frame->header.empty()) headers.push_back({schema_id_header(is_key), frame->header});

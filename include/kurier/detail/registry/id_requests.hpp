@@ -51,8 +51,10 @@ public:
         if (own.refused() && !own.asking) wake(state, own, own.ask_at = at_once);
     }
 
+    bool busy() const noexcept { return busy_.load(std::memory_order_relaxed); }
+
     void poll(shared_state& shared, poll_context& timing) noexcept {
-        if (!busy_.load(std::memory_order_relaxed)) return;
+        if (!busy()) return;
         answers arrived = mailbox_->take();
 
         request_list to_ask;
@@ -71,6 +73,8 @@ public:
 
         to_ask.clear_and_dispose([&](request* each) { ask(shared, *each, timing); });
     }
+
+    void stop() noexcept { source_->stop(); }
 
 private:
     /// For one topic, until its id is known or nothing waits for that. Only the I/O side removes one.

@@ -23,6 +23,9 @@ public:
 
     /// It does not wait. Unless it throws, some thread calls `receive` once, or never if this is destroyed first.
     virtual void ask(const std::string& topic, receiver receive) = 0;
+
+    /// Gives up what is under way, and asks no more.
+    virtual void stop() noexcept {}
 };
 
 }  // namespace kurier::detail

@@ -53,6 +53,9 @@ struct local_schema {
     /// For this very schema, given the text that the registry keeps for it, which may be in another form.
     std::function<place_in_schema(const std::string& registered)> locate{};
 
+    /// A registry may take another schema for this one, such as one with the fields in another order.
+    bool own_must_fit = false;
+
     /// For a schema that the settings have chosen. `local` is `text` with the texts of `references`. Throws
     /// `schema_misfit`.
     std::function<place_in_schema(const schema_tree& local, const schema_tree& registered)> fit{};

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/descriptor.h>
 #include <algorithm>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,9 +12,20 @@
 
 namespace kurier::detail::protobuf {
 
-/// Whether registries and readers have a file of their own by this name.
+/// Whether registries and readers have a file of their own by this name. These are those of Confluent's server.
 inline bool is_known_file(std::string_view name) {
-    return name.starts_with("google/protobuf/") || name.starts_with("google/type/") || name.starts_with("confluent/");
+    const auto is_in = [name](std::string_view folder, std::initializer_list<std::string_view> files) {
+        const auto is_it = [&](std::string_view file) {
+            return name == std::string{folder}.append(file).append(".proto");
+        };
+        return std::any_of(files.begin(), files.end(), is_it);
+    };
+    return is_in("google/protobuf/", {"any", "api", "descriptor", "duration", "empty", "field_mask", "source_context",
+                                      "struct", "timestamp", "type", "wrappers"}) ||
+           is_in("google/type/", {"calendar_period", "color", "date", "datetime", "dayofweek", "decimal", "expr",
+                                  "fraction", "interval", "latlng", "money", "month", "phone_number", "postal_address",
+                                  "quaternion", "timeofday"}) ||
+           is_in("confluent/", {"meta", "type/decimal", "type/variant"});
 }
 
 /// Without a collector, Protobuf prints its errors.

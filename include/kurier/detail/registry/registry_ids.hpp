@@ -35,7 +35,7 @@ public:
         const auto frame_in = [&](const std::optional<id_requests>& requests, id_set which) {
             const schema_frame* const frame =
                 (lacked & which) != 0 && requests ? requests->frames()->find(topic) : nullptr;
-            BOOST_ASSERT(frame != nullptr || (lacked & which) == 0);
+            BOOST_ASSERT(frame != nullptr || !requests || (lacked & which) == 0);
             return frame;
         };
         return framed_payload(payload, frame_in(keys_, key_id), frame_in(values_, value_id));
@@ -51,6 +51,13 @@ public:
     void poll(shared_state& shared, poll_context& timing) noexcept override {
         if (keys_) keys_->poll(shared, timing);
         if (values_) values_->poll(shared, timing);
+    }
+
+    bool busy() const noexcept override { return (keys_ && keys_->busy()) || (values_ && values_->busy()); }
+
+    void stop() noexcept override {
+        if (keys_) keys_->stop();
+        if (values_) values_->stop();
     }
 
 private:

@@ -109,7 +109,7 @@ private:
     place_in_schema place_in(const registered_schema& schema) {
         const bool is_own = choice_.source == schema_source::registering || choice_.source == schema_source::look_up;
         try {
-            if (!is_own) return fit(schema);
+            if (!is_own || (local_.own_must_fit && schema.text != local_.text)) return fit(schema);
             return local_.locate ? local_.locate(schema.text) : place_in_schema{};
         } catch (const schema_misfit& misfit) {
             std::string words =

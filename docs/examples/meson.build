@@ -19,3 +19,11 @@ foreach name, needs : {
 }
   examples += {name: executable(name, name + '.cpp', dependencies: [unoptimized, needs])}
 endforeach
+
+# tests/kafka runs the first. tests/packaging builds the second with the line at its top, and runs that.
+examples += {
+  'protobuf_orders': executable('protobuf_orders', 'protobuf_orders.cpp', protoc.process('order.proto'),
+                                dependencies: [checked, registry['checked']]),
+  'testing_with_mock_registry': executable('testing_with_mock_registry', 'testing_with_mock_registry.cpp',
+                                           dependencies: [unoptimized, registry['unoptimized']]),
+}

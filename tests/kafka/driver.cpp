@@ -1,13 +1,10 @@
 // The producer that the tests on real Kafka drive: driver PROPERTIES [--token-claim NAME | --own-context CA_FILE]
-//
-// Each line of input is a command, and each answer a line of fields with tabs between. driver.py is the other side.
 
 #include <kurier/detail/client/with_view.hpp>
 #include <kurier/metrics.hpp>
 
 #include <sys/socket.h>
 
-#include <charconv>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -29,38 +26,10 @@
 
 #include "kafka/credentials.hpp"
 #include "kafka/flood.hpp"
+#include "kafka/lines.hpp"
 
 namespace driver {
 namespace {
-
-template <class T>
-T next(std::istream& words) {
-    T value{};
-    if (!(words >> value)) throw std::invalid_argument{"a command lacks an argument"};
-    return value;
-}
-
-/// "-" is null, and "x6869" is "hi".
-std::optional<std::string> next_bytes(std::istream& words) {
-    const auto word = next<std::string>(words);
-    if (word == "-") return std::nullopt;
-    std::string bytes(word.size() / 2, '\0');
-    for (std::size_t at = 0; at < bytes.size(); ++at)
-        std::from_chars(&word[2 * at + 1], &word[2 * at + 3], reinterpret_cast<unsigned char&>(bytes[at]), 16);
-    return bytes;
-}
-
-template <class... Fields>
-void answer(const Fields&... fields) {
-    ((std::cout << fields << '\t'), ...) << std::endl;
-}
-
-std::string words_for(kurier::error_code error) { return error ? error.message() : ""; }
-
-std::string_view remedy_words(kurier::error_code error) {
-    constexpr std::string_view names[] = {"call_again", "abort", "give_up"};
-    return error ? names[static_cast<std::size_t>(kurier::remedy_for(error))] : "";
-}
 
 /// Breaks this process's own connections behind the producer's back, with whatever is under way on them.
 int cut_connections() {
@@ -95,12 +64,6 @@ public:
     }
 
 private:
-    struct outcome {
-        kurier::error_code error{};
-        kurier::delivery delivery{};
-        int callbacks = 0;
-    };
-
     // "writer", "shared" or "send", for the records that follow. It has no answer.
     void send_via(const std::string& way) {
         shares_ = way == "shared";
@@ -140,11 +103,7 @@ private:
     void tell_outcomes() {
         const std::lock_guard lock{mutex_};
         answer(outcomes_.size() - told_);
-        for (; told_ < outcomes_.size(); ++told_) {
-            const auto& [error, delivery, callbacks] = outcomes_[told_];
-            answer(words_for(error), delivery.cause(), to_string(delivery.persistence()), delivery.partition(),
-                   delivery.offset(), delivery.timestamp().time_since_epoch().count(), callbacks);
-        }
+        for (; told_ < outcomes_.size(); ++told_) tell(outcomes_[told_]);
     }
 
     // TOPIC PARTITION OFFSET GROUP GENERATION MEMBER

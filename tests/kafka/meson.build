@@ -32,3 +32,22 @@ foreach name, classes : kafka_runs
     timeout: 1200,
   )
 endforeach
+
+protos = meson.current_source_dir() / 'protos'
+registry_driver = executable(
+  'registry_driver',
+  'registry_driver.cpp',
+  protoc.process(protos / 'depot/shipment.proto', protos / 'depot/common/weight.proto',
+                 protos / 'depot/common/unit.proto', preserve_path_from: protos),
+  dependencies: [checked, registry['checked'], tls_dep, avro],
+)
+test(
+  'kafka-registry',
+  python,
+  args: ['-B', '-m', 'unittest', '-v', 'registry_test'],
+  env: {'KURIER_DRIVER': registry_driver.full_path(), 'KURIER_PROTOBUF_EXAMPLE': examples['protobuf_orders'].full_path()},
+  depends: [registry_driver, examples['protobuf_orders']],
+  workdir: meson.current_source_dir(),
+  suite: 'sanitized',
+  timeout: 1200,
+)

@@ -2,6 +2,7 @@
 
 import http.server
 import json
+import ssl
 import sys
 import threading
 import urllib.parse
@@ -30,14 +31,16 @@ class Reply:
 
 
 class WebService(http.server.ThreadingHTTPServer):
-    """Use it in `with`."""
+    """Use it in `with`. With `tls` it serves https."""
 
-    def __init__(self, answer: Callable[[Request], Reply]) -> None:
+    def __init__(self, answer: Callable[[Request], Reply], tls: ssl.SSLContext | None = None) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.answer = answer
         self.exchanges: list[tuple[Request, Reply]] = []
         self.host = f"127.0.0.1:{self.server_port}"
-        self.url = f"http://{self.host}"
+        self.url = f"{'https' if tls else 'http'}://{self.host}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def __exit__(self, *_):
@@ -45,8 +48,8 @@ class WebService(http.server.ThreadingHTTPServer):
         self.server_close()
 
     def handle_error(self, request, client_address):
-        """A client may hang up."""
-        if not isinstance(sys.exc_info()[1], ConnectionError):
+        """A client may hang up, or refuse the certificate."""
+        if not isinstance(sys.exc_info()[1], ConnectionError | ssl.SSLError):
             super().handle_error(request, client_address)
 
     def count(self, status: int) -> int:

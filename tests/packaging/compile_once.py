@@ -30,7 +30,7 @@ def main(cache: Path, command: list[str]) -> None:
     output = command[at + 1]
     preprocess = [word for word in command[:at] + command[at + 2:] if word != "-c"] + ["-E", "-P"]
     kept = cache / key_of(command, subprocess.run(preprocess, check=True, stdout=subprocess.PIPE).stdout)
-    if kept.exists():
+    if kept.exists() and "-Werror" not in command:
         shutil.copyfile(kept, output)
     else:
         subprocess.run(command, check=True)

@@ -15,6 +15,8 @@ PUBLIC = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp"
                 if {"detail", "impl"}.isdisjoint(path.relative_to(INCLUDE).parts))
 SOURCES = [header for header in PUBLIC if re.match(r"kurier/src\b", header)]
 HEADERS = [header for header in PUBLIC if header not in SOURCES]
+WITH_BODIES = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp")
+                     if ".ipp>" in path.read_text() and str(path.relative_to(INCLUDE)) not in SOURCES)
 POLICY_HEADERS = [
     *(f"kurier/{name}.hpp" for name in ("authenticator", "compressor", "config_fields", "interceptor", "partitioner",
                                         "policies", "sasl", "serializer", "threading", "transport")),
@@ -29,6 +31,7 @@ PARSER = r"/kurier/detail/config/(assign|load|properties|table)\.[hi]pp"
 BODIES = r"/kurier/.*\.ipp"
 LINKED_LIBRARIES = r"/openssl/|/(zlib|libdeflate|snappy|lz4|lz4frame|zstd)\.h$"
 SIGN_IN_LIBRARIES = r"/(curl|nlohmann|gssapi|property_tree)/"
+PROTOBUF = r"/google/protobuf/"
 
 CXX = [*os.environ.get("CXX", "g++").split(), "-std=c++20", *os.environ.get("CXXFLAGS", "").split()]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
@@ -64,8 +67,11 @@ class Headers(unittest.TestCase):
         self.folder = Path(folder.name)
 
     def test_each_compiles_alone_without_a_warning(self):
+        """The modes differ only in the `.ipp` files, so a header that includes none itself needs only the quick one.
+        routes_test.py compiles each source alone."""
         self.assertIn("kurier/producer.hpp", HEADERS)
-        for mode, headers in ("header-only", HEADERS), ("separate", PUBLIC):
+        self.assertIn("kurier/async_producer.hpp", WITH_BODIES)
+        for mode, headers in ("header-only", WITH_BODIES), ("separate", HEADERS):
             for header in headers:
                 with self.subTest(header, mode=mode):
                     self.assertEqual(compile_headers([header], "-fsyntax-only", *MODES[mode]), "")
@@ -117,6 +123,14 @@ class Headers(unittest.TestCase):
         self.assertEqual(included(SIGN_IN_LIBRARIES, ["kurier/runtime.hpp", "kurier/sasl/chain.hpp"]), [])
         self.assertEqual(included(f"{LINKED_LIBRARIES}|/(curl|nlohmann)/", ["kurier/sasl/kerberos.hpp"]), [])
         self.assertEqual(included("/gssapi/|/property_tree/", ["kurier/sasl/oidc.hpp"]), [])
+
+    def test_a_serializer_for_a_registry_needs_only_its_own_libraries(self):
+        light = ["kurier/registry/avro.hpp", "kurier/registry/json.hpp"]
+        self.assertTrue(included(PROTOBUF, ["kurier/registry/protobuf.hpp"], SEPARATE))
+        self.assertEqual(included(f"{LINKED_LIBRARIES}|{PROTOBUF}|{ASIO}", light), [])
+        self.assertEqual(included(SIGN_IN_LIBRARIES, [*light, "kurier/registry/protobuf.hpp"], SEPARATE), [])
+        self.assertEqual(included(f"{LINKED_LIBRARIES}|/curl/", ["kurier/testing/mock_registry.hpp"]), [])
+        self.assertEqual(included(f"/kurier/(detail/)?registry/|{PROTOBUF}", ["kurier/full.hpp"]), [])
 
     def test_too_old_a_boost_is_the_first_error(self):
         (self.folder / "boost" / "asio").mkdir(parents=True)

@@ -13,15 +13,18 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from headers_test import SOURCES, WARNINGS
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 CXX = os.environ.get("CXX", "g++").split()
 PART_LIBRARIES = {
     "gzip": ["z"], "snappy": ["snappy"], "lz4": ["lz4"], "zstd": ["zstd"], "libdeflate": ["deflate"],
     "tls": ["ssl", "crypto"], "runtime": ["snappy", "lz4", "zstd", "deflate", "ssl", "crypto"],
+    "registry": ["curl"], "protobuf": ["curl", "protobuf"],
     "kerberos": ["gssapi_krb5"], "full": ["snappy", "lz4", "zstd", "deflate", "ssl", "crypto", "curl", "gssapi_krb5"],
 } | {part: ["ssl", "crypto", "curl"] for part in ("oidc", "aws", "google", "azure")}
-SEPARATE_PARTS = ["tls", "oidc", "aws", "google", "azure", "kerberos"]
+SEPARATE_PARTS = ["tls", "oidc", "aws", "google", "azure", "kerberos", "registry", "protobuf"]
 PART_LIBRARIES |= {"separate": []} | {f"separate-{part}": PART_LIBRARIES[part] for part in SEPARATE_PARTS}
 SEPARATE = "-DKURIER_SEPARATE_COMPILATION"
 SENT = "greetings[0] none: hello\norders[0] none: one book\npayments[49] lz4: 250 cents, origin=shop\n"
@@ -145,6 +148,21 @@ class Routes(unittest.TestCase):
         self.assertNotIn("dependency catch2", log)
         self.assertEqual(files_under(self.prefix / "include/kurier"), files_under(ROOT / "include/kurier"))
 
+    def test_a_source_compiles_alone_without_a_warning(self):
+        """It runs before the others, which then find these objects in the cache."""
+        sources = sorted((ROOT / "include/kurier/src").glob("*.cpp"))
+        self.assertEqual(len(sources), len(SOURCES))
+        for source in sources:
+            with self.subTest(source.name):
+                self.compile(source, "-std=c++20", f"-I{ROOT / 'include'}", "-pthread", SEPARATE, *WARNINGS)
+
+    def test_json_and_avro_link_only_libcurl(self):
+        program = self.home / "readings"
+        run(*CXX, "-std=c++20", "-Iinclude", "docs/examples/testing_with_mock_registry.cpp", "-pthread", "-lcurl",
+            "-o", program, cwd=ROOT)
+        self.assertEqual(run(program), "passed\n")
+        self.assertNotRegex(run("readelf", "--dynamic", program), "libssl|libcrypto")
+
     def test_an_include_path_and_threads_are_enough_for_either_mode_but_not_for_a_mix(self):
         flags = ["-std=c++20", f"-I{ROOT / 'include'}", "-pthread"]
         header_only = self.compile_service(flags, flags)
@@ -167,7 +185,7 @@ class Routes(unittest.TestCase):
         separate = [f"kurier-separate-{part}" for part in SEPARATE_PARTS]
         for program, objects, packages in [
             ("core.cpp", [], ["kurier"]),
-            ("parts.cpp", [], ["kurier-gzip", "kurier-full"]),
+            ("parts.cpp", [], ["kurier-gzip", "kurier-full", "kurier-protobuf"]),
             ("parts.cpp", [kurier, *map(source, separate)], ["kurier-gzip", "kurier-runtime", *separate]),
         ]:
             unit = self.compile(program, *flags(*packages))

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.18)
 project(service CXX)
 
-set(PARTS gzip snappy lz4 zstd libdeflate tls runtime oidc aws google azure kerberos full
+set(PARTS gzip snappy lz4 zstd libdeflate tls runtime oidc aws google azure kerberos full registry protobuf
     CACHE STRING "The opt-in parts to ask for")
 set(MODES "" CACHE STRING "The targets to build the service with: kurier, separate")
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -35,6 +35,6 @@ if(PARTS)
   target_link_libraries(parts PRIVATE ${targets})
   if("separate" IN_LIST MODES)
     add_executable(parts-separate parts.cpp)
-    target_link_libraries(parts-separate PRIVATE kurier::gzip kurier::separate-full)
+    target_link_libraries(parts-separate PRIVATE kurier::gzip kurier::separate-full kurier::separate-protobuf)
   endif()
 endif()

@@ -3,9 +3,10 @@ project('service', 'cpp', default_options: 'buildtype=plain')
 executable('core', 'core.cpp', dependencies: dependency('kurier'))
 
 if get_option('parts')
-  parts = [dependency('kurier-gzip'), dependency('kurier-full')]
+  parts = [dependency('kurier-gzip'), dependency('kurier-full'), dependency('kurier-protobuf')]
   executable('parts', 'parts.cpp', dependencies: parts)
-  foreach part : ['snappy', 'lz4', 'zstd', 'libdeflate', 'tls', 'runtime', 'oidc', 'aws', 'google', 'azure', 'kerberos']
+  foreach part : ['snappy', 'lz4', 'zstd', 'libdeflate', 'tls', 'runtime', 'oidc', 'aws', 'google', 'azure', 'kerberos',
+                  'registry']
     dependency('kurier-' + part)
   endforeach
 endif
@@ -21,10 +22,10 @@ if separate.type_name() != 'internal'
 endif
 
 if dependency('kurier-separate').type_name() == 'internal'
-  separate_parts = dependency('kurier-separate-full')
+  separate_parts = [dependency('kurier-separate-full'), dependency('kurier-separate-protobuf')]
 else
   separate_parts = []
-  foreach name : ['tls', 'oidc', 'aws', 'google', 'azure', 'kerberos']
+  foreach name : ['tls', 'oidc', 'aws', 'google', 'azure', 'kerberos', 'protobuf', 'registry']
     part = dependency('kurier-separate-' + name)
     compiled = static_library('kurier-' + name, part.get_variable('source'), dependencies: part)
     separate_parts += declare_dependency(link_with: compiled, dependencies: [part, separate])

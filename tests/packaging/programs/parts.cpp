@@ -1,4 +1,6 @@
 // Calls into the library behind each opt-in part.
+#include <google/protobuf/timestamp.pb.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdio>
@@ -9,6 +11,9 @@
 #include <kurier/compression/lz4.hpp>
 #include <kurier/compression/snappy.hpp>
 #include <kurier/compression/zstd.hpp>
+#include <kurier/registry/avro.hpp>
+#include <kurier/registry/json.hpp>
+#include <kurier/registry/protobuf.hpp>
 #include <kurier/sasl/aws.hpp>
 #include <kurier/sasl/azure.hpp>
 #include <kurier/sasl/google.hpp>
@@ -31,6 +36,13 @@ bool all_link() {
     return (!Authenticators::mechanism({}) && ...);
 }
 
+// Only a producer can configure one. Its address is enough to have all that it calls linked.
+template <class Serializer>
+bool links(Serializer /*made*/) {
+    const volatile auto configure = &Serializer::configure;
+    return configure != nullptr;
+}
+
 }  // namespace
 
 int main() {
@@ -40,7 +52,9 @@ int main() {
         shrinks_zeros(kurier::lz4_compressor{}) && shrinks_zeros(kurier::snappy_compressor{}) &&
         shrinks_zeros(kurier::zstd_compressor{}) && kurier::scram_authenticator::mechanism(config) &&
         all_link<kurier::oidc_authenticator, kurier::aws_authenticator, kurier::google_authenticator,
-                 kurier::azure_authenticator, kurier::kerberos_authenticator>()) {
+                 kurier::azure_authenticator, kurier::kerberos_authenticator>() &&
+        links(kurier::avro_serializer{R"("string")"}) && links(kurier::json_schema_serializer{"{}"}) &&
+        links(kurier::protobuf_serializer<google::protobuf::Timestamp>{})) {
         std::puts("kurier");
     }
 }

@@ -93,12 +93,20 @@ inline std::optional<registered_schema> read_registered_schema(std::string_view 
                              .writer_rules = writer_rules_in((*body)["ruleSet"])};
 }
 
+/// Apicurio says this to some of the registrations that it gets at the same time, with the status and the code of an
+/// incompatible schema. The next try succeeds.
+inline bool lost_a_race(const http_reply& reply) {
+    if (reply.status != 409) return false;
+    const std::string words = text_in(parse_json_object(reply.body).value_or(json::object()), "message");
+    return words.starts_with("An artifact with ID ") && words.ends_with(" already exists.");
+}
+
 /// For a reply that is no success. `code` is its error_code, which begins with the status, if it has one.
 inline errc code_of_refusal(const http_reply& reply, std::optional<std::int32_t> code) {
     constexpr std::int32_t incompatible = 40901;
     constexpr std::int32_t not_permitted = 42205;
     const int status = reply.status;
-    if (reply.temporary()) return errc::connection_failed;
+    if (reply.temporary() || lost_a_race(reply)) return errc::connection_failed;
     if (status == 401 || status == 403) return errc::schema_registry_denied;
     if (status == 413 || status == 414) return errc::schema_invalid;
     if (!code) return errc::schema_registry_failed;

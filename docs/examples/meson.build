@@ -20,10 +20,7 @@ foreach name, needs : {
   examples += {name: executable(name, name + '.cpp', dependencies: [unoptimized, needs])}
 endforeach
 
-# tests/kafka runs the first. tests/packaging builds the second with the line at its top, and runs that.
-examples += {
-  'protobuf_orders': executable('protobuf_orders', 'protobuf_orders.cpp', protoc.process('order.proto'),
-                                dependencies: [checked, registry['checked']]),
-  'testing_with_mock_registry': executable('testing_with_mock_registry', 'testing_with_mock_registry.cpp',
-                                           dependencies: [unoptimized, registry['unoptimized']]),
-}
+# tests/kafka runs these, beside its other programs with a schema registry.
+foreach name, protos : {'protobuf_orders': protoc.process('order.proto'), 'testing_with_mock_registry': []}
+  examples += {name: executable(name, name + '.cpp', protos, dependencies: [checked, registry['checked']])}
+endforeach

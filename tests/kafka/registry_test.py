@@ -1,6 +1,6 @@
 """The serializers for a schema registry, with Apicurio and real Kafka. Confluent's Python client reads the records.
 
-$KURIER_DRIVER names the program registry_driver.cpp.
+$KURIER_DRIVER names the program registry_driver.cpp, and $KURIER_EXAMPLES the folder of the built examples.
 """
 
 import base64
@@ -101,6 +101,11 @@ def prefix(schema_id: int) -> bytes:
     return struct.pack(">bi", 0, schema_id)
 
 
+def run_example(name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([Path(os.environ["KURIER_EXAMPLES"], name), *arguments], text=True, capture_output=True,
+                          timeout=120)
+
+
 class Registry(KafkaCase):
     apicurio: ClassVar[Apicurio]
     confluent: ClassVar[Confluent]
@@ -182,23 +187,6 @@ class Registry(KafkaCase):
 
         self.assertLessEqual({"depot/common/unit.proto", "depot/common/weight.proto"}, set(self.apicurio.subjects()))
         self.assertNotIn("google/protobuf/timestamp.proto", self.apicurio.subjects())
-
-    def test_avro_with_a_reference(self):
-        topic, subject = self.topic(), unique("badge")
-        self.apicurio.register(subject, "AVRO", BADGE.text)
-
-        def team(badge: object) -> dict[str, object]:
-            return avro_record("Team", {"name": "badges", "type": {"type": "array", "items": badge}},
-                               {"name": "budget", "type": ["null", "long"]})
-
-        values = [{"badges": [{"code": "a"}, {"code": "ß" * 200}], "budget": -1 << 40}, {"badges": [], "budget": None}]
-        schema = Schema(team("staff.Badge"), {"staff.Badge": subject}, team(BADGE.content))
-        self.apicurio.set_compatibility("NONE")  # Its check cannot follow Avro's references.
-        self.addCleanup(self.apicurio.set_compatibility, "BACKWARD")
-        for settings in {}, LATEST:
-            with self.sender("avro", BADGE, schema, settings=settings) as producer:
-                self.deliver(producer, topic, *map(record, values))
-        self.assertEqual(self.values(topic, "avro"), values * 2)
 
     def test_the_strategies_name_the_subjects(self):
         for form in FORMATS:
@@ -433,7 +421,7 @@ class Registry(KafkaCase):
         with self.sender("json-tls", ROOM, READING, settings=settings | {"bearer.auth.client.secret": "x"}) as producer:
             self.assert_refused(producer, topic, record(JSON.value), DENIED, "invalid_client")
 
-    # With mock_registry, which has the GUIDs that Apicurio lacks
+    # With mock_registry too, as Apicurio has no GUIDs and only half knows Avro's references
 
     def mock_url(self) -> str:
         return self.enterContext(Producer(self.cluster.home, {}, "mock")).ask("url")[0]
@@ -454,6 +442,25 @@ class Registry(KafkaCase):
                         self.assertEqual([(name, (value or b"")[:1]) for name, value in stored.headers],
                                          [("__key_schema_id", first_byte), ("__value_schema_id", first_byte)])
 
+    def test_avro_with_a_reference(self):
+        def team(badge: object) -> dict[str, object]:
+            return avro_record("Team", {"name": "badges", "type": {"type": "array", "items": badge}},
+                               {"name": "budget", "type": ["null", "long"]})
+
+        self.apicurio.set_compatibility("NONE")  # Its check cannot follow Avro's references, and answers 422.
+        self.addCleanup(self.apicurio.set_compatibility, "BACKWARD")
+        values = [{"badges": [{"code": "a"}, {"code": "ß" * 200}], "budget": -1 << 40}, {"badges": [], "budget": None}]
+        for url in self.apicurio.url, self.mock_url():
+            with self.subTest(url):
+                badges, teams = self.topic(), self.topic()
+                self.confluent.write(url, badges, "avro", BADGE.text, KEY)
+                schema = Schema(team("staff.Badge"), {"staff.Badge": f"{badges}-value"}, team(BADGE.content))
+                here = {"schema.registry.url": url}
+                for settings in here, here | LATEST:
+                    with self.sender("avro", BADGE, schema, settings=settings) as producer:
+                        self.deliver(producer, teams, *map(record, values))
+                self.assertEqual(self.read(teams, AVRO, url), [(None, value) for value in values * 2])
+
     def test_confluents_client_shares_mock_registry_with_kurier(self):
         url = self.mock_url()
         for form in FORMATS:
@@ -468,10 +475,13 @@ class Registry(KafkaCase):
 
     # docs/examples
 
+    def test_the_example_with_the_mocks_passes(self):
+        done = run_example("testing_with_mock_registry")
+        self.assertEqual((done.returncode, done.stdout), (0, "passed\n"), done.stderr)
+
     def test_the_example_sends_orders_unless_its_schema_is_refused(self):
         def run(url: str) -> subprocess.CompletedProcess[str]:
-            return subprocess.run([os.environ["KURIER_PROTOBUF_EXAMPLE"], self.cluster.bootstrap(), url], text=True,
-                                  capture_output=True, timeout=120)
+            return run_example("protobuf_orders", self.cluster.bootstrap(), url)
 
         self.java.create("orders")
         with WebService(lambda _: Reply(409, {"error_code": 409, "message": "A field has gone"})) as strict:

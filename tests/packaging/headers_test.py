@@ -15,8 +15,6 @@ PUBLIC = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp"
                 if {"detail", "impl"}.isdisjoint(path.relative_to(INCLUDE).parts))
 SOURCES = [header for header in PUBLIC if re.match(r"kurier/src\b", header)]
 HEADERS = [header for header in PUBLIC if header not in SOURCES]
-WITH_BODIES = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp")
-                     if ".ipp>" in path.read_text() and str(path.relative_to(INCLUDE)) not in SOURCES)
 POLICY_HEADERS = [
     *(f"kurier/{name}.hpp" for name in ("authenticator", "compressor", "config_fields", "interceptor", "partitioner",
                                         "policies", "sasl", "serializer", "threading", "transport")),
@@ -67,11 +65,11 @@ class Headers(unittest.TestCase):
         self.folder = Path(folder.name)
 
     def test_each_compiles_alone_without_a_warning(self):
-        """The modes differ only in the `.ipp` files, so a header that includes none itself needs only the quick one.
+        """The modes differ only in the `.ipp` files, so a header that brings in none needs only one mode.
         routes_test.py compiles each source alone."""
-        self.assertIn("kurier/producer.hpp", HEADERS)
-        self.assertIn("kurier/async_producer.hpp", WITH_BODIES)
-        for mode, headers in ("header-only", WITH_BODIES), ("separate", HEADERS):
+        with_bodies = [header for header in HEADERS if included(BODIES, [header])]
+        self.assertIn("kurier/producer.hpp", with_bodies)
+        for mode, headers in ("header-only", with_bodies), ("separate", HEADERS):
             for header in headers:
                 with self.subTest(header, mode=mode):
                     self.assertEqual(compile_headers([header], "-fsyntax-only", *MODES[mode]), "")

@@ -30,6 +30,8 @@ SEPARATE = "-DKURIER_SEPARATE_COMPILATION"
 SENT = "greetings[0] none: hello\norders[0] none: one book\npayments[49] lz4: 250 cents, origin=shop\n"
 # Meson passes this by itself, and it changes the system's headers.
 LIKE_MESON = "-D_FILE_OFFSET_BITS=64"
+# g++ spends a tenth of its time collecting garbage, unless it may first use a gigabyte.
+FEWER_COLLECTIONS = ["--param=ggc-min-heapsize=1048576"] if CXX == ["g++"] else []
 # Other tests run beside this one.
 ONE_JOB = "-j1"
 NO_LIBRARIES_FOR_CMAKE = ["-DCMAKE_FIND_ROOT_PATH=/nonexistent", "-DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY"]
@@ -66,7 +68,7 @@ class Routes(unittest.TestCase):
         cls.addClassCleanup(shutil.rmtree, cls.home)
         cls.compiler = cls.home / "c++"
         (cls.home / "objects").mkdir()
-        words = [sys.executable, HERE / "compile_once.py", cls.home / "objects", *CXX, LIKE_MESON]
+        words = [sys.executable, HERE / "compile_once.py", cls.home / "objects", *CXX, LIKE_MESON, *FEWER_COLLECTIONS]
         cls.compiler.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
         cls.compiler.chmod(0o755)
 
@@ -157,11 +159,11 @@ class Routes(unittest.TestCase):
                 self.compile(source, "-std=c++20", f"-I{ROOT / 'include'}", "-pthread", SEPARATE, *WARNINGS)
 
     def test_json_and_avro_link_only_libcurl(self):
-        program = self.home / "readings"
-        run(*CXX, "-std=c++20", "-Iinclude", "docs/examples/testing_with_mock_registry.cpp", "-pthread", "-lcurl",
-            "-o", program, cwd=ROOT)
-        self.assertEqual(run(program), "passed\n")
-        self.assertNotRegex(run("readelf", "--dynamic", program), "libssl|libcrypto")
+        """Compiled separately, their object has every body, whether a program calls it or not."""
+        flags = ["-std=c++20", f"-I{ROOT / 'include'}", "-pthread", SEPARATE]
+        sources = ["core.cpp", *(ROOT / "include/kurier/src" / name for name in ("kurier.cpp", "kurier_registry.cpp"))]
+        objects = [self.compile(source, *flags) for source in sources]
+        self.assertEqual(self.link_and_run(*objects, "-pthread", "-lcurl"), "kurier\n")
 
     def test_an_include_path_and_threads_are_enough_for_either_mode_but_not_for_a_mix(self):
         flags = ["-std=c++20", f"-I{ROOT / 'include'}", "-pthread"]

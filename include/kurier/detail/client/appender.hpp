@@ -146,7 +146,7 @@ private:
     }
 
     erased_policies erase_policies(const config& settings, std::unique_ptr<any_compressor> unconfigured,
-                                   std::shared_ptr<schema_ids> ids) {
+                                   std::shared_ptr<schema_ids>&& ids) {
         erased_policies erased{.pool = std::make_unique<buffer_pool>(settings.buffer_memory_bytes, policies_.allocator),
                                .compressor = erase(policies_.compressor),
                                .unconfigured_compressor = std::move(unconfigured),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -12,7 +13,7 @@ using json = nlohmann::json;
 
 /// Nothing unless `text` is one object. Copying and printing recurse, so deep nesting is refused too.
 inline std::optional<json> parse_json_object(std::string_view text) {
-    struct too_deep {};
+    struct too_deep : std::exception {};
     constexpr int max_depth = 64;
     const auto watch = [](int depth, json::parse_event_t /*event*/, json& /*value*/) {
         if (depth > max_depth) throw too_deep{};

@@ -98,7 +98,8 @@ TEST_CASE("A missing mechanism is told together with the faults of the other pol
     settings.bootstrap_servers = {"localhost"};
     settings.tls.ca_pem = "no certificate";
     settings.compression = kurier::compression_type::lz4;
-    CHECK_THAT(refusal([&] { return kurier::detail::configured<secure_policies>({}, settings); }),
+    std::shared_ptr<kurier::detail::schema_ids> ids;
+    CHECK_THAT(refusal([&] { return kurier::detail::configured<secure_policies>({}, settings, ids); }),
                ContainsSubstring("lz4_compressor") && ContainsSubstring("ssl.ca.pem") && ContainsSubstring("Kerberos"));
 }
 

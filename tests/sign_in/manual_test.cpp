@@ -30,7 +30,8 @@ TEST_CASE("Each file on the page about hosted Kafka makes a producer's policies,
         }
         CHECK(config.notes().empty());
         CHECK((config.partitioner || !config.origin.has_librdkafka_names()));
-        auto policies = kurier::detail::configured<kurier::full_policies>({}, config);
+        std::shared_ptr<kurier::detail::schema_ids> ids;
+        auto policies = kurier::detail::configured<kurier::full_policies>({}, config, ids);
         const auto mechanism = policies.authenticator.mechanism(config);
         CHECK((mechanism ? std::string{mechanism->name()} : "") == config.sasl.mechanism);
     }

@@ -63,7 +63,7 @@ public:
             take_in(state, *each.to, std::move(each.given), timing.now());
             state.pause_after(1);
         }
-        while (request* const due = times_.take_due<request>(timing.now())) {
+        while (auto* const due = times_.take_due<request>(timing.now())) {
             if (needs_asking(state, *due, timing.now())) to_ask.push_back(*due);
             state.pause_after(1);
         }

@@ -196,7 +196,8 @@ TEST_CASE("mock_registry: it hangs up on what is not HTTP, and on what it holds 
     auto waiting = send(*registry, "GET /subjects HTTP/1.1\r\n\r\n");
     REQUIRE(registry->wait_for_requests(2));
     registry.reset();
-    CHECK(all_from(std::move(waiting)).empty());
+    const std::string answer = all_from(std::move(waiting));
+    CHECK(answer.empty());
 }
 
 }  // namespace

@@ -65,8 +65,8 @@ struct batch : batch_head {
     bool log_unproven = false;  ///< It was in doubt when brokers without topic ids could have been wiped.
     bool being_replaced = false;  ///< Its compressed form is being copied into `data`, outside the lock.
     bool purged = false;          ///< While it was in flight. It is not tried again.
-    bool must_split = false;
-    bool must_renumber = false;
+    bool must_split : 1 = false;  ///< These two share a byte, which keeps an idle partition's block a size smaller.
+    bool must_renumber : 1 = false;
     std::uint8_t corruptions = 0;
     id_set lacks = 0;  ///< Of all the records that were staged in it. Each has its own in its attributes.
 

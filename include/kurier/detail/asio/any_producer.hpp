@@ -21,8 +21,10 @@
 
 namespace kurier::detail {
 
+class batch_feed;
 class engine;
 class io_thread;
+class shared_state;
 class stream_factory;
 class wake_signal;
 class writer_ring;
@@ -85,6 +87,15 @@ public:
     std::uint64_t transactions_begun() const noexcept;
     writer_parts add_writer(const writer_options& options);
 
+    // These are for a spool, whose producer has a thread.
+
+    shared_state& shared() const noexcept;
+    bool on_io_thread() const noexcept;
+    void attach(batch_feed& feed) noexcept;
+
+    /// Keeps the cause for this thread's `last_cause`, and returns the error.
+    error_code with_cause(const failure& result) const noexcept;
+
     // These block, and are for a producer with a thread.
 
     error_code call(call_request request, timeout limit) noexcept;
@@ -142,7 +153,6 @@ protected:
 
 private:
     void end_with_thread() noexcept;
-    error_code with_cause(const failure& result) const noexcept;
 
     std::unique_ptr<io_thread> thread_;  // Null on the caller's loop.
     asio::any_io_executor executor_;

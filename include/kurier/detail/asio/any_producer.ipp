@@ -151,7 +151,10 @@ KURIER_INLINE writer_parts any_producer::add_writer(const writer_options& option
     return {detail::add_writer(shared, options, clock, wait), shared.wake()};
 }
 
-// For this thread's `last_cause`.
+KURIER_INLINE shared_state& any_producer::shared() const noexcept { return records_->core().shared(); }
+KURIER_INLINE bool any_producer::on_io_thread() const noexcept { return thread_->is_current(); }
+KURIER_INLINE void any_producer::attach(batch_feed& feed) noexcept { engine_->sender().attach(feed); }
+
 KURIER_INLINE error_code any_producer::with_cause(const failure& result) const noexcept {
     if (result) records_->core().shared().lock().causes().set_for_thread(result);
     return result.error;

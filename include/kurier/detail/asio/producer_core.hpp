@@ -53,12 +53,10 @@ public:
     template <class Callback>
     error_code try_send_serialized(const owned_record& given, Callback&& callback) {
         if (forked()) return errc::forked;
-        const auto lacks = static_cast<id_set>((given.key_lacks_schema_id ? key_id : 0) |
-                                               (given.value_lacks_schema_id ? value_id : 0));
         error_code refusal;
         with_view(given, [&](const record& view) {
-            refusal =
-                appender_->try_append_serialized(view, lacks, source_of(std::forward<Callback>(callback)), clock());
+            refusal = appender_->try_append_serialized(view, ids_lacked_in(given),
+                                                       source_of(std::forward<Callback>(callback)), clock());
         });
         return refusal;
     }

@@ -40,7 +40,7 @@ public:
     /// A staged record's payload, with the ids that it has lacked and that are known now.
     virtual std::string with_ids(std::string_view topic, byte_span payload, id_set lacked) const = 0;
 
-    virtual std::shared_ptr<const schema_call> resolve(locked& state, std::string_view topic) = 0;
+    virtual std::shared_ptr<const schema_call> resolve(locked& state, std::string_view topic, id_set which) = 0;
 
     /// For the I/O side, which does not hold the lock. Takes in answers, and asks what is due.
     virtual void poll(shared_state& shared, poll_context& timing) noexcept = 0;

@@ -196,7 +196,7 @@ private:
 
     static failure resolve_schemas(locked& state, call& made) {
         if (!valid_topic_name(made.request_.topic)) return {errc::invalid_topic};
-        if (state.ids() != nullptr) made.schemas_ = state.ids()->resolve(state, made.request_.topic);
+        if (state.ids() != nullptr) made.schemas_ = state.ids()->resolve(state, made.request_.topic, made.request_.ids);
         return {};
     }
 

@@ -7,6 +7,7 @@
 
 #include <kurier/detail/requests/topic_creation.hpp>
 #include <kurier/detail/txn/transaction_requests.hpp>
+#include <kurier/detail/wire/id_set.hpp>
 #include <kurier/time.hpp>
 #include <kurier/transaction.hpp>
 
@@ -35,13 +36,14 @@ struct call_request {
     transaction_requests::maker make_requests = nullptr;   ///< For `init`.
     new_topic to_create{};                                 ///< For `create_topic`,
     decltype(&make_topic_creator) make_creator = nullptr;  ///< as is this.
+    id_set ids = 0;                                        ///< For `resolve_schemas`.
 
     static call_request find_topic(std::string name) noexcept {
         return {.what = kind::find_topic, .topic = std::move(name)};
     }
 
-    static call_request resolve_schemas(std::string name) noexcept {
-        return {.what = kind::resolve_schemas, .topic = std::move(name)};
+    static call_request resolve_schemas(std::string name, id_set which = key_id | value_id) noexcept {
+        return {.what = kind::resolve_schemas, .topic = std::move(name), .ids = which};
     }
 
     static call_request create_topic(new_topic wanted) noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <boost/assert.hpp>
 #include <chrono>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include <kurier/detail/client/batch_feed.hpp>
 #include <kurier/detail/client/disconnections.hpp>
 #include <kurier/detail/client/health_watch.hpp>
 #include <kurier/detail/client/hold_up_guard.hpp>
@@ -75,6 +77,12 @@ public:
 
     void use_clock(clock_function clock) noexcept { clock_ = std::move(clock); }
 
+    /// Any thread may call it, once. The feed must outlive the last poll.
+    void attach(batch_feed& feed) noexcept {
+        feed_.store(&feed);
+        shared_.wake()->raise();
+    }
+
     void on_connected(connection_id id) noexcept {
         if (session* found = on_event(id)) found->on_connected();
     }
@@ -99,7 +107,8 @@ public:
         if (running) with_memory(timing, [&] { poll_connections(timing); });
         if (running && shared_.ids() != nullptr) shared_.ids()->poll(shared_, timing);
         const bool needs_cluster = poll_records(timing);
-        if (running) with_memory(timing, [&] { send_requests(timing, needs_cluster); });
+        const bool is_fed = running && poll_feed(timing);
+        if (running) with_memory(timing, [&] { send_requests(timing, needs_cluster, is_fed); });
         timing.advance_to(records_.reports().run(timing.now(), clock_));
         // Again, since a transaction ends only after its last callback.
         if (running) with_memory(timing, [&] { poll_transactions(timing); });
@@ -218,13 +227,21 @@ private:
         if (transactions_) transactions_->poll(timing);
     }
 
-    void send_requests(poll_context& timing, bool needs_cluster) {
-        updater_.poll(timing, needs_cluster);
-        producer_ids_.poll(timing);
+    // Returns whether it has records.
+    bool poll_feed(poll_context& timing) noexcept {
+        batch_feed* const feed = feed_.load(std::memory_order_acquire);
+        if (feed == nullptr) return false;
+        feed->poll(client_, timing, clock_);
+        return feed->has_records();
+    }
+
+    void send_requests(poll_context& timing, bool needs_cluster, bool is_fed) {
+        updater_.poll(timing, needs_cluster || is_fed);
+        producer_ids_.poll(timing, is_fed);
         if (creation_) creation_->poll(client_, timing);
         poll_transactions(timing);
-        dispatcher_.poll(timing);
-        if (batch_compressor{shared_}.poll()) dispatcher_.poll(timing);
+        dispatcher_.poll(timing, is_fed);
+        if (batch_compressor{shared_}.poll()) dispatcher_.poll(timing, is_fed);
     }
 
     accumulator_core& records_;
@@ -235,6 +252,7 @@ private:
     producer_id_fetcher producer_ids_{shared_, client_};
     std::unique_ptr<transaction_requests> transactions_;
     std::shared_ptr<topic_creation> creation_;  // Found anew in each poll.
+    std::atomic<batch_feed*> feed_{nullptr};
     produce_dispatcher dispatcher_{shared_, records_.selector(), client_, updater_};
     call_list calls_{shared_, *metadata_.cache_, client_, updater_};
     shutdown shutdown_{records_, client_, calls_};

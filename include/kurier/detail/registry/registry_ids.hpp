@@ -41,10 +41,9 @@ public:
         return framed_payload(payload, frame_in(keys_, key_id), frame_in(values_, value_id));
     }
 
-    std::shared_ptr<const schema_call> resolve(locked& state, std::string_view topic) override {
+    std::shared_ptr<const schema_call> resolve(locked& state, std::string_view topic, id_set which) override {
         const auto call = std::make_shared<schema_call>();
-        each_unknown(topic, key_id | value_id,
-                     [&](id_requests& requests, id_set /*which*/) { requests.await(state, topic, call); });
+        each_unknown(topic, which, [&](id_requests& requests, id_set /*one*/) { requests.await(state, topic, call); });
         return call;
     }
 

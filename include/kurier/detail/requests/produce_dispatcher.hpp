@@ -32,7 +32,8 @@ public:
 
     const send_rhythm& rhythm() const noexcept { return rhythm_; }
 
-    void poll(poll_context& timing) {
+    /// `is_fed` says that there are records outside the buffer.
+    void poll(poll_context& timing, bool is_fed) {
         const time_point tick = rhythm_.next_tick(timing.now());
         const time_point::duration linger = stretch_.update(timing.now());
         timing.wake_by(std::min(tick, stretch_.next_update()));
@@ -41,12 +42,12 @@ public:
         state.brokers().set_linger(linger);
         broker_queue* next = state.brokers().next(nullptr);
         state.unlock();
-        while (next != nullptr) next = serve(*next, timing);
+        while (next != nullptr) next = serve(*next, timing, is_fed);
     }
 
 private:
     // Returns the broker after it.
-    broker_queue* serve(broker_queue& broker, poll_context& timing) {
+    broker_queue* serve(broker_queue& broker, poll_context& timing, bool is_fed) {
         session* const open = client_.session_to(broker.node);
         const bool foreign = open != nullptr && open->foreign();
         const bool can_send = open != nullptr && !foreign && open->can_send(timing.now()) && !rhythm_.holds_back();
@@ -60,7 +61,7 @@ private:
         broker.busy = open != nullptr && (!can_send || !taken.empty());
         if (can_send && !broker.busy) timing.wake_by(broker.due);
         const bool has_more = broker.due <= timing.now();
-        const bool producing = !pending_records{state}.empty();
+        const bool producing = is_fed || !pending_records{state}.empty();
         const bool has_work = broker.held_bytes > 0 && (stalled || !broker.waiting.empty());
         const bool may_have_moved = stalled && has_work && state.brokers().count() > 1;
         const std::optional<std::int16_t> version = taken.empty() ? std::nullopt : choose_version(state, *open, taken);

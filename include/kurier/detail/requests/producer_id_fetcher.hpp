@@ -19,8 +19,9 @@ class producer_id_fetcher {
 public:
     producer_id_fetcher(shared_state& shared, network_client& client) noexcept : shared_(shared), client_(client) {}
 
-    void poll(poll_context& timing) {
-        if (!shared_.settings().idempotent() || !shared_.settings().transactional_id.empty() || !wanted() ||
+    /// `is_fed` says that there are records outside the buffer.
+    void poll(poll_context& timing, bool is_fed) {
+        if (!shared_.settings().idempotent() || !shared_.settings().transactional_id.empty() || !wanted(is_fed) ||
             !timing.reached(not_before_))
             return;
         session* const broker = client_.any_broker(timing);
@@ -72,9 +73,9 @@ private:
         sequencer{state}.set_identity(given);
     }
 
-    bool wanted() {
+    bool wanted(bool is_fed) {
         locked state = shared_.lock();
-        return !state.identity().get().valid() && !pending_records{state}.empty();
+        return !state.identity().get().valid() && (is_fed || !pending_records{state}.empty());
     }
 
     void on_reply(const init_producer_id_reply& reply, const std::string& source, time_point now) {

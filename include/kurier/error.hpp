@@ -64,6 +64,16 @@ enum class errc {
     schema_has_rules,
     schema_registry_denied,
     schema_registry_failed,
+    schema_id_unknown,
+    checkpoint_too_large,
+    spool_full,
+    disk_full,
+    disk_failed,
+    spool_locked,
+    spool_too_new,
+    spool_damaged,
+    possible_duplicates,
+    records_dropped,
 };
 
 /// The category of `errc`.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 LIBRARY = Path(__file__).resolve().parents[2] / "include" / "kurier"
 ORDER = ["util", "wire", "config", "buffer", "delivery", "net", "requests", "txn", "client", "asio",
-         "tls", "sasl", "http", "sign_in", "oauth", "aws", "kerberos", "registry", "metrics", "compression"]
+         "tls", "sasl", "http", "sign_in", "oauth", "aws", "kerberos", "registry", "spool", "metrics", "compression"]
 ALSO_FORBIDDEN = {"net": {"buffer", "delivery"}}
 
 

@@ -32,11 +32,12 @@ optimized = declare_dependency(dependencies: plain, compile_args: '-O2')
 raced = declare_dependency(dependencies: plain, compile_args: thread, link_args: thread)
 fuzzed = declare_dependency(dependencies: plain, compile_args: fuzzer + ['-O1'], link_args: fuzzer)
 
-# The programs of each of these kinds share one compiled kurier, with TLS. Those that sign in link a second, and
-# those with a schema registry a third.
+# The programs of each of these kinds share one compiled kurier, with TLS. Those that sign in, have a
+# schema registry or have a spool link one more for that.
 compiled = {}
 sign_in = {}
 registry = {}
+spool = {}
 foreach kind, flags : {'unoptimized': unoptimized_header_only, 'checked': checked_header_only}
   separate_flags = declare_dependency(dependencies: flags, compile_args: separate_macro)
   library = static_library(
@@ -51,6 +52,8 @@ foreach kind, flags : {'unoptimized': unoptimized_header_only, 'checked': checke
   sign_in += {kind: declare_dependency(dependencies: parts['full'], link_with: library)}
   library = static_library('registry_' + kind, 'registry.cpp', dependencies: [compiled[kind], parts['protobuf']])
   registry += {kind: declare_dependency(dependencies: parts['protobuf'], link_with: library)}
+  library = static_library('spool_' + kind, '../../include/kurier/src/kurier_spool.cpp', dependencies: compiled[kind])
+  spool += {kind: declare_dependency(link_with: library)}
 endforeach
 unoptimized = compiled['unoptimized']
 checked = compiled['checked']

@@ -71,6 +71,16 @@ public:
             case errc::schema_has_rules: return "the schema has rules, which kurier does not apply";
             case errc::schema_registry_denied: return "the schema registry denied the request";
             case errc::schema_registry_failed: return "the schema registry cannot be used";
+            case errc::schema_id_unknown: return "the schema registry has not given the id yet";
+            case errc::checkpoint_too_large: return "a checkpoint has at most 1,024 bytes";
+            case errc::spool_full: return "the spool is full";
+            case errc::disk_full: return "the spool's disk is full";
+            case errc::disk_failed: return "the spool's files cannot be read or written";
+            case errc::spool_locked: return "another spool has the directory open";
+            case errc::spool_too_new: return "the spool was written by a later release of kurier";
+            case errc::spool_damaged: return "records are lost, as a file of the spool is damaged";
+            case errc::possible_duplicates: return "records may have been written twice";
+            case errc::records_dropped: return "the spool's oldest records were dropped";
         }
         return "kurier error " + std::to_string(value);
     }

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <kurier/detail/spool/append_ring.hpp>
+#include <kurier/detail/spool/file_header.hpp>
+#include <kurier/detail/spool/segment_files.hpp>
+
+namespace kurier::detail {
+
+inline constexpr const char* ring_file_name = "ring";
+
+/// What an earlier run has left in the ring. It may have entries that no segment has.
+class old_ring {
+public:
+    /// `known_bytes` is its size as the state has it, or 0. `synced` is a position that its head had reached.
+    old_ring(disk& files, std::uint64_t known_bytes, std::uint64_t synced) {
+        const std::unique_ptr<disk_file> file = files.open(ring_file_name);
+        cut_short_ = !file || file->size() < append_ring::data_offset + known_bytes;
+        if (!file || file->size() < append_ring::head_offset + 8) return;
+        const std::uint64_t size = known_bytes > 0 ? known_bytes : file->size() - append_ring::data_offset;
+        if (!std::has_single_bit(size) || size > largest_entry_bytes) return;
+
+        std::array<std::byte, 8> word{};
+        file->read(append_ring::head_offset, word);
+        const std::uint64_t head = append_ring::decode_head(load_big<std::uint64_t>(word.data()));
+        if (head >= synced && head - synced < std::uint64_t{1} << 48) head_ = head;
+
+        twice_.resize(2 * size);
+        file->read(append_ring::data_offset, std::span{twice_}.first(size));
+        std::copy_n(twice_.data(), size, &twice_[size]);
+    }
+
+    /// Where the last append ended, unless that is damaged. After a power cut it may be an earlier one.
+    std::optional<std::uint64_t> head() const noexcept { return head_; }
+
+    /// Whether it may have had entries of which there is no trace.
+    bool lost_whole() const noexcept { return cut_short_ && !head_; }
+
+    std::optional<entry> at(std::uint64_t position) const noexcept {
+        if (size_bytes() < entry_header_bytes) return std::nullopt;
+        const byte_span bytes = byte_span{twice_}.subspan(position % size_bytes(), size_bytes());
+        const std::size_t size = entry_size(bytes.data(), position);
+        return size > 0 && size <= bytes.size() ? read_entry(bytes.first(size), position) : std::nullopt;
+    }
+
+    /// The position of the first intact entry from `begin` on, or else `end`.
+    std::uint64_t search(std::uint64_t begin, std::uint64_t end) const noexcept {
+        if (head_ && *head_ > size_bytes()) begin = std::max(begin, *head_ - size_bytes());
+        for (std::uint64_t position = begin; position < end && position - begin < size_bytes(); ++position) {
+            if (at(position)) return position;
+        }
+        return end;
+    }
+
+private:
+    std::size_t size_bytes() const noexcept { return twice_.size() / 2; }
+
+    std::vector<std::byte> twice_;  // So that an entry that wraps round is in one piece.
+    std::optional<std::uint64_t> head_;
+    bool cut_short_ = false;
+};
+
+/// Makes the ring empty, with its head at that position. No old entry may stay, since it could pass for a new one
+/// after a power cut. On a full disk a ring keeps the size that it has.
+inline std::unique_ptr<disk_file> reset_ring(disk& files, std::size_t wanted_bytes, std::uint64_t head) {
+    std::unique_ptr<disk_file> file = files.open_or_create(ring_file_name);
+    const std::uint64_t had = file->size() - std::min<std::uint64_t>(file->size(), append_ring::data_offset);
+    std::uint64_t size = wanted_bytes;
+    try {
+        file->reserve(append_ring::data_offset + size);
+    } catch (const spool_error& error) {
+        if (error.why.error != errc::disk_full || had < 4096) throw;
+        size = std::min(size, std::bit_floor(had));
+    }
+    file->truncate(append_ring::data_offset + size);
+
+    std::vector<std::byte> bytes(append_ring::data_offset + size);
+    std::ranges::copy(file_header(), bytes.data());
+    store_big(&bytes[append_ring::head_offset], append_ring::encode_head(head));
+    file->write(0, bytes);
+    file->sync();
+    files.sync();
+    return file;
+}
+
+}  // namespace kurier::detail

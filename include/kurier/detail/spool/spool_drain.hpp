@@ -1,0 +1,265 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <kurier/detail/client/batch_feed.hpp>
+#include <kurier/detail/spool/dropping.hpp>
+#include <kurier/detail/spool/parking.hpp>
+#include <kurier/detail/spool/spool_router.hpp>
+#include <kurier/detail/spool/spool_sender.hpp>
+
+namespace kurier::detail {
+
+/// The I/O side of a spool: it takes records from the disk to the brokers, as a step of a producer's poll.
+///
+/// There is one way to recover. If a step throws, as when the disk fails, all that is in memory is thrown away, and
+/// the work begins again from the last state on disk.
+class spool_drain final : public batch_feed {
+public:
+    spool_drain(shared_state& shared, spool_store& store, const spool_options& options, buffer_pool& pool,
+                outcome_handler interceptors)
+        : shared_(shared),
+          store_(store),
+          pool_(pool),
+          reports_(shared.settings(), options.on_refused, std::move(interceptors)),
+          id_expiration_(options.producer_id_expiration),
+          drops_oldest_(options.when_full == when_full::drop_oldest) {}
+
+    bool has_records() const noexcept override { return has_records_; }
+
+    void poll(network_client& client, poll_context& timing, const clock_function& clock) noexcept override {
+        if (closed_) return;
+        reports_.set_time(timing.now());
+        const bool closing = closing_.load();
+        try {
+            if (closing || timing.reached(start_again_at_)) poll_steps(client, timing, clock, closing);
+        } catch (...) {
+            on_failure(current_failure(), timing);
+            if (closing) finish_closing(error_);
+        }
+        if (const failure why = store_.writer.trouble())
+            reports_.log(log_level::error, "spool log", view_of(why.cause));
+        store_.flush_waits.finish([&](const spool_wait& each) { return timing.reached(each.deadline); },
+                                  [this] {
+                                      return failure{errc::timed_out, cause_of_delay()};
+                                  });
+    }
+
+    /// From any thread, once the log is synced for the last time. `done` runs on the I/O side, and must not throw.
+    void close(std::function<void(const failure&)> done) noexcept {
+        on_closed_ = std::move(done);
+        closing_.store(true);
+        store_.signals.drain.raise();
+    }
+
+private:
+    static constexpr std::chrono::milliseconds save_interval{100};
+
+    struct run {
+        explicit run(spool_drain& of)
+            : records(of.store_, of.reports_, of.pool_),
+              topics(of.shared_, records),
+              router(of.shared_, records, topics),
+              sender(of.shared_, records, topics, of.pool_, of.id_expiration_) {}
+
+        backlog records;
+        spool_topics topics;
+        spool_router router;
+        spool_sender sender;
+    };
+
+    void poll_steps(network_client& client, poll_context& timing, const clock_function& clock, bool closing) {
+        report_start();
+        if (!run_) run_.emplace(*this);
+        backlog& records = run_->records;
+        records.reader().skip_bad_blocks(gives_up_on_bad_blocks(timing.now()));
+        run_->topics.begin_poll(timing.now());
+        records.catch_up();
+
+        const bool in_flight = run_->sender.take_answers(timing.now());
+        if (closing) {
+            close_by_ = std::min(close_by_, after(timing.now(), std::min<std::chrono::milliseconds>(
+                                                                    shared_.settings().close_timeout, stall_timeout)));
+            if (!in_flight || timing.reached(close_by_)) close_now();
+            return;
+        }
+        run_->router.poll(timing);
+        run_->sender.send(client, timing, clock);
+        hand_over_refused(timing);
+        park(timing);
+        if (drops_oldest_ && store_.writer.lacks_space()) drop_oldest();
+        end_poll(timing);
+    }
+
+    void report_start() {
+        const spool_store::findings found = std::exchange(store_.found, {});
+        if (found.power_cut) {
+            reports_.log(log_level::warning, "power cut",
+                         "the machine stopped while " + printable(store_.files.path_of("")) +
+                             " was open, so records that were not synced may be gone");
+        }
+        if (found.records_without_state > 0)
+            reports_.on_possibly_doubled({}, found.records_without_state, "all of the spool's state files are damaged");
+    }
+
+    void hand_over_refused(poll_context& timing) {
+        record_queue& refused = run_->records.refused().second;
+        const stored_batch* const batch =
+            reports_.has_handler() ? run_->records.first_batch(refused, store_.plan.batch_bytes) : nullptr;
+        if (batch == nullptr) return;
+        bool taken = true;
+        const std::uint32_t intact = run_->records.read(*batch, [&](const entry& record) {
+            taken = reports_.hand_over(record,
+                                       refusal_note::decode(batch->refusal.empty() ? *record.note : batch->refusal));
+        });
+        if (!taken) return;
+        run_->records.on_read(*batch, intact);
+        run_->records.pop_first(refused);
+        if (!refused.empty()) timing.wake_by(at_once);
+    }
+
+    // A queue that is set aside is parked once it holds on to an old file, or such queues crowd the state file.
+    void park(poll_context& timing) {
+        std::vector<named_queue*> aside{&run_->records.refused()};
+        run_->topics.each_with_records([&](spool_topic& topic) {
+            for (const auto& [partition, each] : topic.queues) {
+                if (each.set_aside) aside.push_back(each.named);
+            }
+        });
+        std::size_t list_bytes = 0;
+        std::erase_if(aside, [&](const named_queue* each) {
+            const std::size_t before = list_bytes;
+            each->second.each_batch(
+                [&](const stored_batch& batch) { list_bytes += each->second.borrows(batch) ? batch.list_bytes() : 0; });
+            return list_bytes == before;
+        });
+        if (list_bytes < run_->router.list_limit() / 4)
+            std::erase_if(aside, [this](named_queue* each) { return !parking{run_->records, *each}.holds_old_file(); });
+        if (aside.empty() || !timing.reached(park_again_at_)) return;
+
+        if (!std::ranges::all_of(aside, [this](named_queue* each) { return parking{run_->records, *each}.run(); }))
+            park_again_at_ = timing.now() + stall_timeout;
+        run_->records.save();
+        timing.wake_by(at_once);
+    }
+
+    // What has been delivered goes first. Until the appends' end is synced, the file that has it cannot go.
+    void drop_oldest() {
+        if (run_->records.changed()) run_->records.save();
+        if (!store_.writer.lacks_space() || dropping{run_->records}.run()) return;
+        if (run_->records.state().synced.position < store_.ring.head_position()) return;
+        store_.space.note_nothing_to_drop();
+        store_.signals.room.raise();
+    }
+
+    void end_poll(poll_context& timing) {
+        backlog& records = run_->records;
+        const bool handing_over = reports_.has_handler() && !records.refused().second.empty();
+        const std::uint64_t first_waiting = handing_over ? 0 : records.first_waiting();
+        save_at_ = records.changed() ? std::min(save_at_, timing.now() + save_interval) : never;
+        if (records.changed() &&
+            (store_.flush_waits.any_up_to(first_waiting) || store_.writer.lacks_space() || timing.reached(save_at_))) {
+            records.save();
+            save_at_ = never;
+        }
+
+        run_->topics.end_poll();
+        const bool could_read = run_->router.could_read();
+        if (could_read && records.has_unread()) timing.wake_by(at_once);
+        store_.writer.set_reader_waits(could_read && !records.has_unread() && shared_.lock().connections().reachable);
+        has_records_ = records.first_waiting() < records.state().synced.number;
+        error_ = {};
+        store_.publish(records.state(), reports_.counted());
+        store_.flush_waits.finish([&](const spool_wait& each) { return !handing_over && each.target <= first_waiting; },
+                                  [this] { return reports_.take_refusal(); });
+    }
+
+    // A batch that is surely not written needs no repeat under its old numbers.
+    void close_now() {
+        spool_state& state = run_->records.state();
+        for (auto& [key, each] : state.queues) {
+            if (!each.front.empty() && !each.front.front().in_doubt && !each.front.front().attempt)
+                each.front.front().intent.reset();
+        }
+        state.closed = state.synced.position == store_.ring.head_position();
+        run_->records.save();
+        store_.publish(state, reports_.counted());
+        finish_closing({});
+    }
+
+    void finish_closing(const failure& result) noexcept {
+        run_.reset();
+        closed_ = true;
+        has_records_ = false;
+        store_.flush_waits.close();
+        on_closed_(result);
+    }
+
+    void on_failure(const failure& why, poll_context& timing) noexcept {
+        run_.reset();
+        error_ = why;
+        if (timing.now() > after(last_failure_, std::chrono::seconds{10})) failures_ = 0;
+        if (failures_ == 0) failing_since_ = timing.now();
+        last_failure_ = timing.now();
+        start_again_at_ = backoff{save_interval, std::chrono::seconds{2}}.after_failures(timing.now(), ++failures_,
+                                                                                         shared_.lock().random());
+        timing.wake_by(start_again_at_);
+        reports_.log(log_level::error, "spool", view_of(why.cause));
+    }
+
+    // A disk may come back, so only a block that has stopped all work for a minute is given up. If the whole disk has
+    // failed, no state that says so can be saved.
+    bool gives_up_on_bad_blocks(time_point now) const noexcept {
+        return failures_ > 0 && last_failure_ - failing_since_ >= std::chrono::minutes{1} &&
+               now < last_failure_ + std::chrono::seconds{5};
+    }
+
+    shared_text cause_of_delay() noexcept {
+        if (const failure why = error_ ? error_ : store_.writer.trouble()) return why.cause;
+        shared_text cause;
+        const auto find = [&] {
+            const std::uint64_t oldest = run_->records.first_waiting();
+            run_->topics.each_with_records([&](spool_topic& topic) {
+                for (const auto& [partition, each] : topic.queues) {
+                    if (each.records().empty() || each.records().first_number() != oldest) continue;
+                    const bool listed = partition >= 0 && partition < topic.partition_count;
+                    locked state = shared_.lock();
+                    cause =
+                        state.status().last_error_of(listed ? topic.held->partition(partition) : topic.held->staging,
+                                                     producer_status::waits_for::any_broker);
+                }
+            });
+        };
+        if (run_) invoke_noexcept(find);
+        return cause;
+    }
+
+    shared_state& shared_;
+    spool_store& store_;
+    buffer_pool& pool_;
+    spool_reports reports_;
+    const std::chrono::milliseconds id_expiration_;
+    const bool drops_oldest_;
+
+    std::optional<run> run_;
+    bool has_records_ = false;
+    time_point save_at_ = never;
+    time_point park_again_at_ = at_once;
+
+    failure error_;
+    std::uint32_t failures_ = 0;
+    time_point failing_since_{};
+    time_point last_failure_{};
+    time_point start_again_at_ = at_once;
+
+    std::atomic<bool> closing_{false};
+    std::function<void(const failure&)> on_closed_;
+    time_point close_by_ = never;
+    bool closed_ = false;
+};
+
+}  // namespace kurier::detail

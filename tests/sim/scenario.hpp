@@ -35,6 +35,7 @@ struct fault_rates {
     int cancel = 0;         // Of sends that may wait.
     int purge = 0;          // Of bursts.
     int failed_new = 0;     // In per mille of the producer's allocations.
+    int failed_disk = 0;    // In per mille of the steps on it.
 
     // In percent of the moments at which the cluster may change.
     int leader_move = 0;
@@ -48,10 +49,10 @@ struct fault_rates {
 };
 
 struct scenario {
-    explicit scenario(chance& dice)
+    scenario(chance& dice, bool for_spool)
         : weather(dice.one_of({climate::passing, climate::passing, climate::bad_records, climate::slow,
                                climate::hostile, climate::hostile, climate::hostile, climate::hostile})),
-          transactional(weather != climate::bad_records && weather != climate::slow && dice.percent(35)),
+          transactional(!for_spool && weather != climate::bad_records && weather != climate::slow && dice.percent(35)),
           compressed(dice.percent(30)),
           storm(dice.one_of<duration>({200ms, 2s, 10s})),
           bursts(dice.between(3, 30)),
@@ -66,6 +67,7 @@ struct scenario {
         flood = settings.buffer_memory_bytes >= (1 << 20) && link_bytes_per_second == 0 && dice.percent(6);
         if (dice.percent(25)) choose_topic_settings(dice);
         if (dice.percent(25)) choose_registry(dice);
+        if (for_spool) adapt_to_spool(dice);
     }
 
     bool hostile() const { return weather == climate::hostile; }
@@ -156,6 +158,13 @@ private:
         has_registry = true;
         registry_delay = dice.one_of<duration>({1ms, storm / 10, storm});
         if (weather == climate::passing || hostile()) rates.registry_fault = dice.one_of({0, 50, 90});
+    }
+
+    void adapt_to_spool(chance& dice) {
+        has_registry = false;
+        settings.acks = kurier::acks::all;
+        settings.topic_propagation.reset();
+        if (dice.percent(30)) rates.failed_disk = dice.one_of({1, 10, 50});
     }
 
     void choose_delays(chance& dice) {

@@ -1,4 +1,4 @@
 foreach folder : ['wire', 'fuzz', 'config', 'metrics', 'mock', 'sim', 'security', 'sign_in', 'core', 'producer',
-                  'registry', 'stress', 'kafka', 'peers', 'examples', 'packaging', 'docs']
+                  'registry', 'spool', 'stress', 'kafka', 'peers', 'examples', 'packaging', 'docs']
   subdir(folder)
 endforeach

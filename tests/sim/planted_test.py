@@ -116,6 +116,52 @@ BUGS = {
         ("made.has_own_linger =", "if (BUG) made.delivery_timeout = usual_.delivery_timeout; made.has_own_linger =")],
 }
 
+SPOOL_BUGS = {
+    "an intent is sent before it is saved": [
+        ("if (has_unsaved_intents_) backlog_", "if (!BUG && has_unsaved_intents_) backlog_")],
+    "the state is not synced": [
+        ("in_turn.sync();", "if (!BUG) in_turn.sync();")],
+    "the state is overwritten in place": [
+        ("*files_[generation % 2]", "*files_[BUG ? 0 : generation % 2]"),
+        ("files_[2]->write(0, bytes_);", "if (!BUG) files_[2]->write(0, bytes_);")],
+    "the state has no copy": [
+        ("for (const std::string& name : names()) {", """for (const std::string& name : names()) {
+            if (BUG && name == "state-copy") continue;""")],
+    "a batch in doubt gets new numbers after a restart": [
+        ("if (batch != nullptr && batch->intent) {",
+         "if (batch != nullptr && batch->intent && !(BUG && !to.queue->identity.valid())) {")],
+    "a new batch goes under numbers that were given up": [
+        ("if (current == queue.spent ||", "if ((!BUG && current == queue.spent) ||")],
+    "the producer id outlives a failure of the disk": [
+        ("let_go(state, each.second);", "let_go(state, each.second); if (BUG) return;")],
+    "a repeat that a broker may have forgotten is not reported": [
+        ("if (has_id && age_ms <", "if (BUG) return; if (has_id && age_ms <")],
+    "an old producer id goes to a new cluster": [
+        ("if (same_topic && batch->intent", "if (BUG) return true; if (same_topic && batch->intent")],
+    "the log is not synced": [
+        ("log_.sync(begin, goal.position);", "if (!BUG) log_.sync(begin, goal.position);")],
+    "a file's name is not synced": [
+        ("named_from_ != found.base) disk_", "named_from_ != found.base && !BUG) disk_")],
+    "a sync that failed is only made again": [
+        ("if (must_rewrite_) rewrite(", "if (!BUG && must_rewrite_) rewrite(")],
+    "the ring is not read at the start": [
+        ("in_log ? in_log : ring_.at(position)", "in_log || BUG ? in_log : ring_.at(position)")],
+    "a checkpoint passes a gap after a power cut": [
+        ("take_up_to(power_cut_ ?", "take_up_to(power_cut_ && !BUG ?")],
+    "a damaged entry is believed": [
+        ("if (load_big<std::uint32_t>(bytes.data()) != crc32c(", "if (!BUG && load_big<std::uint32_t>(bytes.data()) != crc32c(")],
+    "a file is deleted while a batch needs it": [
+        ("{ need(batch.log, batch", "{ if (!BUG) need(batch.log, batch")],
+    "parked records are not synced": [
+        ("log.sync(queue_.parked.end, end_);", "if (!BUG) log.sync(queue_.parked.end, end_);")],
+    "newer records pass the parked ones": [
+        ("if (of.front.empty() && of.has_parked())", "if (of.front.empty() && of.has_parked() && (!BUG || of.back.empty()))")],
+    "a queue that stalls is never parked": [
+        ("if (aside.empty() ||", "if (BUG || aside.empty() ||")],
+    "the state needs room on a full disk": [
+        ("files_[i]->reserve(file_bytes);", "if (!BUG) files_[i]->reserve(file_bytes);")],
+}
+
 SWITCH = """#include <cstdlib>
 #include <string_view>
 inline const std::string_view planted_bug = std::getenv("KURIER_BUG");
@@ -131,7 +177,7 @@ class Planted(unittest.TestCase):
         cls.addClassCleanup(shutil.rmtree, folder)
         shutil.copytree(HERE.parents[1] / "include", folder / "include")
         headers = list((folder / "include").rglob("*.[hi]pp"))
-        for name, edits in BUGS.items():
+        for name, edits in (BUGS | SPOOL_BUGS).items():
             for right, wrong in edits:
                 places = [file for file in headers for _ in range(file.read_text().count(right))]
                 if len(places) != 1:
@@ -145,17 +191,18 @@ class Planted(unittest.TestCase):
 
     def simulate(self, bug, *arguments):
         return subprocess.run([self.program, *map(str, arguments)], env=os.environ | {"KURIER_BUG": bug},
-                              capture_output=True, text=True, timeout=300)
+                              capture_output=True, text=True, errors="replace", timeout=300)
 
     def test_each_bug_is_caught_by_a_seed_that_passes_without_it(self):
-        for bug in BUGS:
+        for bug in BUGS | SPOOL_BUGS:
+            kind = ["spool"] if bug in SPOOL_BUGS else []
             with self.subTest(bug):
-                verdict = self.simulate(bug, 1, SEEDS).stdout.splitlines()[0]
+                verdict = self.simulate(bug, *kind, 1, SEEDS).stdout.splitlines()[0]
                 print(f"{bug}: {verdict}")
                 self.assertRegex(verdict, r"^seed \d+: ")
                 seed = verdict.split()[1].rstrip(":")
-                self.assertIn(verdict, self.simulate(bug, seed).stdout)
-                self.assertEqual(self.simulate("", seed).returncode, 0)
+                self.assertIn(verdict, self.simulate(bug, *kind, seed).stdout)
+                self.assertEqual(self.simulate("", *kind, seed).returncode, 0)
 
 
 if __name__ == "__main__":

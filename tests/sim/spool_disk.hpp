@@ -117,7 +117,11 @@ private:
 class mortal_disk final : public kurier::detail::disk {
 public:
     mortal_disk(world& in, machine& on, int failure_per_mille, std::function<void()> on_death)
-        : world_(in), machine_(on), failure_per_mille_(failure_per_mille), on_death_(std::move(on_death)) {}
+        : world_(in), machine_(on), failure_per_mille_(failure_per_mille), on_death_(std::move(on_death)) {
+        boot = std::to_string(on.boots);
+    }
+
+    std::string boot;
 
     bool dead() const { return dead_; }
     void die_after(int steps) { steps_left_ = steps; }
@@ -162,7 +166,7 @@ public:
     }
 
     std::uint64_t capacity_bytes() override { return UINT64_MAX; }
-    std::string boot_id() override { return std::to_string(machine_.boots); }
+    std::string boot_id() override { return boot; }
     std::string path_of(std::string_view name) const override { return std::string{name}; }
 
 private:

@@ -1,2 +1,3 @@
-test('stress', executable('stress_tests', 'races_test.cpp', dependencies: [raced, catch_dep, parts['lz4']]),
-     suite: 'sanitized', timeout: 600)
+stress_tests = executable('stress_tests', 'races_test.cpp', 'spool_races_test.cpp',
+                          dependencies: [raced, catch_dep, parts['lz4']])
+test('stress', stress_tests, suite: 'sanitized', timeout: 600)

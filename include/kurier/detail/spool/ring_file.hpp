@@ -24,7 +24,8 @@ public:
         const std::unique_ptr<disk_file> file = files.open(ring_file_name);
         cut_short_ = !file || file->size() < append_ring::data_offset + known_bytes;
         if (!file || file->size() < append_ring::head_offset + 8) return;
-        const std::uint64_t size = known_bytes > 0 ? known_bytes : file->size() - append_ring::data_offset;
+        const std::uint64_t present = file->size() - std::min<std::uint64_t>(file->size(), append_ring::data_offset);
+        const std::uint64_t size = known_bytes > 0 ? known_bytes : present;
         if (!std::has_single_bit(size) || size > largest_entry_bytes) return;
 
         std::array<std::byte, 8> word{};
@@ -32,9 +33,12 @@ public:
         const std::uint64_t head = append_ring::decode_head(load_big<std::uint64_t>(word.data()));
         if (head >= synced && head - synced < std::uint64_t{1} << 48) head_ = head;
 
-        twice_.resize(2 * size);
-        file->read(append_ring::data_offset, std::span{twice_}.first(size));
-        std::copy_n(twice_.data(), size, &twice_[size]);
+        size_ = size;
+        bytes_.resize(std::min(size, present));
+        file->read(append_ring::data_offset, bytes_);
+        if (bytes_.size() < size) return;
+        bytes_.resize(2 * size);
+        std::copy_n(bytes_.data(), size, &bytes_[size]);
     }
 
     /// Where the last append ended, unless that is damaged. After a power cut it may be an earlier one.
@@ -44,25 +48,26 @@ public:
     bool lost_whole() const noexcept { return cut_short_ && !head_; }
 
     std::optional<entry> at(std::uint64_t position) const noexcept {
-        if (size_bytes() < entry_header_bytes) return std::nullopt;
-        const byte_span bytes = byte_span{twice_}.subspan(position % size_bytes(), size_bytes());
+        if (position % size_ + entry_header_bytes > bytes_.size()) return std::nullopt;
+        const byte_span bytes = byte_span{bytes_}.subspan(position % size_);
         const std::size_t size = entry_size(bytes.data(), position);
-        return size > 0 && size <= bytes.size() ? read_entry(bytes.first(size), position) : std::nullopt;
+        return size > 0 && size <= std::min(bytes.size(), size_) ? read_entry(bytes.first(size), position)
+                                                                 : std::nullopt;
     }
 
     /// The position of the first intact entry from `begin` on, or else `end`.
     std::uint64_t search(std::uint64_t begin, std::uint64_t end) const noexcept {
-        if (head_ && *head_ > size_bytes()) begin = std::max(begin, *head_ - size_bytes());
-        for (std::uint64_t position = begin; position < end && position - begin < size_bytes(); ++position) {
+        if (head_ && *head_ > size_) begin = std::max(begin, *head_ - size_);
+        for (std::uint64_t position = begin; position < end && position - begin < size_; ++position) {
             if (at(position)) return position;
+            if (position % size_ >= bytes_.size()) position |= size_ - 1;
         }
         return end;
     }
 
 private:
-    std::size_t size_bytes() const noexcept { return twice_.size() / 2; }
-
-    std::vector<std::byte> twice_;  // So that an entry that wraps round is in one piece.
+    std::size_t size_ = 1;
+    std::vector<std::byte> bytes_;  // Twice if it is whole, so that an entry that wraps round is in one piece.
     std::optional<std::uint64_t> head_;
     bool cut_short_ = false;
 };

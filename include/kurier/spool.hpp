@@ -36,7 +36,17 @@ public:
     /// Throws `config_error` for the settings and the options, and `boost::system::system_error` for the directory:
     /// `errc::spool_locked`, `errc::spool_too_new`, `errc::disk_full` or `errc::disk_failed`.
     basic_spool(const config& settings, const spool_options& options, policy_set<Policies> policies = {})
-        : core_(std::make_unique<detail::spool_core<Policies>>(settings, options, std::move(policies))) {}
+        : core_(std::make_unique<detail::spool_core<Policies>>(settings, options, std::move(policies))) {
+        core_->spool.start();
+    }
+
+    /// `other` can then only be destroyed.
+    basic_spool(basic_spool&& other) noexcept = default;
+    basic_spool& operator=(basic_spool&&) = delete;
+
+    ~basic_spool() {
+        if (core_) core_->spool.end();
+    }
 
     /// Stores a record. Once this has returned with no error, the record survives the process being killed. A
     /// `checkpoint` of up to 1,024 bytes is stored with it, atomically.
@@ -72,8 +82,9 @@ public:
     /// Waits until all records so far would survive a power cut.
     [[nodiscard]] error_code sync() { return core_->spool.sync(); }
 
-    /// Waits until Kafka has all records so far, those of earlier runs too, or has refused them. Returns the first
-    /// refusal since the last flush, or `errc::timed_out`, which drops nothing.
+    /// Waits until Kafka has all records so far, those of earlier runs too. Returns `errc::timed_out`, which drops
+    /// nothing,
+    /// or the first failure since the last flush: a refusal, or the loss of a record that this spool has appended.
     [[nodiscard]] error_code flush(timeout limit = timeout::none()) { return core_->spool.flush(limit); }
 
     /// Refuses further appends, syncs, gives the requests in flight a second, and unlocks the directory. What Kafka

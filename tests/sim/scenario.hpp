@@ -163,7 +163,7 @@ private:
     void adapt_to_spool(chance& dice) {
         has_registry = false;
         settings.acks = kurier::acks::all;
-        settings.topic_propagation.reset();
+        settings.stop_on_data_loss = false;
         if (dice.percent(30)) rates.failed_disk = dice.one_of({1, 10, 50});
     }
 

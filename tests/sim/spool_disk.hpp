@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -26,7 +27,8 @@ public:
     struct inode {
         std::vector<std::byte> cached;
         std::vector<std::byte> durable;
-        std::set<std::size_t> passed_over;  ///< Pages that a sync has failed on, and that no later one writes.
+        std::set<std::size_t> passed_over;        ///< Pages that a sync has failed on, and that no later one writes.
+        std::optional<std::uint64_t> unreadable;  ///< Until it is written.
 
         void write_back(std::size_t page, std::size_t size = page_bytes) {
             const std::size_t begin = page * page_bytes;
@@ -86,6 +88,13 @@ public:
         }
         files = durable_files = after;
         ++boots;
+    }
+
+    void spoil_block() {
+        const auto [name, file] = dice_.among(files);
+        if (!name.starts_with("log-") || file->cached.empty()) return;
+        world_.note("block unreadable", name);
+        file->unreadable = dice_.between<std::uint64_t>(0, file->cached.size() - 1);
     }
 
     /// Returns whether it has cut a file short, which may take any number of records.
@@ -178,6 +187,8 @@ private:
 
         void read(std::uint64_t offset, std::span<std::byte> out) override {
             disk_.step("read", name_, [&](bool /*whole*/) {
+                if (node_->unreadable >= offset && node_->unreadable < offset + out.size())
+                    throw kurier::detail::spool_error{{kurier::errc::disk_failed}, true};
                 std::ranges::fill(out, std::byte{});
                 if (offset < size())
                     std::copy_n(&node_->cached[offset], std::min(out.size(), size() - offset), out.data());
@@ -190,6 +201,7 @@ private:
                     whole ? given.size() : disk_.world_.dice.between<std::size_t>(0, given.size());
                 const bool fits = grow(offset + meant);
                 const std::size_t done = std::min<std::size_t>(meant, size() - std::min(size(), offset));
+                if (node_->unreadable >= offset && node_->unreadable < offset + done) node_->unreadable.reset();
                 if (done > 0) std::copy_n(given.data(), done, &node_->cached[offset]);
                 std::erase_if(node_->passed_over, [&](std::size_t page) {
                     return done > 0 && page >= offset / machine::page_bytes &&

@@ -107,7 +107,7 @@ public:
         const kurier::detail::record_payload payload{record.key, record.value, record.headers};
         const std::size_t size = fields.size() + payload.size();
         const kurier::detail::fixed_clock clock{world_.instant()};
-        const status result = store_->ring.try_add(fields, payload, size, clock);
+        const status result = store_->ring.try_add<true>(fields, payload, size, clock);
         if (result == status::added_must_wake) store_->signals.disk.raise();
         if (result != status::no_room) return {};
         const kurier::detail::failure refusal = store_->writer.ask_for_room(size);
@@ -118,12 +118,12 @@ public:
     void flush(const done& then) { wait(store_->flush_waits, then); }
 
     void close(const done& then) {
+        drain_->stop_handing_over();
         store_->writer.close();
         sync([this, then](const kurier::detail::failure& unsynced) {
             store_->signals.disk.connect(nullptr);
             closing_ = true;
-            if (!unsynced)
-                kurier::detail::invoke_noexcept([this] { store_->space.give_back_from(store_->ring.head_position()); });
+
             drain_->close(later([this, then, unsynced](const kurier::detail::failure& unsaved) {
                 stopped_ = true;
                 then(unsynced ? unsynced : unsaved);

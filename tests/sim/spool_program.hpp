@@ -47,6 +47,11 @@ public:
     void on_calm() {
         machine_.limit_bytes = UINT64_MAX;
         const bool may_be_refused = plan_.has_bad_records() && !options_.on_refused;
+        if (damages_ && !stalls_ && running() && options_.on_refused) {
+            process().disk.die_after(-1);  // At the start, such a block is an error.
+            machine_.spoil_block();
+            account_.file_was_cut = true;
+        }
         if (!fills_disk_ || !running() || may_be_refused) return finish_source();
 
         world_.note("drain on a full disk");

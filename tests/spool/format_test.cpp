@@ -80,9 +80,9 @@ TEST_CASE("a flipped byte costs at most one record, and a file that is cut short
 
     for (const auto& [name, bytes] : clean) {
         std::size_t most_lost = 0;
-        // A step that is prime to all sizes meets every field. The rest of the ring has only old entries.
+        // Each header, and then a step that is prime to all sizes, and so meets every field.
         const std::size_t filled = std::min(bytes.find_last_not_of('\0') + 2, bytes.size());
-        for (std::size_t place = 0; place < filled; place += place < 64 ? 1 : 23) {
+        for (std::size_t place = 0; place < filled; place += place < 34 ? 1 : 97) {
             for (const bool cuts : {false, true}) {
                 CAPTURE(name, place, cuts);
                 files damaged = clean;

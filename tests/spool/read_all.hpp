@@ -35,7 +35,7 @@ inline contents read_all(const files& given) {
 
     static const kurier::config settings{.log = {.level = kurier::log_level::off}};
     spool_store store{disk, settings, {.max_bytes = 64 << 10}, {}};
-    spool_reports reports{settings, nullptr, nullptr};
+    spool_reports reports{settings, 0, nullptr, nullptr};
     kurier::buffer_pool pool{1 << 20};
     backlog records{store, reports, pool};
 

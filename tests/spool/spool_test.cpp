@@ -138,6 +138,28 @@ TEST_CASE_METHOD(with_directory, "a refused record is kept until a handler takes
     CHECK(to_disk.stats().kept_records == 0);
 }
 
+TEST_CASE_METHOD(with_directory, "a spool full of refused records stays about its size, and each keeps its reason") {
+    constexpr int count = 4000;
+    brokers.create_topic("compacted", {.compacted = true});
+    const std::string value(100, 'v');
+    {
+        spool to_disk{settings, options};
+        for (int i = 0; i < count; ++i) REQUIRE_FALSE(to_disk.append({.topic = "compacted", .value = value}));
+        CHECK(to_disk.flush() == broker_errc::invalid_record);
+        CHECK(to_disk.stats().kept_records == count);
+    }
+    std::uint64_t size = 0;
+    for (const auto& [name, bytes] : files_in(options.directory)) size += bytes.size();
+    CHECK(size < options.max_bytes);
+
+    options.on_refused = note();
+    REQUIRE_FALSE(spool{settings, options}.flush());
+    const std::vector<told> got = outcomes.all();
+    CHECK(got.size() == count);
+    CHECK(std::ranges::all_of(got,
+                              [](const told& each) { return each.cause().find("compacted-0") != std::string::npos; }));
+}
+
 TEST_CASE_METHOD(with_directory, "a topic that is missing or denied waits, and the others go on") {
     const bool denied = GENERATE(false, true);
     if (denied) {
@@ -150,6 +172,8 @@ TEST_CASE_METHOD(with_directory, "a topic that is missing or denied waits, and t
     REQUIRE(brokers.wait_for_records("t", 10));
     CHECK(to_disk.flush(50ms) == errc::timed_out);
     CHECK_THAT(to_disk.last_cause(), ContainsSubstring("late"));
+    std::size_t lines = 1;
+    while (!log.wait_for(lines).at(lines - 1).starts_with("records for late wait in the spool")) ++lines;
 
     denied ? brokers.allow_topic("late") : brokers.create_topic("late");
     REQUIRE_FALSE(to_disk.flush());
@@ -186,7 +210,7 @@ TEST_CASE_METHOD(with_directory, "the oldest records are dropped only for those 
     spool to_disk{settings, options};
     append_numbers(to_disk, 0, 3000);
     set_running(true);
-    REQUIRE_FALSE(to_disk.flush());
+    CHECK(to_disk.flush() == errc::records_dropped);
 
     const auto dropped = static_cast<int>(to_disk.stats().dropped_records);
     CHECK(dropped > 2000);
@@ -220,7 +244,8 @@ TEST_CASE_METHOD(with_directory, "an append that could never be sent is refused,
 }
 
 TEST_CASE_METHOD(with_directory, "settings that would lose records are refused") {
-    const auto [name, value] = GENERATE(std::pair{"acks", "1"}, std::pair{"transactional.id", "x"});
+    const auto [name, value] =
+        GENERATE(std::pair{"acks", "1"}, std::pair{"transactional.id", "x"}, std::pair{"stop.on.data.loss", "true"});
     settings.set(name, value);
     CHECK_THROWS_WITH(spool(settings, options), ContainsSubstring(name));
     CHECK_FALSE(fs::exists(options.directory));

@@ -32,8 +32,11 @@ public:
     any_spool(const any_spool&) = delete;
     any_spool& operator=(const any_spool&) = delete;
 
-    /// Closes, and ends the producer.
     ~any_spool();
+
+    /// Handlers run between these two, and may use the spool's owner. Both must be called.
+    void start() noexcept;
+    void end() noexcept;
 
     fast_path& fast() noexcept { return fast_; }
     void wake_disk() noexcept;

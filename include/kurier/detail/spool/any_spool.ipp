@@ -31,10 +31,11 @@ KURIER_INLINE any_spool::any_spool(any_producer& producer, const spool_options& 
                                    std::unique_ptr<buffer_pool> pool, outcome_handler interceptors)
     : producer_(producer), parts_(open_spool(producer, options, std::move(pool), std::move(interceptors))) {
     fast_ = {&parts_->store.ring, parts_->checks.plain_bytes(), parts_->checks.places_all_keys()};
-    producer.attach(parts_->drain);
 }
 
-KURIER_INLINE any_spool::~any_spool() {
+KURIER_INLINE void any_spool::start() noexcept { producer_.attach(parts_->drain); }
+
+KURIER_INLINE void any_spool::end() noexcept {
     if (producer_.forked()) {
         leak(parts_);
     } else {
@@ -44,6 +45,8 @@ KURIER_INLINE any_spool::~any_spool() {
     }
     producer_.end();
 }
+
+KURIER_INLINE any_spool::~any_spool() = default;
 
 KURIER_INLINE void any_spool::wake_disk() noexcept { parts_->store.signals.disk.raise(); }
 

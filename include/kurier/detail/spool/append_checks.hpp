@@ -24,6 +24,8 @@ inline void check_spool_settings(const config& settings, const spool_options& op
     require(
         settings.transactional_id.empty(),
         "a spool cannot have a transactional.id: after a crash, nothing tells whether the last commit went through");
+    require(!settings.stop_on_data_loss,
+            "a spool cannot honour stop.on.data.loss: it does not watch for brokers that lose records");
     require(settings.acks == acks::all, "a spool needs acks=all, since it deletes a record once that is acknowledged");
 }
 

@@ -48,21 +48,23 @@ public:
     std::size_t size_bytes() const noexcept { return data_.size(); }
 
     /// `fields` lack their number, and may lack their timestamp. `clock` is read under the lock.
-    template <class Payload, class Clock>
+    /// An entry that wraps round takes memory, and so has no room unless it `MayWrap`.
+    template <bool MayWrap, class Payload, class Clock>
     [[gnu::always_inline]] status try_add(entry_fields& fields, const Payload& payload, std::size_t size,
                                           Clock& clock) {
         lock_.lock_politely();
         const std::lock_guard unlock{lock_, std::adopt_lock};
-        if (head_ + size > room_until_) [[unlikely]]
+        const std::size_t offset = offset_of(head_);
+        const bool wraps = offset + size > data_.size();
+        if (head_ + size > room_until_ || (wraps && !MayWrap)) [[unlikely]]
             return status::no_room;
 
         fields.number = number_;
         if (fields.timestamp < 0) fields.timestamp = clock.wall_ms();
-        const std::size_t offset = offset_of(head_);
-        if (offset + size <= data_.size()) [[likely]] {
-            store_entry({data_.data() + offset, size}, head_, fields, payload);
-        } else {
+        if (MayWrap && wraps) {
             store_in_two_parts(fields, payload, size);
+        } else {
+            store_entry({data_.data() + offset, size}, head_, fields, payload);
         }
         if (fields.note) set_checkpoint(*fields.note);
 
@@ -118,7 +120,7 @@ private:
     }
 
     template <class Payload>
-    [[gnu::noinline]] void store_in_two_parts(entry_fields fields, Payload payload, std::size_t size) {
+    void store_in_two_parts(const entry_fields& fields, const Payload& payload, std::size_t size) {
         std::vector<std::byte> whole(size);
         store_entry(whole, head_, fields, payload);
         const std::size_t first = data_.size() - offset_of(head_);

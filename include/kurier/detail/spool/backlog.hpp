@@ -44,9 +44,9 @@ public:
 
     /// Takes note of what has been synced. Only that is read, so nothing is sent that a power cut could take back.
     void catch_up() {
+        const std::uint64_t before = state_.synced.position;
         state_.synced = store_.writer.synced();
-        if (state_.synced.position - saved_synced_ >= std::min<std::size_t>(store_.plan.segment_bytes, 1 << 20))
-            changed_ = true;
+        changed_ = changed_ || state_.synced.position != before;
     }
 
     bool has_unread() const noexcept { return state_.read.position < state_.synced.position; }
@@ -54,11 +54,11 @@ public:
     /// The main log's next record, which the caller must put in a queue.
     std::optional<entry> read_next() {
         log_mark& read = state_.read;
-        std::optional<entry> found = reader_.next_in_main(store_.log, read.position, state_.synced.position);
+        std::optional<entry> found = reader_.next(store_.log, read.position, state_.synced.position, true);
         const log_mark reached =
             found ? log_mark{found->position, found->number} : log_mark{state_.synced.position, state_.synced.number};
         if (reached.position > read.position)
-            on_lost(main_log, read.position, reached.number - std::min(reached.number, read.number));
+            on_lost(main_log, read.position, reached.number - std::min(reached.number, read.number), reached.number);
         read.position = found ? found->end() : reached.position;
         read.number = std::min(reached.number + (found ? 1 : 0), state_.synced.number);
         if (found && found->note) read.checkpoint = *found->note;
@@ -103,7 +103,8 @@ public:
     }
 
     void on_read(const stored_batch& batch, std::uint32_t intact) {
-        if (intact < batch.count) on_lost(batch.log, batch.extents.first_position(), batch.count - intact);
+        if (intact < batch.count)
+            on_lost(batch.log, batch.extents.first_position(), batch.count - intact, state_.read.number);
     }
 
     /// No record below this number waits for Kafka.
@@ -124,8 +125,14 @@ public:
         for (auto& [key, each] : state_.queues) {
             if (!needed.contains(each.parked.id)) each.parked = {};
         }
-        store_.states.save(state_);
-        saved_synced_ = state_.synced.position;
+        try {
+            store_.states.save(state_);
+        } catch (const spool_error& error) {
+            // With very many queues it outgrows its files.
+            if (error.why.error != errc::disk_full || !store_.space.spare().lend()) throw;
+            store_.states.save(state_);
+        }
+
         changed_ = false;
 
         reader_.forget_before(needed.at(main_log));
@@ -133,10 +140,10 @@ public:
     }
 
 private:
-    void on_lost(log_id id, std::uint64_t position, std::uint64_t count) {
+    void on_lost(log_id id, std::uint64_t position, std::uint64_t count, std::uint64_t end_number) {
         changed_ = true;
         segment_files& files = log(id);
-        reports_.on_lost(std::max<std::uint64_t>(count, 1), files.path_at(position),
+        reports_.on_lost(std::max<std::uint64_t>(count, 1), end_number, files.path_at(position),
                          ", at or behind byte " + std::to_string(position - files.segment_at(position).base));
     }
 
@@ -154,7 +161,7 @@ private:
 
             const bool gap = !found || found->position > parked.cursor;
             const std::uint64_t lost = is_last ? parked.records : std::min<std::uint64_t>(parked.records, gap ? 1 : 0);
-            if (lost > 0) on_lost(parked.id, parked.cursor, lost);
+            if (lost > 0) on_lost(parked.id, parked.cursor, lost, found ? found->number : state_.read.number);
             parked.records -= lost;
             parked.cursor = found ? found->end() : parked.end;
         }
@@ -197,7 +204,7 @@ private:
     named_queue& refused_ = queue({});
     entry_reader reader_;
     std::map<log_id, segment_files> parked_;
-    std::uint64_t saved_synced_ = 0;
+
     bool changed_ = false;
 };
 

@@ -18,11 +18,12 @@ namespace kurier::detail {
 /// What the spool's parts throw. The error is `errc::disk_full`, `errc::disk_failed`, or a reason not to open.
 class spool_error : public std::exception {
 public:
-    explicit spool_error(failure given) noexcept : why(std::move(given)) {}
+    explicit spool_error(failure given, bool of_block = false) noexcept : why(std::move(given)), bad_block(of_block) {}
 
     const char* what() const noexcept override { return why.cause ? why.cause->c_str() : "kurier::spool failed"; }
 
     failure why;
+    bool bad_block;  ///< The device cannot give those bytes.
 };
 
 /// Why the step whose exception is being handled has failed.

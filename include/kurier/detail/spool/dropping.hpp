@@ -17,7 +17,7 @@ public:
     bool run() {
         record_queue* const parked = oldest_parked();
         const bool found = parked != nullptr ? drop_parked(*parked) : drop_main();
-        backlog_.reports().on_dropped(count_);
+        backlog_.reports().on_dropped(count_, state_.read.number);
         if (found) backlog_.save();
         return found;
     }

@@ -19,7 +19,7 @@ class entry_reader {
 public:
     entry_reader() = default;
 
-    /// It keeps about `window_bytes` of what `next_in_main` has read.
+    /// It keeps about `window_bytes` of what it is told to.
     entry_reader(buffer_pool& pool, std::size_t window_bytes) : pool_(&pool), window_bytes_(window_bytes) {}
 
     /// Whether a block that cannot be read counts as damaged, and is no error.
@@ -32,16 +32,14 @@ public:
         return read_entry(view(log, position, size, end, keep).first(size), position);
     }
 
-    /// The first intact entry from that position on.
-    std::optional<entry> next(segment_files& log, std::uint64_t position, std::uint64_t end) {
-        if (std::optional<entry> found = at(log, position, end)) return found;
-        return search(log, position + 1, end);
-    }
-
-    /// The same for records that will soon be read again, to be sent.
-    std::optional<entry> next_in_main(segment_files& log, std::uint64_t position, std::uint64_t end) {
-        if (std::optional<entry> found = at(log, position, end, pool_ != nullptr)) return found;
-        return search(log, position + 1, end);
+    /// The first intact entry from that position on. `keep` is for records of the main log that will soon be read
+    /// again.
+    std::optional<entry> next(segment_files& log, std::uint64_t position, std::uint64_t end, bool keep = false) {
+        if (std::optional<entry> found = at(log, position, end, keep)) return found;
+        if (end <= position || end - position <= entry_header_bytes) return std::nullopt;
+        // If only its body is damaged, no value in that is taken for an entry.
+        const std::size_t size = entry_size(view(log, position, entry_header_bytes, end, false).data(), position);
+        return search(log, position + std::max<std::size_t>(size, 1), end);
     }
 
     /// Gives back the memory of what lies before that position in the main log.
@@ -115,8 +113,8 @@ private:
                 out.subspan(done, skips_bad_blocks_ ? std::min(block_bytes, out.size() - done) : out.size());
             try {
                 log.read(position + done, part);
-            } catch (const spool_error&) {
-                if (!skips_bad_blocks_) throw;
+            } catch (const spool_error& error) {
+                if (!skips_bad_blocks_ || !error.bad_block) throw;
                 std::ranges::fill(part, std::byte{});
             }
             done += part.size();

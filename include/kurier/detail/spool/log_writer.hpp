@@ -68,10 +68,9 @@ public:
         }
         unsynced_since_ = std::min(unsynced_since_, now);
         const bool hurry = state.hurried || state.written - state.synced >= sync_bytes || lacks_space();
-        const auto delay = state.reader_waits
-                               ? std::min<std::chrono::microseconds>(delays_.linger, delays_.sync_interval)
-                               : delays_.sync_interval;
-        const time_point due = std::max(hurry ? at_once : after(unsynced_since_, delay), sync_again_at_);
+        time_point due = after(unsynced_since_, delays_.sync_interval);
+        if (state.reader_waits) due = std::min(due, after(unsynced_since_, delays_.linger));
+        due = std::max(hurry ? at_once : due, sync_again_at_);
         if (now < due) {
             finish_waits();
             return due;
@@ -88,8 +87,7 @@ public:
         std::unique_lock lock{mutex_};
         if (closed_) return {errc::closed};
         if (write_error_ || sync_error_) return write_error_ ? write_error_ : sync_error_;
-        const bool can_drop = drops_oldest_ && !space.has_nothing_to_drop && space.full.error != errc::disk_failed;
-        if (until > space.end && space.full && !can_drop) return space.full;
+        if (until > space.end && space.full && !(drops_oldest_ && space.could_drop())) return space.full;
         if (until <= wanted_until_) return {};
         wanted_until_ = until;
         lock.unlock();
@@ -103,6 +101,8 @@ public:
         const log_space::status space = space_.get();
         return space.full && std::max(get().wanted, ring_.head_position() + ring_.size_bytes() / 8) > space.end;
     }
+
+    bool must_drop() const noexcept { return drops_oldest_ && space_.get().could_drop() && lacks_space(); }
 
     /// Has the records below that number synced now.
     void hurry(std::uint64_t number) noexcept {

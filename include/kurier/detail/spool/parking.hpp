@@ -28,10 +28,10 @@ public:
         return found;
     }
 
-    /// Parks its oldest records, about as many as the spare file has room for. False if the disk is full.
+    /// Parks its oldest records, up to a quarter of a file at a time. False if the disk is full.
     bool run() {
         if (queue_.parked.id == main_log) queue_.parked = {.id = ++backlog_.state().last_log};
-        const bool copied = try_to_copy() || (backlog_.store().space.spare().release() && try_to_copy());
+        const bool copied = try_to_copy() || (backlog_.store().space.spare().lend() && try_to_copy());
         if (copied) switch_to_copies();
         return copied;
     }
@@ -44,7 +44,7 @@ private:
         try {
             log.remove_from(end_);  // What an attempt that failed has left.
             queue_.each_batch([&](const stored_batch& batch) {
-                if (queue_.borrows(batch) && end_ - queue_.parked.end < backlog_.store().plan.spare_bytes / 2)
+                if (queue_.borrows(batch) && end_ - queue_.parked.end < backlog_.store().plan.segment_bytes / 4)
                     copy(batch, log);
             });
             log.sync(queue_.parked.end, end_);
@@ -66,7 +66,8 @@ private:
             entry_fields fields{record.topic, record.number, record.timestamp, record.partition};
             if (key.refused()) {
                 fields.kind = entry::has_refusal;
-                fields.note = bytes_view{batch.refusal.empty() ? *record.note : batch.refusal};
+                const std::string_view note = batch.refusal.empty() ? *record.note : batch.refusal;
+                fields.note = made.count == 0 ? note : note.substr(0, refusal_note::fixed_bytes);
             } else if (key.partition != queue_key::unrouted) {
                 fields.kind = entry::is_routed;
                 fields.partition = key.partition;

@@ -36,6 +36,7 @@ public:
             for (auto& [partition, each] : topic.queues) {
                 const bool troubled = !each.records().empty() && look_at(state, topic, each);
                 judge_stall(each, troubled);
+                if (each.set_aside && troubled) warn_of_stall(state, topic, each);
             }
         });
     }
@@ -105,6 +106,17 @@ private:
         const bool set_aside = stalled || (in_touch_ && queue.records().has_parked());
         if (set_aside && !queue.set_aside) timing_.wake_by(at_once);
         queue.set_aside = set_aside;
+    }
+
+    // No timeout will ever tell of it.
+    void warn_of_stall(locked& state, const spool_topic& topic, tracked_queue& queue) const {
+        if (timing_.now() < queue.warn_at) return;
+        queue.warn_at = timing_.now() + std::chrono::minutes{1};
+        const shared_text cause = last_error_of(state, topic, queue);
+        const std::string words = "records for " + queue.named->first.name() +
+                                  " wait in the spool: " + (cause ? *cause : "it has no leader that answers");
+        state.outbox().log(
+            log_level::warning, [&] { return "stall " + std::string{topic.name}; }, share(words));
     }
 
     network_client& client_;

@@ -48,7 +48,9 @@ public:
     bool lost_whole() const noexcept { return cut_short_ && !head_; }
 
     std::optional<entry> at(std::uint64_t position) const noexcept {
-        if (position % size_ + entry_header_bytes > bytes_.size()) return std::nullopt;
+        // Behind the head are old bytes, where a value may have been made to look like an entry.
+        if (position >= head_.value_or(UINT64_MAX) || position % size_ + entry_header_bytes > bytes_.size())
+            return std::nullopt;
         const byte_span bytes = byte_span{bytes_}.subspan(position % size_);
         const std::size_t size = entry_size(bytes.data(), position);
         return size > 0 && size <= std::min(bytes.size(), size_) ? read_entry(bytes.first(size), position)

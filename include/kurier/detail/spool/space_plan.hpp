@@ -29,20 +29,22 @@ struct space_plan {
         ring_bytes = share(8, std::max(4 * mebibyte, two_records));
         segment_bytes = share(16, 32 * mebibyte);
         state_bytes = share(64, mebibyte);
-        spare_bytes = share(16, 4 * mebibyte);
+
         window_bytes = std::min(settings.buffer_memory_bytes / 2, 2 * segment_bytes);
         batch_bytes = std::min(request_fill_bytes(settings.max_request_bytes), settings.buffer_memory_bytes / 16);
         record_bytes = std::min(ring_bytes, settings.buffer_memory_bytes / 4);
     }
 
-    /// The files that a spool has even when it is empty.
-    std::uint64_t fixed_bytes() const noexcept { return least_file_bytes + ring_bytes + 3 * state_bytes + spare_bytes; }
+    /// All files but the logs: the ring, the state files and the spare one.
+    std::uint64_t fixed_bytes() const noexcept {
+        return least_file_bytes + ring_bytes + 3 * state_bytes + segment_bytes;
+    }
 
     std::uint64_t max_bytes;
     std::size_t ring_bytes = 0;
     std::size_t segment_bytes = 0;
     std::size_t state_bytes = 0;  ///< Of each state file.
-    std::size_t spare_bytes = 0;
+
     std::size_t window_bytes = 0;  ///< How far the log is read ahead of what Kafka has acknowledged.
     std::size_t batch_bytes = 0;   ///< Of a batch with several records, and of a request with several batches.
     std::size_t record_bytes = 0;  ///< Of one entry.

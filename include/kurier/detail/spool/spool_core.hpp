@@ -41,7 +41,7 @@ public:
                            fields.partition < most_partitions && (!given.timestamp || fields.timestamp >= 0) &&
                            ids_lacked_by(given) == 0 && valid_topic_name(given.topic) && !producer.forked();
         const append_ring::status result =
-            usual ? fast.ring->try_add(fields, payload, size, fast.clock) : append_ring::status::no_room;
+            usual ? fast.ring->try_add<false>(fields, payload, size, fast.clock) : append_ring::status::no_room;
         if (result == append_ring::status::added) [[likely]]
             return {};
         if (result == append_ring::status::no_room) return append_slowly(given, fields, may_wait);

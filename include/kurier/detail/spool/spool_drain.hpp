@@ -3,12 +3,15 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include <kurier/detail/client/batch_feed.hpp>
 #include <kurier/detail/spool/dropping.hpp>
 #include <kurier/detail/spool/parking.hpp>
+#include <kurier/detail/spool/refused_records.hpp>
 #include <kurier/detail/spool/spool_router.hpp>
 #include <kurier/detail/spool/spool_sender.hpp>
 
@@ -25,9 +28,8 @@ public:
         : shared_(shared),
           store_(store),
           pool_(pool),
-          reports_(shared.settings(), options.on_refused, std::move(interceptors)),
-          id_expiration_(options.producer_id_expiration),
-          drops_oldest_(options.when_full == when_full::drop_oldest) {}
+          reports_(shared.settings(), store.first_number(), options.on_refused, std::move(interceptors)),
+          id_expiration_(options.producer_id_expiration) {}
 
     bool has_records() const noexcept override { return has_records_; }
 
@@ -47,6 +49,12 @@ public:
                                   [this] {
                                       return failure{errc::timed_out, cause_of_delay()};
                                   });
+    }
+
+    /// From any other thread. Once this has returned, `on_refused` is not running and never will be.
+    void stop_handing_over() noexcept {
+        const std::lock_guard lock{handing_over_};
+        may_hand_over_ = false;
     }
 
     /// From any thread, once the log is synced for the last time. `done` runs on the I/O side, and must not throw.
@@ -70,6 +78,7 @@ private:
         spool_topics topics;
         spool_router router;
         spool_sender sender;
+        refused_records refused{records};
     };
 
     void poll_steps(network_client& client, poll_context& timing, const clock_function& clock, bool closing) {
@@ -91,7 +100,7 @@ private:
         run_->sender.send(client, timing, clock);
         hand_over_refused(timing);
         park(timing);
-        if (drops_oldest_ && store_.writer.lacks_space()) drop_oldest();
+        if (store_.writer.must_drop()) drop_oldest();
         end_poll(timing);
     }
 
@@ -107,19 +116,9 @@ private:
     }
 
     void hand_over_refused(poll_context& timing) {
-        record_queue& refused = run_->records.refused().second;
-        const stored_batch* const batch =
-            reports_.has_handler() ? run_->records.first_batch(refused, store_.plan.batch_bytes) : nullptr;
-        if (batch == nullptr) return;
-        bool taken = true;
-        const std::uint32_t intact = run_->records.read(*batch, [&](const entry& record) {
-            taken = reports_.hand_over(record,
-                                       refusal_note::decode(batch->refusal.empty() ? *record.note : batch->refusal));
-        });
-        if (!taken) return;
-        run_->records.on_read(*batch, intact);
-        run_->records.pop_first(refused);
-        if (!refused.empty()) timing.wake_by(at_once);
+        const std::lock_guard lock{handing_over_};
+        if (!may_hand_over_) return;
+        if (run_->refused.poll()) timing.wake_by(at_once);
     }
 
     // A queue that is set aside is parked once it holds on to an old file, or such queues crowd the state file.
@@ -139,8 +138,13 @@ private:
         });
         if (list_bytes < run_->router.list_limit() / 4)
             std::erase_if(aside, [this](named_queue* each) { return !parking{run_->records, *each}.holds_old_file(); });
-        if (aside.empty() || !timing.reached(park_again_at_)) return;
+        if (aside.empty() || !timing.reached(park_again_at_)) {
+            if (store_.space.spare().end_loan()) store_.signals.disk.raise();
+            return;
+        }
 
+        constexpr std::size_t most_in_a_poll = 8;  // Each takes a sync.
+        aside.resize(std::min(aside.size(), most_in_a_poll));
         if (!std::ranges::all_of(aside, [this](named_queue* each) { return parking{run_->records, *each}.run(); }))
             park_again_at_ = timing.now() + stall_timeout;
         run_->records.save();
@@ -150,7 +154,7 @@ private:
     // What has been delivered goes first. Until the appends' end is synced, the file that has it cannot go.
     void drop_oldest() {
         if (run_->records.changed()) run_->records.save();
-        if (!store_.writer.lacks_space() || dropping{run_->records}.run()) return;
+        if (!store_.writer.must_drop() || dropping{run_->records}.run()) return;
         if (run_->records.state().synced.position < store_.ring.head_position()) return;
         store_.space.note_nothing_to_drop();
         store_.signals.room.raise();
@@ -175,7 +179,7 @@ private:
         error_ = {};
         store_.publish(records.state(), reports_.counted());
         store_.flush_waits.finish([&](const spool_wait& each) { return !handing_over && each.target <= first_waiting; },
-                                  [this] { return reports_.take_refusal(); });
+                                  [this] { return reports_.take_failure(); });
     }
 
     // A batch that is surely not written needs no repeat under its old numbers.
@@ -186,6 +190,8 @@ private:
                 each.front.front().intent.reset();
         }
         state.closed = state.synced.position == store_.ring.head_position();
+        if (state.closed) invoke_noexcept([&] { store_.space.give_back_from(state.synced.position); });
+        run_->refused.forget_handed_over();
         run_->records.save();
         store_.publish(state, reports_.counted());
         finish_closing({});
@@ -226,11 +232,8 @@ private:
             run_->topics.each_with_records([&](spool_topic& topic) {
                 for (const auto& [partition, each] : topic.queues) {
                     if (each.records().empty() || each.records().first_number() != oldest) continue;
-                    const bool listed = partition >= 0 && partition < topic.partition_count;
                     locked state = shared_.lock();
-                    cause =
-                        state.status().last_error_of(listed ? topic.held->partition(partition) : topic.held->staging,
-                                                     producer_status::waits_for::any_broker);
+                    cause = last_error_of(state, topic, each);
                 }
             });
         };
@@ -243,7 +246,6 @@ private:
     buffer_pool& pool_;
     spool_reports reports_;
     const std::chrono::milliseconds id_expiration_;
-    const bool drops_oldest_;
 
     std::optional<run> run_;
     bool has_records_ = false;
@@ -256,6 +258,8 @@ private:
     time_point last_failure_{};
     time_point start_again_at_ = at_once;
 
+    std::mutex handing_over_;
+    bool may_hand_over_ = true;
     std::atomic<bool> closing_{false};
     std::function<void(const failure&)> on_closed_;
     time_point close_by_ = never;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -40,7 +42,9 @@ public:
     void add(std::shared_ptr<spool_attempt> attempt, encoded_batch encoded) {
         constexpr std::size_t framing_bytes = 32;
         size_bytes_ += encoded.size_bytes + attempt->topic.size() + framing_bytes;
-        batches_.push_back({std::move(attempt), std::move(encoded)});
+        const key where{attempt->topic, attempt->partition};
+        names_[attempt->topic_id] = attempt->topic;
+        batches_.emplace(where, sent_batch{std::move(attempt), std::move(encoded)});
     }
 
     /// It refers to the batches' bytes.
@@ -50,10 +54,10 @@ public:
         produce_request made{
             .acks = static_cast<std::int16_t>(settings.acks),
             .timeout_ms = static_cast<std::int32_t>(settings.ack_timeout.value_or(settings.request_timeout).count())};
-        for (const auto& [attempt, encoded] : batches_) {
-            auto topic = std::ranges::find(made.topics, attempt->topic, &produce_request_topic::name);
-            if (topic == made.topics.end()) topic = made.topics.insert(topic, {attempt->topic, attempt->topic_id});
-            topic->partitions.push_back({attempt->partition, {.body = encoded.bytes()}});
+        for (const auto& [where, batch] : batches_) {
+            if (made.topics.empty() || made.topics.back().name != where.first)
+                made.topics.push_back({batch.attempt->topic, batch.attempt->topic_id});
+            made.topics.back().partitions.push_back({where.second, {.body = batch.encoded.bytes()}});
         }
         return made;
     }
@@ -61,10 +65,15 @@ public:
     std::optional<std::int32_t> on_reply(byte_span body, std::int16_t version, time_point now) override {
         produce_reply reply;
         if (!read_reply(body, version, reply, &problem)) return std::nullopt;
-        for (const sent_batch& each : batches_) take_answer(*each.attempt, reply, version);
+        for (produce_reply_topic& topic : reply.topics)
+            take_answers(version >= first_produce_by_id ? names_[topic.id] : std::string_view{topic.name}, topic);
+        const node& from = batches_.begin()->second.attempt->broker;
+        const auto is_answered = [](const auto& each) { return each.second.attempt->reply.has_value(); };
+        if (!std::ranges::all_of(batches_, is_answered))
+            on_failure(because(errc::malformed_reply, to_string(from) + " left a partition out of its reply"), now);
 
         locked state = shared_.lock();
-        if (broker_queue* const broker = state.brokers().find(batches_.front().attempt->broker.id)) {
+        if (broker_queue* const broker = state.brokers().find(from.id)) {
             const auto latency = std::chrono::duration_cast<std::chrono::microseconds>(now - sent_);
             state.traffic().count_reply(*broker, latency, std::chrono::milliseconds{std::max(reply.throttle_ms, 0)});
             state.causes().resolve(broker->last_error);
@@ -73,30 +82,29 @@ public:
     }
 
     void on_failure(const failure& why, time_point /*now*/) noexcept override {
-        for (const sent_batch& each : batches_) {
+        for (const auto& [where, each] : batches_) {
             if (!each.attempt->reply) each.attempt->unanswered = why;
         }
     }
 
 private:
+    using key = std::pair<std::string_view, std::int32_t>;
+
     struct sent_batch {
         std::shared_ptr<spool_attempt> attempt;
         encoded_batch encoded;
     };
 
-    static void take_answer(spool_attempt& attempt, produce_reply& reply, std::int16_t version) {
-        for (produce_reply_topic& topic : reply.topics) {
-            if (version >= first_produce_by_id ? topic.id != attempt.topic_id : topic.name != attempt.topic) continue;
-            const auto found = std::ranges::find(topic.partitions, attempt.partition, &produce_reply_partition::index);
-            if (found != topic.partitions.end()) attempt.reply = std::move(*found);
+    void take_answers(std::string_view name, produce_reply_topic& topic) noexcept {
+        for (produce_reply_partition& each : topic.partitions) {
+            if (const auto found = batches_.find({name, each.index}); found != batches_.end())
+                found->second.attempt->reply = std::move(each);
         }
-        if (!attempt.reply)
-            attempt.unanswered =
-                because(errc::malformed_reply, to_string(attempt.broker) + " left a partition out of its reply");
     }
 
     shared_state& shared_;
-    std::vector<sent_batch> batches_;
+    std::map<key, sent_batch> batches_;
+    std::map<uuid, std::string_view> names_;
     std::size_t size_bytes_ = 0;
     time_point sent_{};
 };

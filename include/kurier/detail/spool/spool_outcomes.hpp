@@ -127,11 +127,14 @@ private:
 
     // A broker that does not name them is asked about each half.
     void on_bad_records(const produce_reply_partition& reply, const std::string& from, const failure& why) {
+        // Each record's own words would take more room than the records.
+        constexpr std::size_t most_with_own_words = 8;
+        const bool few = reply.record_errors.size() <= most_with_own_words;
         std::map<std::uint32_t, failure> named;
         for (const record_error& each : reply.record_errors) {
             if (each.index >= 0 && std::cmp_less(each.index, batch_.count))
                 named.emplace(static_cast<std::uint32_t>(each.index),
-                              because(reply.error, from + describe(reply.error, each.message)));
+                              few ? because(reply.error, from + describe(reply.error, each.message)) : why);
         }
         if (named.size() == batch_.count || batch_.count == 1)
             batch_.reported_as_doubled = true;  // None is sent again.

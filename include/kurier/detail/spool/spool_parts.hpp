@@ -53,7 +53,7 @@ struct spool_parts {
         const std::size_t size = fields.size() + record.payload_bytes;
         while (true) {
             const std::uint64_t seen = room.get();
-            const append_ring::status result = store.ring.try_add(fields, record, size, clock);
+            const append_ring::status result = store.ring.try_add<true>(fields, record, size, clock);
             if (result == append_ring::status::added_must_wake) store.signals.disk.raise();
             if (result != append_ring::status::no_room) return {};
             if (failure refusal = store.writer.ask_for_room(size)) return refusal;
@@ -78,11 +78,11 @@ struct spool_parts {
     failure close() noexcept {
         const std::lock_guard lock{close_mutex};
         if (closed) return *closed;
+        drain.stop_handing_over();  // A handler may append.
         store.writer.close();
         failure result = wait_for(store.writer.sync_waits(), timeout::none());
         threads.stop();
         store.writer.sync_waits().close();
-        if (!result) invoke_noexcept([this] { store.space.give_back_from(store.ring.head_position()); });
 
         const failure saved = blocking([this](auto done) { drain.close(done); });
         directory.unlock();

@@ -17,8 +17,11 @@ namespace kurier::detail {
 /// Counts what becomes of a spool's records, and tells the user. It belongs to the I/O side.
 class spool_reports {
 public:
-    spool_reports(const config& settings, outcome_handler on_refused, outcome_handler interceptors)
+    /// `first_number` is that of this run's first record.
+    spool_reports(const config& settings, std::uint64_t first_number, outcome_handler on_refused,
+                  outcome_handler interceptors)
         : settings_(settings),
+          first_number_(first_number),
           log_(settings.log),
           on_refused_(std::move(on_refused)),
           interceptors_(std::move(interceptors)) {}
@@ -30,14 +33,17 @@ public:
         log_.write(level, subject, text, now_);
     }
 
-    void on_lost(std::uint64_t count, const std::string& path, const std::string& detail) {
+    /// In these two, none of the records has a number of `end_number` or more.
+    void on_lost(std::uint64_t count, std::uint64_t end_number, const std::string& path, const std::string& detail) {
         counted_.lost_records += count;
-        tell({errc::spool_damaged, share(records(count) + " lost in " + printable(path) + detail)}, {}, path);
+        on_gone(because(errc::spool_damaged, records(count) + " lost in " + printable(path) + detail), end_number,
+                path);
     }
 
-    void on_dropped(std::uint64_t count) {
+    void on_dropped(std::uint64_t count, std::uint64_t end_number) {
         counted_.dropped_records += count;
-        if (count > 0) tell(because(errc::records_dropped, records(count) + " dropped, as the spool is full"), {}, {});
+        if (count > 0)
+            on_gone(because(errc::records_dropped, records(count) + " dropped, as the spool is full"), end_number, {});
     }
 
     void on_repeated(std::uint64_t count) noexcept { counted_.repeated_records += count; }
@@ -78,19 +84,17 @@ public:
 
     bool has_handler() const noexcept { return on_refused_ != nullptr; }
 
-    /// False if the record must stay. A handler that has thrown gets no more.
-    bool hand_over(const entry& record, const refusal_note& note) noexcept {
+    /// A handler that throws has not taken the record, and gets no more.
+    void hand_over(const entry& record, const refusal_note& note) noexcept {
         const std::exception_ptr thrown = on_refused_ ? call(on_refused_, record, note) : nullptr;
-        if (thrown) {
-            on_refused_ = nullptr;
-            log(log_level::error, "on_refused",
-                view_of(text_of("refused records are kept on disk from now on, as on_refused", thrown)));
-        }
-        return has_handler();
+        if (!thrown) return;
+        on_refused_ = nullptr;
+        log(log_level::error, "on_refused",
+            view_of(text_of("refused records are kept on disk from now on, as on_refused", thrown)));
     }
 
-    /// The first refusal since the last call.
-    failure take_refusal() noexcept { return std::exchange(unreturned_, {}); }
+    /// For a flush: the first since the last call.
+    failure take_failure() noexcept { return std::exchange(unreturned_, {}); }
 
 private:
     static std::string records(std::uint64_t count) {
@@ -107,6 +111,12 @@ private:
         return thrown_by([&] { handler(note.why.error, outcome); });
     }
 
+    // A flush vouches for the records that this run has appended.
+    void on_gone(const failure& why, std::uint64_t end_number, const std::string& subject) {
+        if (!unreturned_ && end_number > first_number_) unreturned_ = why;
+        tell(why, {}, subject);
+    }
+
     void tell(const failure& why, const queue_key& about, const std::string& subject) {
         if (!settings_.on_error) {
             log(why.error == errc::spool_damaged ? log_level::error : log_level::warning, why.error.message() + subject,
@@ -118,6 +128,7 @@ private:
     }
 
     const config& settings_;
+    const std::uint64_t first_number_;
     throttled_log log_;
     outcome_handler on_refused_;
     const outcome_handler interceptors_;

@@ -48,6 +48,9 @@ public:
         publish(state, {});
     }
 
+    /// Of this run's first record.
+    std::uint64_t first_number() const noexcept { return first_number_; }
+
     /// For the I/O side.
     void publish(const spool_state& state, const spool_stats& counted) noexcept {
         std::uint64_t queued = 0;

@@ -24,7 +24,8 @@ struct tracked_queue {
     std::uint32_t failures = 0;  ///< Since the last acknowledgement.
     std::uint32_t corruptions = 0;
     time_point retry_at = at_once;
-    time_point ask_at = at_once;        ///< For metadata, while its leader is silent.
+    time_point ask_at = at_once;  ///< For metadata, while its leader is silent.
+    time_point warn_at = at_once;
     time_point troubled_since = never;  ///< While other brokers answer.
     bool set_aside = false;             ///< The log is read on, whatever this queue holds.
 
@@ -61,6 +62,14 @@ struct spool_topic {
         return std::ranges::all_of(queues, [](const auto& each) { return each.second.records().empty(); });
     }
 };
+
+/// The last thing that went wrong on a queue's way. Its topic is held.
+inline shared_text last_error_of(locked& state, const spool_topic& topic, const tracked_queue& queue) noexcept {
+    topic_state& known = *topic.held;
+    const bool listed = queue.partition() >= 0 && queue.partition() < known.partition_count;
+    return state.status().last_error_of(listed ? known.partition(queue.partition()) : known.staging,
+                                        producer_status::waits_for::any_broker);
+}
 
 /// Has the producer follow the topics for which the spool has records.
 class spool_topics {

@@ -140,14 +140,20 @@ private:
     byte_reader bytes_;
 };
 
+// These numbers are stored.
+static_assert(errc::record_too_large == errc{2} && errc::unknown_partition == errc{4} &&
+              errc::policy_failed == errc{7} && errc::partitioner_not_chosen == errc{39});
+
 /// Why a record was refused, as it is kept with the record.
 struct refusal_note {
+    static constexpr std::size_t fixed_bytes = 10;  ///< The words follow these.
+
     failure why{};
     bool maybe_written = false;
     std::int32_t partition = -1;
 
     std::string encode() const {
-        std::array<std::byte, 10> fixed{};
+        std::array<std::byte, fixed_bytes> fixed{};
         std::byte* at = store_big(fixed.data(), static_cast<std::uint8_t>(why.error.category() != client_category()));
         at = store_big(at, std::int32_t{why.error.value()});
         at = store_big(at, static_cast<std::uint8_t>(maybe_written));
@@ -166,6 +172,7 @@ struct refusal_note {
             because(from_broker ? error_code{static_cast<broker_errc>(code)} : error_code{code, client_category()},
                     std::string{as_text(in.rest())});
         if (!made.why) made.why.error = errc::spool_damaged;
+        if (in.rest().empty()) made.why.cause = nullptr;
         return made;
     }
 };

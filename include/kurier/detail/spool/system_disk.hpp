@@ -22,9 +22,10 @@ namespace kurier::detail {
 
 [[noreturn]] inline void throw_disk_error(int number, std::string_view doing, const std::string& path) {
     const bool full = number == ENOSPC || number == EDQUOT || number == EFBIG;
-    throw spool_error{because(
-        full ? errc::disk_full : errc::disk_failed,
-        "cannot " + std::string{doing} + ' ' + printable(path) + ": " + std::system_category().message(number))};
+    throw spool_error{
+        because(full ? errc::disk_full : errc::disk_failed,
+                "cannot " + std::string{doing} + ' ' + printable(path) + ": " + std::system_category().message(number)),
+        doing == "read" && (number == EIO || number == EBADMSG)};
 }
 
 /// An open file or directory.

@@ -26,7 +26,7 @@ class Prometheus(ExampleTest):
 
     def test_a_healthy_producer_has_all_that_the_alerts_name(self):
         page = self.page_of(self.cluster("lines").address, "-X", 'client.id=a "quoted\\ name"')
-        named = set(re.findall(r"kurier_\w+", ALERTS.read_text()))
+        named = set(re.findall(r"kurier_(?!spool_)\w+", ALERTS.read_text()))  # tests/metrics has the spool's.
         self.assertEqual(len(named), 4)
         self.assertEqual(named - set(re.findall(r"^kurier_\w+", page, re.M)), set())
         self.assertNotEqual(promtool("check", "metrics", given=page + page)[0], 0)

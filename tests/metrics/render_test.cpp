@@ -1,5 +1,6 @@
 #include <array>
 #include <limits>
+#include <sstream>
 #include <string>
 
 #include <kurier/metrics.hpp>
@@ -44,6 +45,21 @@ kurier::producer_stats busy_producer() {
             .waiting = {22, 2300ms},
             .refused_sends = 24,
             .failed_in_close = 25};
+}
+
+kurier::spool_stats busy_spool() {
+    return {.producer = busy_producer(),
+            .waiting_records = 31,
+            .kept_records = 32,
+            .disk_bytes = 33,
+            .max_bytes = 5'000'000'000,
+            .appended_records = 35,
+            .refused_appends = 36,
+            .refused_records = 37,
+            .repeated_records = 38,
+            .possible_duplicates = 39,
+            .lost_records = 41,
+            .dropped_records = 42};
 }
 
 std::size_t occurrences(const std::string& text, const std::string& part) {
@@ -135,6 +151,65 @@ TEST_CASE("JSON nests brokers and topics in the producer") {
                          R"("waiting_records":13,"oldest_record_age_seconds":0.14},{"topic":"orders","records":70,)"));
     CHECK(text.ends_with(R"(}],"bootstrap_servers":[{"host":"::1","port":9093,"state":"down",)"
                          R"("connection_failures":15,"login_failures":17}]})"));
+}
+
+TEST_CASE("a spool's page is its producer's, and its own figures") {
+    const std::string page = kurier::to_prometheus(busy_spool());
+    for (const char* line : {
+             R"(kurier_spool_waiting_records{client_id="shop"} 31)",
+             R"(kurier_spool_kept_records{client_id="shop"} 32)",
+             R"(kurier_spool_disk_bytes{client_id="shop"} 33)",
+             R"(kurier_spool_max_bytes{client_id="shop"} 5000000000)",
+             R"(kurier_spool_appended_records_total{client_id="shop"} 35)",
+             R"(kurier_spool_refused_appends_total{client_id="shop"} 36)",
+             R"(kurier_spool_refused_records_total{client_id="shop"} 37)",
+             R"(kurier_spool_repeated_records_total{client_id="shop"} 38)",
+             R"(kurier_spool_possible_duplicates_total{client_id="shop"} 39)",
+             R"(kurier_spool_lost_records_total{client_id="shop"} 41)",
+             R"(kurier_spool_dropped_records_total{client_id="shop"} 42)",
+             "# TYPE kurier_spool_kept_records gauge",
+             "# TYPE kurier_spool_lost_records_total counter",
+         }) {
+        CHECK_THAT(page, ContainsSubstring("\n"s + line + '\n'));
+    }
+
+    std::string rest;
+    std::istringstream lines{page};
+    for (std::string line; std::getline(lines, line);) {
+        if (occurrences(line, "kurier_spool_") == 0) rest += line + '\n';
+    }
+    CHECK(rest == kurier::to_prometheus(busy_producer()));
+}
+
+TEST_CASE("producers and spools share a page") {
+    const std::array producers{kurier::producer_stats{.client_id = "plain"}};
+    std::array spools{busy_spool(), busy_spool()};
+    spools[1].producer.client_id = "stock";
+    const std::string page = kurier::to_prometheus(producers, spools);
+    CHECK(occurrences(page, "# TYPE kurier_records_total ") == 1);
+    CHECK(occurrences(page, "\nkurier_records_total{") == 3);
+    CHECK_THAT(page, ContainsSubstring(R"(
+# TYPE kurier_spool_disk_bytes gauge
+kurier_spool_disk_bytes{client_id="shop"} 33
+kurier_spool_disk_bytes{client_id="stock"} 33
+# HELP )"));
+}
+
+TEST_CASE("a spool's JSON is its producer's, with one more member") {
+    std::string expected = kurier::to_json(busy_producer());
+    expected.pop_back();
+    expected += R"(,"spool":{"waiting_records":31,"kept_records":32,"disk_bytes":33,"max_bytes":5000000000,)"
+                R"("appended_records":35,"refused_appends":36,"refused_records":37,"repeated_records":38,)"
+                R"("possible_duplicates":39,"lost_records":41,"dropped_records":42}})";
+    CHECK(kurier::to_json(busy_spool()) == expected);
+}
+
+TEST_CASE("a list in braces is a producer's snapshot, unless only a spool's fits") {
+    CHECK(kurier::to_json({}) == kurier::to_json(kurier::producer_stats{}));
+    const kurier::producer_stats named{.client_id = "shop"};
+    CHECK(kurier::to_json({"shop"}) == kurier::to_json(named));
+    CHECK(kurier::to_prometheus({"shop"}) == kurier::to_prometheus(named));
+    CHECK_THAT(kurier::to_json({.kept_records = 7}), ContainsSubstring(R"("kept_records":7,)"));
 }
 
 TEST_CASE("a producer that has sent nothing has no percentiles") {

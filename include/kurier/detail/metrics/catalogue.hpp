@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <kurier/detail/metrics/text.hpp>
+#include <kurier/spool_stats.hpp>
 #include <kurier/stats.hpp>
 
 namespace kurier::detail::metrics {
@@ -92,6 +93,26 @@ inline std::vector<reading> readings_of(const topic_stats& of) {
     std::vector<reading> all = readings_of(of.traffic, of.buffered_bytes);
     add_backlog(all, of.waiting);
     return all;
+}
+
+/// Without those of its producer.
+inline std::vector<reading> readings_of(const spool_stats& of) {
+    return {
+        {"waiting_records", kind::gauge, number_text(of.waiting_records), "Records on disk that wait for Kafka."},
+        {"kept_records", kind::gauge, number_text(of.kept_records),
+         "Records on disk that Kafka has refused and no handler has taken."},
+        {"disk_bytes", kind::gauge, number_text(of.disk_bytes), "Size of all files, with the room set aside in them."},
+        {"max_bytes", kind::gauge, number_text(of.max_bytes), "The limit for all files."},
+        {"appended_records", kind::counter, number_text(of.appended_records), "Records appended."},
+        {"refused_appends", kind::counter, number_text(of.refused_appends), "Appends that returned an error."},
+        {"refused_records", kind::counter, number_text(of.refused_records), "Records that Kafka refused for good."},
+        {"repeated_records", kind::counter, number_text(of.repeated_records),
+         "Records sent again after an attempt that had no clear answer."},
+        {"possible_duplicates", kind::counter, number_text(of.possible_duplicates),
+         "Repeated records that a broker may have taken for new ones."},
+        {"lost_records", kind::counter, number_text(of.lost_records), "Records lost to damaged files."},
+        {"dropped_records", kind::counter, number_text(of.dropped_records), "Records deleted to make room."},
+    };
 }
 
 inline constexpr std::string_view state_name = "state";

@@ -63,11 +63,19 @@ std::string json_of(const std::vector<Stats>& all) {
     return '[' + items + ']';
 }
 
-inline std::string json_of(const producer_stats& stats) {
+inline json_object object_of(const producer_stats& stats) {
     json_object out;
     out.add_text("client_id", stats.client_id).add(readings_of(stats)).add(stats.request_latency);
     out.add("brokers", json_of(stats.brokers)).add("topics", json_of(stats.topics));
-    return out.add("bootstrap_servers", json_of(stats.bootstrap_servers)).text();
+    out.add("bootstrap_servers", json_of(stats.bootstrap_servers));
+    return out;
+}
+
+inline std::string json_of(const producer_stats& stats) { return object_of(stats).text(); }
+
+inline std::string json_of(const spool_stats& stats) {
+    const std::string own = json_object{}.add(readings_of(stats)).text();
+    return object_of(stats.producer).add("spool", own).text();
 }
 
 }  // namespace kurier::detail::metrics

@@ -13,7 +13,7 @@ namespace kurier::detail::metrics {
 class prometheus_page {
 public:
     void add(const producer_stats& stats) {
-        const std::string client = "client_id=" + in_quotes(stats.client_id, format::prometheus);
+        const std::string client = client_label(stats);
         add("kurier_", client, readings_of(stats));
         add("kurier_", client, stats.request_latency);
         for (const broker_stats& each : stats.brokers) {
@@ -31,6 +31,11 @@ public:
             add("kurier_topic_", client + ",topic=" + in_quotes(each.topic, format::prometheus), readings_of(each));
     }
 
+    void add(const spool_stats& stats) {
+        add(stats.producer);
+        add("kurier_spool_", client_label(stats.producer), readings_of(stats));
+    }
+
     std::string text() const {
         std::string page;
         for (const auto& entry : metrics_) page += entry.second;
@@ -38,6 +43,10 @@ public:
     }
 
 private:
+    static std::string client_label(const producer_stats& stats) {
+        return "client_id=" + in_quotes(stats.client_id, format::prometheus);
+    }
+
     void add(std::string_view prefix, const std::string& labels, const std::vector<reading>& readings) {
         for (const reading& each : readings) {
             const bool counter = each.type == kind::counter;

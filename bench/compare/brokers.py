@@ -23,9 +23,19 @@ def on_one_core(words: list[str], work: Workload) -> list[str]:
     return ["taskset", "-c", str(max(cores)), *words, f"sender_core={min(cores)}"]
 
 
-def drive(command: list[str], work: Workload, bootstrap: str, topic: str, ca: Path | str = "") -> Figures:
+def words_for(command: list[str], work: Workload, bootstrap: str, topic: str = "bench",
+              ca: Path | str = "") -> list[str]:
     words = [*command, *work.arguments(), f"bootstrap={bootstrap}", f"topic={topic}", f"ca={ca}", f"corpus={corpus()}"]
-    said = json.loads(subprocess.run(on_one_core(words, work), stdout=subprocess.PIPE, check=True, timeout=600).stdout)
+    return on_one_core(words, work)
+
+
+def ask(words: list[str]) -> Figures:
+    said: Figures = json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True, timeout=600).stdout)
+    return said
+
+
+def drive(command: list[str], work: Workload, bootstrap: str, topic: str, ca: Path | str = "") -> Figures:
+    said = ask(words_for(command, work, bootstrap, topic, ca))
     if said["acknowledged"] != work.records:
         raise RuntimeError(f"{command[0]}: {said['acknowledged']} of {work.records} records were acknowledged")
     return {
@@ -35,13 +45,21 @@ def drive(command: list[str], work: Workload, bootstrap: str, topic: str, ca: Pa
     } | {name: value for name, value in said.items() if name.endswith("_ns")}
 
 
-def against_sink(command: list[str], work: Workload, check_crc: bool) -> Figures:
+@contextmanager
+def running_sink(work: Workload, check_crc: bool) -> Iterator[tuple[str, Figures]]:
+    """Its address, and its totals, which are filled in when it ends."""
+    totals: Figures = {}
     words = [str(compiled("sink")), f"partitions={work.partitions}", f"check_crc={int(check_crc)}",
              f"round_trip_ms={work.round_trip_ms}"]
     with subprocess.Popen(on_one_core(words, work), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as sink:
         assert sink.stdout
-        figures = drive(command, work, f"127.0.0.1:{int(sink.stdout.readline())}", "bench")
-        got = json.loads(sink.communicate()[0])
+        yield f"127.0.0.1:{int(sink.stdout.readline())}", totals
+        totals.update(json.loads(sink.communicate()[0]))
+
+
+def against_sink(command: list[str], work: Workload, check_crc: bool) -> Figures:
+    with running_sink(work, check_crc) as (address, got):
+        figures = drive(command, work, address, "bench")
     if got["bad_batches"] or got["records"] != work.records + work.records // 4:
         raise RuntimeError(f"{command[0]}: the sink got {got}")
     return figures | {"wire_bytes": got["bytes"] / got["records"], "batch_records": got["records"] / got["batches"]}

@@ -15,8 +15,9 @@ from typing import Any
 import chart
 import programs
 from brokers import Figures, RealKafka, against_sink, drive, real_kafka
-from report import Comparison, print_comparison, print_crc
-from workloads import CALL_FLOORS, CLIENTS, GROUPS, WORKLOADS, Workload
+from report import Comparison, print_comparison, print_crc, print_spool
+from spools import is_in_memory, on_disk
+from workloads import CALL_FLOORS, CLIENTS, GROUPS, ON_DISK, WORKLOADS, Workload
 
 CRC = "crc"
 
@@ -24,11 +25,17 @@ CRC = "crc"
 class Session(ExitStack):
     """Starts a real broker when a workload first needs one, and stops it at the end."""
 
+    def __init__(self, spool_folder: Path) -> None:
+        super().__init__()
+        self.spool_folder = spool_folder
+
     @cached_property
     def kafka(self) -> RealKafka:
         return self.enter_context(real_kafka())
 
     def run(self, client: str, command: list[str], work: Workload, check_crc: bool = False) -> Figures:
+        if client.removesuffix("+separate") in ON_DISK:
+            return on_disk(client, command, work, self.spool_folder, check_crc)
         if client in CALL_FLOORS:
             return drive(command, work, bootstrap="", topic="bench")
         return against_sink(command, work, check_crc) if work.broker == "sink" else self.kafka.run(command, work)
@@ -48,7 +55,7 @@ def build_drivers(work: Workload, wanted: list[str] | None, mode: str) -> dict[s
     commands = {}
     for client in filter(work.suits, wanted or work.clients):
         try:
-            is_kurier = client.startswith("kurier")
+            is_kurier = client.startswith(("kurier", "spool"))
             if not is_kurier or mode != "separate":
                 commands[client] = programs.driver(client, work)
             if is_kurier and mode != "header-only":
@@ -76,6 +83,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of records")
     parser.add_argument("--kafka", dest="broker", action="store_const", const="kafka", help="send to a real broker")
     parser.add_argument("--tls", dest="broker", action="store_const", const="tls", help="the same, over TLS")
+    parser.add_argument("--spool-dir", type=Path, default=programs.CACHE, metavar="FOLDER",
+                        help="where spools get a temporary directory; default: the cache folder")
     parser.add_argument("--json", type=Path, metavar="FILE", help="keep each run's figures here, beside those it has")
     parser.add_argument("--svg", type=Path, metavar="FILE", help="draw a chart, of all that is in --json if given")
     parser.add_argument("--build-only", action="store_true", help="build the drivers, and measure nothing")
@@ -85,6 +94,10 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"unknown: {', '.join(sorted(unknown))}")
     if args.runs < 1 or args.scale <= 0:
         parser.error("--runs and --scale must be above 0")
+    if {*args.names} & {*GROUPS["spool"]} and not args.build_only:
+        programs.CACHE.mkdir(parents=True, exist_ok=True)
+        if not args.spool_dir.is_dir() or is_in_memory(args.spool_dir):
+            parser.error(f"{args.spool_dir} is not a folder on a disk: choose one with --spool-dir")
     return args
 
 
@@ -108,12 +121,15 @@ def main() -> None:
         if crc_program:
             results[CRC] = [json.loads(line) for line in programs.output(crc_program).splitlines()]
             print_crc(results[CRC])
-        with Session() as session:
+        with Session(args.spool_dir) as session:
             for name, work in chosen.items():
                 if drivers[name]:
                     comparison = session.compare(drivers[name], work, args.runs)
                     workloads[name] = {"records": work.records, "clients": comparison}
-                    print_comparison(name, comparison)
+                    if work.spool:
+                        print_spool(name, comparison, work.spool, peer=work.clients[0])
+                    else:
+                        print_comparison(name, comparison)
     finally:  # A run that is cut short keeps what it has.
         if args.json:
             args.json.write_text(json.dumps(results, indent=1) + "\n")

@@ -126,7 +126,10 @@ def kurier(client: str, work: Workload, separate: bool) -> list[str]:
         flags.append(SEPARATE)
         sources = ["kurier", "kurier_tls"] if work.broker == "tls" else ["kurier"]
         sources += ["kurier_registry", "kurier_protobuf"] if work.schema else []
+        sources += ["kurier_spool"] if client.startswith("spool") else []
         objects = tuple(compiled(source, "-c", SEPARATE, folder=INCLUDE / "kurier/src") for source in sources)
+    if client.startswith("spool"):
+        return [str(compiled("kurier_spool", *flags, objects=objects))]
     if client in ("kurier-loop", "kurier-single"):
         program = compiled("kurier_loop", *flags, objects=objects)
         return [str(program), f"single_threaded={int(client == 'kurier-single')}"]
@@ -139,8 +142,8 @@ def driver(client: str, work: Workload) -> list[str]:
     match client:
         case "floor":
             return [str(compiled("floor", "-lisal", "-llz4", "-lsnappy", "-lzstd", "-ldeflate"))]
-        case "ring":
-            return [str(compiled("ring"))]
+        case "ring" | "writes":
+            return [str(compiled(client))]
         case "quill":
             return [str(compiled("quill", f"-isystem{quill_headers()}"))]
         case "librdkafka":

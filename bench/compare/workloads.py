@@ -11,7 +11,8 @@ VARIANTS = ("kurier-bulk", "kurier-loop", "kurier-single", "kurier-writer", "kur
 CALL_FLOORS = ("ring", "quill")
 CALLERS = ("kurier", "kurier-writer", "librdkafka", *CALL_FLOORS)
 WITH_SCHEMAS = ("kurier", "kurier-by-hand", "librdkafka")
-CLIENTS = ("kurier", *VARIANTS, "kurier-by-hand", *PEERS, "floor", *CALL_FLOORS)
+ON_DISK = ("spool", "spool-idle", "spool-50x", "writes")
+CLIENTS = ("kurier", *VARIANTS, "kurier-by-hand", *PEERS, "floor", *CALL_FLOORS, *ON_DISK)
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,13 @@ class Workload:
     round_trip_ms: int = 0  # What the sink adds.
     rdkafka_queue: int = 20_000  # These two peers limit records, not bytes; each gets the best value found for it.
     franz_queue: int = 50_000
+    spool: Literal["", "append", "deliver", "write", "fill", "drain", "start"] = ""  # See drivers/kurier_spool.cpp.
     broker: Literal["sink", "kafka", "tls"] = "sink"
     clients: tuple[str, ...] = ("kurier", *PEERS, "floor")  # Unless others are asked for.
+
+    @property
+    def record_bytes(self) -> int:
+        return self.size + 16 * self.keyed
 
     def scaled(self, factor: float) -> "Workload":
         return replace(self, records=max(int(self.records * factor), 4))
@@ -43,6 +49,8 @@ class Workload:
         return [f"{name}={value}" for name, value in asdict(self).items() if name not in ("broker", "clients")]
 
     def suits(self, client: str) -> bool:
+        if self.spool or client in ON_DISK:
+            return client in self.clients and self.broker == "sink"
         if self.schema or client == "kurier-by-hand":
             return bool(self.schema) and client in WITH_SCHEMAS and self.broker == "sink"
         if self.measure == "calls" or client in CALL_FLOORS:
@@ -115,6 +123,13 @@ GROUPS = {
         "protobuf": replace(SMALL, schema="protobuf", clients=WITH_SCHEMAS),
         "json": replace(SMALL, schema="json", clients=WITH_SCHEMAS),
         "json-topics": replace(SMALL, schema="json", topics=30, partitions=1, clients=WITH_SCHEMAS),
+    },
+    "spool": {  # The first client of each is the peer, to which the others are compared.
+        "spool-append": Workload(4_000_000, spool="append", clients=("kurier", "spool")),
+        "spool-deliver": Workload(4_000_000, spool="deliver", clients=("librdkafka", "kurier", "spool")),
+        "spool-write": Workload(1_000_000, size=1024, spool="write", clients=("writes", "spool")),
+        "spool-drain": Workload(8_000_000, rate=100_000, spool="drain", clients=("spool-idle", "spool")),
+        "spool-start": Workload(862_000, spool="start", clients=("spool", "spool-50x")),
     },
     "variants": {
         "apis": replace(SMALL, clients=("kurier", "kurier-bulk", "kurier-writer", "kurier-loop", "kurier-single")),

@@ -1,6 +1,6 @@
 #pragma once
 
-// What kurier's two drivers share. The build chooses the policies: BENCH_COMPRESSOR with BENCH_CODEC_HEADER, and
+// What kurier's drivers share. The build chooses the policies: BENCH_COMPRESSOR with BENCH_CODEC_HEADER, and
 // BENCH_TLS.
 
 #include <kurier/policies.hpp>

@@ -19,10 +19,17 @@ namespace bench {
 
 using clock = std::chrono::steady_clock;
 
-inline double cpu_seconds() {
+inline double cpu_seconds(clockid_t of = CLOCK_PROCESS_CPUTIME_ID) {
     timespec now{};
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    clock_gettime(of, &now);
     return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
+}
+
+/// The CPU time that this thread spends in `work()`.
+double thread_seconds(auto work) {
+    const double before = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
+    work();
+    return cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - before;
 }
 
 // getrusage would include the peak of the process that started this one.
@@ -55,16 +62,24 @@ void measure(const arguments& args, auto pass, auto more) {
 }
 
 /// Sends as fast as the client takes records. Each thread calls `send(first, last)` once, for its share.
+/// `caller_ns` is the CPU time for each record in those calls and in `flush()`.
 void measure_throughput(const arguments& args, auto send, auto flush) {
     const std::size_t threads = args.number("threads");
+    std::atomic<double> caller_seconds;
+    const auto send_share = [&](std::size_t first, std::size_t last) {
+        caller_seconds += thread_seconds([&] { send(first, last); });
+    };
     const auto pass = [&](std::size_t count) {
+        caller_seconds = 0;
         std::vector<std::thread> senders;
         for (std::size_t n = 0; n < threads; ++n)
-            senders.emplace_back(send, count * n / threads, count * (n + 1) / threads);
+            senders.emplace_back(send_share, count * n / threads, count * (n + 1) / threads);
         for (std::thread& sender : senders) sender.join();
-        flush();
+        caller_seconds += thread_seconds(flush);
     };
-    measure(args, pass, [] { return ""; });
+    measure(args, pass, [&] {
+        return R"(,"caller_ns":)" + std::to_string(caller_seconds * 1e9 / static_cast<double>(args.number("records")));
+    });
 }
 
 /// Times each record from just before its send to its callback, and the send call itself.

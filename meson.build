@@ -77,6 +77,10 @@ foreach part : ['tls', 'registry', 'protobuf'] + sign_in_parts
     separate_needs += {'separate-' + part: parts[part]}
   endif
 endforeach
+# The spool links no library, so it is no part above.
+separate_sources += {'separate-spool': 'kurier/src/kurier_spool.cpp'}
+separate_bases += {'separate-spool': 'separate'}
+separate_needs += {'separate-spool': kurier_dep}
 separate_deps = {}
 foreach name, needs : separate_needs
   base = name == 'separate' ? declare_dependency(compile_args: separate_macro) : separate_deps[separate_bases[name]]

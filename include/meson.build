@@ -21,10 +21,15 @@ endforeach
 
 # pkg-config cannot have a file compiled, so these name it in the variable `source`.
 foreach name, source : separate_sources
+  required = [name == 'separate' ? 'kurier' : 'kurier-' + separate_bases[name]]
+  part = name.split('-')[-1]
+  if part in part_libraries
+    required += 'kurier-' + part
+  endif
   pkgconfig.generate(
     name: 'kurier-' + name,
     description: 'kurier, for a program that compiles ' + source,
-    requires: name == 'separate' ? ['kurier'] : ['kurier-' + separate_bases[name], 'kurier-' + name.split('-')[1]],
+    requires: required,
     extra_cflags: separate_macro,
     variables: {'source': '${includedir}' / source},
     install_dir: get_option('datadir') / 'pkgconfig',

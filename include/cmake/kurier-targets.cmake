@@ -112,6 +112,7 @@ endif()
 # Where C++ is not enabled, a library of C++ sources is an error even if nothing links it.
 if(CMAKE_CXX_COMPILER_LOADED)
   kurier_add_separate(separate kurier.cpp kurier::kurier)
+  kurier_add_separate(separate-spool kurier_spool.cpp kurier::separate)
   foreach(kurier_part tls oidc aws google azure kerberos registry)
     if(TARGET kurier::${kurier_part})
       kurier_add_separate(separate-${kurier_part} kurier_${kurier_part}.cpp kurier::separate kurier::${kurier_part})

@@ -30,6 +30,7 @@ BODIES = r"/kurier/.*\.ipp"
 LINKED_LIBRARIES = r"/openssl/|/(zlib|libdeflate|snappy|lz4|lz4frame|zstd)\.h$"
 SIGN_IN_LIBRARIES = r"/(curl|nlohmann|gssapi|property_tree)/"
 PROTOBUF = r"/google/protobuf/"
+SPOOL = r"/kurier/detail/spool/"
 
 CXX = [*os.environ.get("CXX", "g++").split(), "-std=c++20", *os.environ.get("CXXFLAGS", "").split()]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
@@ -129,6 +130,14 @@ class Headers(unittest.TestCase):
         self.assertEqual(included(SIGN_IN_LIBRARIES, [*light, "kurier/registry/protobuf.hpp"], SEPARATE), [])
         self.assertEqual(included(f"{LINKED_LIBRARIES}|/curl/", ["kurier/testing/mock_registry.hpp"]), [])
         self.assertEqual(included(f"/kurier/(detail/)?registry/|{PROTOBUF}", ["kurier/full.hpp"]), [])
+
+    def test_the_spool_needs_no_library_and_only_its_users_compile_it(self):
+        self.assertTrue(included(SPOOL, ["kurier/spool.hpp"]))
+        self.assertEqual(included(f"{LINKED_LIBRARIES}|{SIGN_IN_LIBRARIES}", ["kurier/spool.hpp"]), [])
+        self.assertEqual(included(f"{BODIES}|{SOCKETS}", ["kurier/spool.hpp"], SEPARATE), [])
+        others = ["kurier/producer.hpp", "kurier/full.hpp", "kurier/metrics.hpp"]
+        self.assertEqual(included(SPOOL, others), [])
+        self.assertEqual(included(SPOOL, [*others, "kurier/src.hpp"], SEPARATE), [])
 
     def test_too_old_a_boost_is_the_first_error(self):
         (self.folder / "boost" / "asio").mkdir(parents=True)

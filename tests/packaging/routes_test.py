@@ -5,6 +5,7 @@ All ways build the same files with the same flags, so that compile_once.py compi
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -24,10 +25,11 @@ PART_LIBRARIES = {
     "registry": ["curl"], "protobuf": ["curl", "protobuf"],
     "kerberos": ["gssapi_krb5"], "full": ["snappy", "lz4", "zstd", "deflate", "ssl", "crypto", "curl", "gssapi_krb5"],
 } | {part: ["ssl", "crypto", "curl"] for part in ("oidc", "aws", "google", "azure")}
-SEPARATE_PARTS = ["tls", "oidc", "aws", "google", "azure", "kerberos", "registry", "protobuf"]
-PART_LIBRARIES |= {"separate": []} | {f"separate-{part}": PART_LIBRARIES[part] for part in SEPARATE_PARTS}
+SEPARATE_PARTS = ["tls", "oidc", "aws", "google", "azure", "kerberos", "registry", "protobuf", "spool"]
+PART_LIBRARIES |= {"separate": []} | {f"separate-{part}": PART_LIBRARIES.get(part, []) for part in SEPARATE_PARTS}
 SEPARATE = "-DKURIER_SEPARATE_COMPILATION"
-SENT = "greetings[0] none: hello\norders[0] none: one book\npayments[49] lz4: 250 cents, origin=shop\n"
+SENT = ("greetings[0] none: hello\norders[0] none: one book\norders[0] none: one from disk\n"
+        "payments[49] lz4: 250 cents, origin=shop\n")
 # Meson passes this by itself, and it changes the system's headers.
 LIKE_MESON = "-D_FILE_OFFSET_BITS=64"
 # g++ spends a tenth of its time collecting garbage, unless it may first use a gigabyte.
@@ -170,11 +172,16 @@ class Routes(unittest.TestCase):
         header_only = self.compile_service(flags, flags)
         separate = self.compile_service([*flags, SEPARATE], flags)
         kurier = self.compile(ROOT / "include/kurier/src/kurier.cpp", *flags, SEPARATE)
+        spool = self.compile(ROOT / "include/kurier/src/kurier_spool.cpp", *flags, SEPARATE)
         self.assertEqual(self.link_and_run(*header_only.values(), "-pthread"), f"header-only\n{SENT}")
-        self.assertEqual(self.link_and_run(*separate.values(), kurier, "-pthread"), f"separate\n{SENT}")
+        self.assertEqual(self.link_and_run(*separate.values(), kurier, spool, "-pthread"), f"separate\n{SENT}")
+        with self.assertRaises(AssertionError) as without_spool:
+            self.link_and_run(*separate.values(), kurier, "-pthread")
+        lacking = re.findall(r"undefined (?:reference to|symbol:) .?([\w:]+)::", str(without_spool.exception))
+        self.assertEqual(set(lacking), {"kurier::detail::any_spool"}, "only a spool needs the spool's source")
         for ours, theirs in (header_only, separate), (separate, header_only):
             with self.assertRaisesRegex(AssertionError, "undefined (reference to|symbol:) .?send_order"):
-                self.link_and_run(*(ours | {"orders": theirs["orders"]}).values(), kurier, "-pthread")
+                self.link_and_run(*(ours | {"orders": theirs["orders"]}).values(), kurier, spool, "-pthread")
 
     def test_pkg_config_after_meson_install_from_the_archive(self):
         def flags(*packages):
@@ -192,7 +199,8 @@ class Routes(unittest.TestCase):
         ]:
             unit = self.compile(program, *flags(*packages))
             self.assertEqual(self.link_and_run(unit, *objects, *self.pkg_config("--libs", *packages)), "kurier\n")
-        for mode, objects, package in ("header-only", [], "kurier"), ("separate", [kurier], "kurier-separate"):
+        with_spool = [kurier, source("kurier-separate-spool")]
+        for mode, objects, package in ("header-only", [], "kurier"), ("separate", with_spool, "kurier-separate-spool"):
             units = self.compile_service(flags(package), flags("kurier")).values()
             self.assertEqual(self.link_and_run(*units, *objects, *self.pkg_config("--libs", package)),
                              f"{mode}\n{SENT}")

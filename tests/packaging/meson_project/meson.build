@@ -33,6 +33,12 @@ else
 endif
 executable('parts-separate', 'parts.cpp', dependencies: [parts, separate_parts])
 
+separate_spool = dependency('kurier-separate-spool')
+if separate_spool.type_name() != 'internal'
+  compiled = static_library('kurier-spool', separate_spool.get_variable('source'), dependencies: separate_spool)
+  separate_spool = declare_dependency(link_with: compiled, dependencies: [separate_spool, separate])
+endif
+
 modes = {'kurier': dependency('kurier'), 'separate': separate}
 subdir('libraries')
 subdir('service')

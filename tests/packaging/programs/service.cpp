@@ -3,11 +3,14 @@
 #include <boost/system/system_error.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
+#include <filesystem>
 #include <memory_resource>
 #include <stdexcept>
 #include <string>
 
 #include <kurier/producer.hpp>
+#include <kurier/spool.hpp>
 
 #include "greetings.hpp"
 #include "orders.hpp"
@@ -78,6 +81,17 @@ void send_with_own_policies(const kurier::config& config) {
     if (!memory.was_used()) throw std::runtime_error{"the allocator was not used"};
 }
 
+// It shares this file, since one of its own would compile the whole producer once more.
+void send_through_a_spool(const kurier::config& config) {
+    std::string directory = std::filesystem::temp_directory_path() / "kurier-service-XXXXXX";
+    if (mkdtemp(directory.data()) == nullptr) throw std::runtime_error{"cannot make " + directory};
+    kurier::spool spool{config, {.directory = directory, .max_bytes = 1 << 20}};
+    require_success(spool.append({.topic = "orders", .value = "one from disk"}));
+    require_success(spool.flush());
+    require_success(spool.close());
+    std::filesystem::remove_all(directory);
+}
+
 }  // namespace
 
 void run_service(std::string_view bootstrap_servers) {
@@ -85,4 +99,5 @@ void run_service(std::string_view bootstrap_servers) {
     config.set("bootstrap.servers", bootstrap_servers);
     send_from_other_files(config);
     send_with_own_policies(config);
+    send_through_a_spool(config);
 }

@@ -11,5 +11,6 @@ struct verbatim_compressor : kurier::no_compressor {
     static constexpr kurier::compression_type type() noexcept { return kurier::compression_type::lz4; }
 };
 
-/// Sends one record to each of the topics "greetings", "orders" and "payments". Throws if anything fails.
+/// Sends one record to each of the topics "greetings", "orders" and "payments", and one more order through a spool.
+/// Throws if anything fails.
 void run_service(std::string_view bootstrap_servers);

@@ -1,55 +1,35 @@
 // Sends lines to Kafka, with the flags of kcat's producer. `console_producer -h` lists them.
 
-#include <unistd.h>
-
-#include <atomic>
 #include <chrono>
-#include <condition_variable>
-#include <csignal>
 #include <iostream>
-#include <mutex>
 #include <stop_token>
 #include <string>
 #include <string_view>
 #include <thread>
 #include <utility>
-#include <vector>
 
 #include <kurier/full.hpp>
 #include <kurier/metrics.hpp>
 #include <kurier/version.hpp>
 
 #include "console_producer/input.hpp"
+#include "console_producer/lines.hpp"
 #include "console_producer/options.hpp"
+#include "console_producer/shipper.hpp"
 #include "console_producer/tally.hpp"
+#include "console_producer/terminal.hpp"
 
 namespace {
 
 using producer_type = kurier::basic_producer<kurier::full_policies>;
-
-std::atomic<int> interrupts = 0;
-
-void count_interrupts() {
-    struct sigaction action {};
-    action.sa_handler = [](int /*signal*/) { ++interrupts; };
-    action.sa_flags = SA_RESTART;
-    for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-    action.sa_handler = SIG_IGN;  // If the reader of -T goes away, what was read must still be delivered.
-    sigaction(SIGPIPE, &action, nullptr);
-}
-
-// Back to the start of the progress line, and erase it.
-std::string_view fresh_line() { return isatty(STDERR_FILENO) != 0 ? "\r\x1b[K" : ""; }
-
-void say(std::string_view line) { std::cerr << std::string{fresh_line()}.append(line) + '\n'; }
+using console::fresh_line;
+using console::interrupts;
+using console::say;
 
 // Runs beside the main thread, which may be waiting in any call of the producer.
 void watch(const std::stop_token& stop, producer_type& producer, const console::tally& outcomes, bool show_progress) {
-    std::mutex mutex;
-    std::unique_lock lock{mutex};
-    std::condition_variable_any stopped;
     bool told = false;
-    while (!stopped.wait_for(lock, stop, std::chrono::milliseconds{100}, [&] { return stop.stop_requested(); })) {
+    while (console::next_tick(stop)) {
         if (interrupts > 1) {
             if (const kurier::error_code error = producer.close(std::chrono::seconds{0}))
                 say("Gave up: " + error.message());
@@ -66,29 +46,6 @@ void require(kurier::error_code error, const std::string& step, const producer_t
     throw std::runtime_error{"cannot " + step + ": " + error.message() + (cause.empty() ? "" : "; " + cause)};
 }
 
-void split_key(kurier::record& record, std::string_view line, const console::options& options) {
-    const auto field = [&](std::string_view bytes) {
-        return bytes.empty() && options.empty_is_null ? kurier::bytes_view{std::nullopt} : kurier::bytes_view{bytes};
-    };
-    const std::size_t at = options.key_delimiter.empty() ? std::string_view::npos : line.find(options.key_delimiter);
-    record.key = at == std::string_view::npos ? std::nullopt : field(line.substr(0, at));
-    record.value = field(at == std::string_view::npos ? line : line.substr(at + options.key_delimiter.size()));
-    if (!record.key && options.fixed_key) record.key = *options.fixed_key;
-}
-
-// Every byte is sent, which may surprise whoever saved a text file on Windows.
-void check_first_line(std::string_view line, const std::string& name, bool quiet) {
-    if (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF")) {
-        throw std::runtime_error{name +
-                                 ": this is UTF-16: convert it with `iconv -f UTF-16 -t UTF-8`, or send its "
-                                 "bytes as they are with -D or -W"};
-    }
-    if (quiet) return;
-    if (line.starts_with("\xEF\xBB\xBF"))
-        say(name + " begins with a byte-order mark, which is kept in its first record");
-    if (line.ends_with('\r')) say(name + R"( has lines that end in \r\n; the \r is kept, unless you give -D '\r\n')");
-}
-
 // A record that is too large fails alone. Any other refusal would meet the next record too, at least for a while.
 void send(producer_type& producer, const kurier::record& record, bool persists, console::tally& outcomes) {
     const auto on_outcome = [&outcomes](kurier::error_code error, const kurier::delivery& outcome) {
@@ -103,26 +60,17 @@ void send(producer_type& producer, const kurier::record& record, bool persists, 
     if (!goes_on) require(refusal, "send the rest", producer);
 }
 
-void tee(std::string_view line, std::string_view delimiter) {
-    if (!(std::cout << line << delimiter << std::flush)) throw std::runtime_error{"cannot write to standard output"};
-}
-
 void send_files(producer_type& producer, const console::options& options, console::tally& outcomes) {
-    std::vector<kurier::header> headers;
-    headers.reserve(options.headers.size());
-    for (const auto& [name, value] : options.headers) headers.push_back({name, value});
-    kurier::record record{.topic = options.topic, .headers = headers, .partition = options.partition};
-
+    const console::record_maker records{options};
     for (const std::string& path : options.files) {
         const std::string delimiter = options.delimiter_for(path);
         console::input lines{path, delimiter, options.config.buffer_memory_bytes};
         bool unchecked = delimiter != options.delimiter;
         while (const auto line = lines.next(interrupts)) {
-            if (std::exchange(unchecked, false)) check_first_line(*line, lines.name(), options.quiet);
+            if (std::exchange(unchecked, false)) console::check_first_line(*line, lines.name(), options.quiet);
             if (line->empty()) continue;
-            split_key(record, *line, options);
-            send(producer, record, options.persists, outcomes);
-            if (options.tee) tee(*line, delimiter);
+            send(producer, records.from(*line), options.persists, outcomes);
+            if (options.tee) console::tee(*line, delimiter);
             if (outcomes.read() == options.most_records) return;
         }
     }
@@ -159,45 +107,43 @@ void find_topic(producer_type& producer, const console::options& options) {
 
 bool run(console::options options) {
     console::tally outcomes;
-    std::atomic<bool> complete = true;
-    options.config.log.write = [](kurier::log_level level, std::string_view line) {
-        say(std::string{to_string(level)}.append(": ").append(line));
-    };
     options.config.on_error = [&](kurier::error_code error, const kurier::delivery& about) {
         say((error.message() + "; ").append(about.cause()));
-        complete = false;
+        outcomes.note_trouble();
     };
     producer_type producer{options.config};
 
     find_topic(producer, options);
-    count_interrupts();
+    console::count_interrupts();
     {
-        const bool typing = options.files.front() == "-" && isatty(STDIN_FILENO) != 0;
-        const bool show_progress = !options.quiet && !typing && isatty(STDERR_FILENO) != 0;
-        const std::jthread watcher{watch, std::ref(producer), std::cref(outcomes), show_progress};
+        const std::jthread watcher{watch, std::ref(producer), std::cref(outcomes), console::shows_progress(options)};
         try {
             produce(producer, options, outcomes);
         } catch (const std::runtime_error& problem) {
             say(problem.what());
-            complete = false;
+            outcomes.note_trouble();
         }
-        if (producer.close()) complete = false;
+        if (producer.close()) outcomes.note_trouble();
     }
 
     std::cerr << fresh_line() << outcomes.failures();
     if (!options.quiet) say(outcomes.progress());
     print_metrics(producer, options.metrics_format);
-    return complete && !outcomes.any_failed();
+    return !outcomes.any_trouble();
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-    const console::options options = console::parse_options(argc, argv);
+    console::options options = console::parse_options(argc, argv);
     if (options.help) std::cout << console::usage;
     if (options.dump) std::cout << options.config;
     if (options.version) std::cout << "console_producer of kurier " << kurier::version << '\n';
     if (options.help || options.dump || options.version) return 0;
+    options.config.log.write = [](kurier::log_level level, std::string_view line) {
+        say(std::string{to_string(level)}.append(": ").append(line));
+    };
+    if (options.spools) return console::shipper{options}.run();
     return run(options) ? 0 : 1;
 } catch (const std::invalid_argument& mistake) {
     std::cerr << mistake.what() << '\n';

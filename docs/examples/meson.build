@@ -2,7 +2,7 @@
 examples = {}
 foreach name, needs : {
   'by_hand': [],
-  'console_producer': sign_in['unoptimized'],
+  'console_producer': [sign_in['unoptimized'], spool['unoptimized']],
   'coroutines': [],
   'dead_letters': [],
   'embedded_cluster': parts['runtime'],

@@ -4,6 +4,7 @@ foreach name, programs : {
                'sending_faster', 'testing_with_mock_cluster', 'trace_headers', 'transactions'],
   'prometheus': ['console_producer'],
   'sending': ['sending'],
+  'shipping': ['console_producer'],
 }
   needed = [examples['embedded_cluster']]
   foreach program : programs

@@ -1,20 +1,24 @@
 #pragma once
 
-#include <unistd.h>
+#include <getopt.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <chrono>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <utility>
 #include <vector>
 
 #include <kurier/config.hpp>
 #include <kurier/partitioner.hpp>
+#include <kurier/spool_options.hpp>
 
 namespace console {
 
@@ -49,9 +53,19 @@ Sends each line of the files, or of standard input, as a record, with every byte
   -V                Print the version
   -e, -u            Accepted, as in kcat; they are always on
 
+To send one file exactly once, through outages, kills and rotation:
+
+  -s, --spool DIRECTORY   Keep records there until Kafka has them, and go on in the file where the last run stopped
+  -B, --spool-size BYTES  The most that the spool takes, such as 500M; reading waits while it is full. Default: 1G
+  -f, --follow            Wait for more lines at the file's end, as tail -F does
+  -w, --finished          The file will not grow, so send its last line even if that has no delimiter
+
+With -s, no broker is needed at the start. -m is how long to wait at the end while nothing is delivered; -E: for ever.
+
 A delimiter may hold \n, \r, \t, \\ and \xNN. With transactional.id set, all records form one transaction.
 Ctrl-C stops reading and waits for what was read, or aborts the transaction; a second Ctrl-C gives up waiting.
-Exit status: 0 if every record was delivered, 1 if not, 2 for a mistake in options or settings.
+Exit status: 0 if every record was delivered, 1 if not, 2 for a mistake in options or settings,
+3 if none failed but some still wait in the spool.
 )";
 
 struct options {
@@ -76,6 +90,16 @@ struct options {
     bool tee = false;
     bool persists = false;
     bool version = false;
+    bool spools = false;
+    kurier::spool_options spool;
+    bool follows = false;
+    bool finished = false;
+
+    /// Whether the input is, or may yet be, a file that can be read again.
+    bool can_resume() const {
+        std::error_code unknown;
+        return files.front() != "-" && !std::filesystem::is_other(files.front(), unknown);
+    }
 
     /// Where to cut a file; nowhere if this is empty.
     std::string delimiter_for(const std::string& path) const {
@@ -96,6 +120,17 @@ inline int number_from(int least, std::string_view text, const std::string& flag
     if (!number || *number < least)
         throw std::invalid_argument{flag + " needs a whole number from " + std::to_string(least)};
     return *number;
+}
+
+inline std::uint64_t to_spool_size(std::string_view text) {
+    constexpr std::array<std::string_view, 5> units{"", "K", "M", "G", "T"};
+    std::uint64_t number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const auto* const unit = std::ranges::find(units, std::string_view{end, text.data() + text.size()});
+    const auto shift = 10 * (unit - units.begin());
+    if (error != std::errc{} || unit == units.end() || number > UINT64_MAX >> shift || number << shift < 65536)
+        throw std::invalid_argument{"-B needs a size from 64K: a whole number of bytes, or with K, M, G or T"};
+    return number << shift;
 }
 
 inline std::string to_delimiter(std::string_view text) {
@@ -159,6 +194,13 @@ inline void apply_flag(options& to, int flag, const std::string& value) {
         case 'c': to.most_records = static_cast<std::uint64_t>(std::max(0, number_from(-1, value, "-c"))); break;
         case 'd': to.config.set("debug", value); break;
         case 'v': log_more(to.config.log); break;
+        case 's':
+            to.spools = true;
+            to.spool.directory = value;
+            break;
+        case 'B': to.spool.max_bytes = to_spool_size(value); break;
+        case 'f': to.follows = true; break;
+        case 'w': to.finished = true; break;
         case 'W': to.whole = true; break;
         case 'P': to.as_kcat = true; break;
         case 'l': to.lines = true; break;
@@ -181,6 +223,21 @@ inline void require_place_for_keys(const options& chosen) {
     throw std::invalid_argument{
         "the settings have librdkafka's names but no partitioner, so it is open where keys belong: add "
         "-X partitioner=consistent_random to place them as kcat does, or -X partitioner=murmur2_random as Java does"};
+}
+
+inline void check_spooling(const options& chosen) {
+    const auto refuse_if = [](bool wrong, const char* why) {
+        if (wrong) throw std::invalid_argument{why};
+    };
+    const bool sized = chosen.spool.max_bytes != kurier::spool_options{}.max_bytes;
+    refuse_if(!chosen.spools && (chosen.follows || chosen.finished || sized),
+              "-B, -f and -w need a spool, named by -s");
+    if (!chosen.spools) return;
+    refuse_if(chosen.files.size() > 1, "-s keeps the place in one file; give each file a run and a spool of its own");
+    refuse_if(chosen.follows && chosen.finished, "-f cannot go with -w");
+    refuse_if(chosen.follows && !chosen.can_resume(), "-f needs the name of a regular file");
+    refuse_if(chosen.can_resume() && chosen.delimiter_for(chosen.files.front()).empty(),
+              "-s sends a file line by line, so it cannot go with -W, or with -P unless -l is given");
 }
 
 /// Where the settings come from that the other options override.
@@ -211,10 +268,16 @@ struct sources {
 inline options parse_options(int argc, char** argv) {
     std::vector<std::pair<int, std::string>> flags;
     sources settings;
+    const char* const letters = ":b:t:p:K:k:D:H:Zz:F:N:I:X:m:S:c:d:s:B:fwqPlWTEvVeuh";
+    const std::array<option, 5> words{{{"spool", required_argument, nullptr, 's'},
+                                       {"spool-size", required_argument, nullptr, 'B'},
+                                       {"follow", no_argument, nullptr, 'f'},
+                                       {"finished", no_argument, nullptr, 'w'},
+                                       {}}};
     // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
-    for (int flag = 0; (flag = getopt(argc, argv, ":b:t:p:K:k:D:H:Zz:F:N:I:X:m:S:c:d:qPlWTEvVeuh")) != -1;) {
+    for (int flag = 0; (flag = getopt_long(argc, argv, letters, words.data(), nullptr)) != -1;) {
         const std::string name{'-', static_cast<char>(optopt)};
-        if (flag == '?' && optopt == '-') throw std::invalid_argument{"options are single letters; -h lists them"};
+        if (flag == '?' && optopt == 0) throw std::invalid_argument{"most options are single letters; -h lists them"};
         if (flag == '?') throw std::invalid_argument{"there is no option " + name + "; -h lists them"};
         if (flag == ':') throw std::invalid_argument{name + " needs a value"};
         flags.emplace_back(flag, optarg != nullptr ? optarg : "");
@@ -234,6 +297,7 @@ inline options parse_options(int argc, char** argv) {
     if (chosen.topic.empty()) throw std::invalid_argument{"name the topic with -t; -h helps"};
     if (chosen.whole && (chosen.lines || !chosen.delimiter.empty()))
         throw std::invalid_argument{"-W cannot go with -l or -D"};
+    check_spooling(chosen);
     require_place_for_keys(chosen);
     return chosen;
 }

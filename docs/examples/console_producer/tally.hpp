@@ -18,23 +18,35 @@ public:
     void count_read() { ++read_; }
 
     void count_outcome(kurier::error_code error, const kurier::delivery& outcome) {
-        if (error) return count_failure(error, outcome.cause());
-        ++delivered_;
+        if (error) {
+            count_failure(error, outcome.cause());
+        } else {
+            ++delivered_;
+        }
     }
 
-    void count_failure(kurier::error_code error, std::string_view cause) {
+    /// Returns whether it is the first of its kind.
+    bool count_failure(kurier::error_code error, std::string_view cause) {
         const std::lock_guard lock{mutex_};
         failure& kind = failures_[error];
         if (kind.records++ == 0 && cause != error.message()) kind.first_cause = cause;
         ++failed_;
+        return kind.records == 1;
     }
+
+    /// For what went wrong, but not with any one record.
+    void note_trouble() { troubled_ = true; }
 
     std::uint64_t read() const { return read_; }
 
     bool any_failed() const { return failed_ > 0; }
 
-    std::string progress() const {
-        return std::to_string(read_) + " read, " + std::to_string(delivered_) + " delivered, " +
+    bool any_trouble() const { return troubled_ || any_failed(); }
+
+    std::string progress() const { return progress(delivered_); }
+
+    std::string progress(std::uint64_t delivered) const {
+        return std::to_string(read_) + " read, " + std::to_string(delivered) + " delivered, " +
                std::to_string(failed_) + " failed";
     }
 
@@ -58,6 +70,7 @@ private:
     std::atomic<std::uint64_t> read_ = 0;
     std::atomic<std::uint64_t> delivered_ = 0;
     std::atomic<std::uint64_t> failed_ = 0;
+    std::atomic<bool> troubled_ = false;
     mutable std::mutex mutex_;
     std::map<kurier::error_code, failure> failures_;
 };

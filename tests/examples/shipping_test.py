@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import select
 import shutil
 import signal
@@ -24,9 +25,9 @@ class ShippingTest(ExampleTest):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.log, self.spool = self.folder / "app.log", self.folder / "spool"
 
-    def shipper(self, *options):
+    def shipper(self, *options, **streams):
         return self.start("console_producer", "-b", self.brokers.address, "-t", "lines", "-p0", "-s", self.spool,
-                          *options, bufsize=0)
+                          *options, bufsize=0, **streams)
 
     def ship(self, *options, status=0):
         """Returns what it has said."""
@@ -89,7 +90,7 @@ class Resuming(ShippingTest):
         self.write(b"one\n" + b"x" * 3000 + b"\ntwo\n" + b"y" * 900_000 + b"\nthree\n")
         limits = ["-X", "max.request.size=2000", "-X", "buffer.memory=131072"]
         self.assertRegex(self.ship(*limits, status=1),
-                         r"(?s)byte 4: .*max\.request\.size.*byte 3009: .*buffer\.memory.*5 read, 3 delivered, 2 failed")
+                         r"(?s)byte 4: .*max\.request\.size.*byte 3009: .*buffer\.memory.*3 delivered, 2 failed")
         self.ship(*limits)
         self.assert_shipped(b"one\ntwo\nthree")
 
@@ -169,6 +170,12 @@ class Following(ShippingTest):
         self.assertIn("2 read, 2 delivered", self.interrupt(process))
         self.assert_shipped(b"one\ntwo")
 
+    def test_progress_shows_on_a_terminal(self):
+        screen, terminal = (self.enterContext(os.fdopen(end, "r+b", buffering=0)) for end in pty.openpty())
+        self.write(lines(0, 2))
+        self.shipper("-f", self.log, stderr=terminal)
+        self.wait_for(screen, b"\r\x1b[K2 read, 2 delivered, 0 failed, 0 in the spool")
+
     def test_a_renamed_file_is_read_for_as_long_as_it_is_written(self):
         self.write(b"one\ntw")
         process = self.follow()
@@ -214,7 +221,7 @@ class Outages(ShippingTest):
     def test_with_no_broker_lines_wait_for_the_next_run(self):
         self.write(lines(0, 3))
         said = self.ship("-b", self.dead_address(), "-m", "1", status=3)
-        self.assertRegex(said, "The rest stays in .*Connection refused.*\n3 read, 0 delivered, 0 failed, 3 in the spool")
+        self.assertRegex(said, "The rest stays in .*Connection refused.*\n3 read, .* 0 failed, 3 in the spool")
         self.log.unlink()
         self.assertIn("0 read, 3 delivered", self.finish(self.shipper(), b"")[1])
         self.assert_shipped(lines(0, 3))

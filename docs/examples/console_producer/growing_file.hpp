@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -98,8 +99,9 @@ private:
     void find_again() {
         std::unique_ptr<log_file> found = find_marked(path_, mark_);
         if (!found) {
-            say(path_ + " was replaced or truncated, and is sent from its start. The old file is not in its folder, " +
-                "so whatever that had after byte " + std::to_string(mark_.offset) + " is not sent");
+            say(path_ +
+                " was replaced, truncated or deleted. The old file is not in its folder, so whatever that had " +
+                "after byte " + std::to_string(mark_.offset) + " is not sent. The new one is sent from its start");
             begin(log_file::open(path_));
             return;
         }
@@ -133,10 +135,12 @@ private:
         leave_at_ = clock::time_point::max();
     }
 
-    // Until the new file has bytes, its writer may not know of it.
+    // Until the new file has bytes, its writer may not know of it, and it may not have its permissions yet.
     std::unique_ptr<log_file> find_successor() const {
+        std::error_code missing;
+        if (std::filesystem::file_size(path_, missing) == 0 || missing) return nullptr;
         std::unique_ptr<log_file> named = log_file::open(path_);
-        return named && named->inode() != mark_.inode && named->size() > 0 ? std::move(named) : nullptr;
+        return named && named->inode() != mark_.inode ? std::move(named) : nullptr;
     }
 
     void move_on_to(std::unique_ptr<log_file> successor) {
@@ -198,6 +202,7 @@ private:
             return true;
         }
         if (bytes == unread()) return false;
+        file_->sync_up_to(mark_.offset + bytes.size());
         const std::size_t tail_size = std::min(start_, bookmark::tail_bytes);
         buffer_ = buffer_.substr(start_ - tail_size, tail_size) + bytes;
         start_ = tail_size;

@@ -69,9 +69,17 @@ public:
                hash_of(read(0, mark.head_size())) == mark.head_hash;
     }
 
+    /// If a power cut took bytes from the file that the spool has kept, the file would count as another one.
+    void sync_up_to(std::uint64_t end) {
+        if (end <= synced_bytes_) return;
+        synced_bytes_ = size();
+        ::fdatasync(descriptor_);  // Not every file system can.
+    }
+
 private:
     const int descriptor_;
     const std::string name_;
+    std::uint64_t synced_bytes_ = 0;
 };
 
 struct neighbour {

@@ -200,6 +200,7 @@ class Following(ShippingTest):
         self.log.write_bytes(b"four, which is longer\n")
         self.wait_for(process.stdout, b"longer\n")
         with self.log.open("wb") as file:
+            self.wait_for(process.stderr, b"after byte 22 is not sent")
             file.seek(200_000)
             file.write(b"five\n")
         self.wait_for(process.stdout, b"five\n")

@@ -124,8 +124,7 @@ private:
     }
 
     void begin(std::unique_ptr<log_file> file) {
-        // A writer without O_APPEND goes on at its old offset after a truncation, which leaves zeros before it.
-        in_hole_ = file && mark_.offset > 0 && file->read(0, mark_.head_size()) == std::string(mark_.head_size(), '\0');
+        least_hole_bytes_ = mark_.head_size();
         file_ = std::move(file);
         mark_ = {.topic_hash = mark_.topic_hash, .path_hash = mark_.path_hash, .inode = file_ ? file_->inode() : 0};
         head_.clear();
@@ -155,10 +154,7 @@ private:
     std::string_view unread() const { return std::string_view{buffer_}.substr(start_); }
 
     std::optional<std::string_view> cut_line() {
-        if (in_hole_) {
-            take(std::min(unread().find_first_not_of('\0'), unread().size()), 0);
-            in_hole_ = unread().empty();
-        }
+        if (least_hole_bytes_ > 0 && !unread().empty()) skip_hole();
         std::size_t end = unread().find(delimiter_);
         if (skipping_ && end != std::string_view::npos) {
             take(end, delimiter_.size());
@@ -168,6 +164,13 @@ private:
         if (end != std::string_view::npos) return take(end, delimiter_.size());
         if (skipping_ || unread().size() > options_.config.buffer_memory_bytes) skip_part_of_line();
         return std::nullopt;
+    }
+
+    // A writer without O_APPEND goes on at its old offset after a truncation, which leaves zeros before it.
+    void skip_hole() {
+        const std::size_t zeros = std::min(unread().find_first_not_of('\0'), unread().size());
+        if (mark_.offset + zeros >= least_hole_bytes_) take(zeros, 0);
+        if (!unread().empty()) least_hole_bytes_ = 0;
     }
 
     // To stop here would be to stop here in every run.
@@ -233,7 +236,7 @@ private:
     std::uint64_t line_offset_ = 0;
     clock::time_point leave_at_ = clock::time_point::max();
     bool skipping_ = false;
-    bool in_hole_ = false;
+    std::size_t least_hole_bytes_ = 0;  // 0 where there can be no hole.
     bool told_of_absence_ = false;
 };
 

@@ -190,6 +190,9 @@ class Newest(SpoolCase):
         old_in_doubt, fresh_in_doubt = self.leave_in_doubt(*old, age_hours=48), self.leave_in_doubt(*fresh)
         self.cluster.signal(1, signal.SIGTERM)
         self.cluster.start(1)
+        # Until the broker leads, it answers with errors that may follow a write, so each repeat would be counted.
+        self.assertEqual(len(self.java.read(old[1])), 10 + old_in_doubt)
+        self.assertEqual(len(self.java.read(fresh[1])), 10 + fresh_in_doubt)
 
         self.assertEqual(self.drain(old[0]).possible_duplicates, old_in_doubt)
         self.assertEqual(audit(self.java.read(old[1]), range(30)), {"doubled": old_in_doubt})

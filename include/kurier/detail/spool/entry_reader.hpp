@@ -107,20 +107,25 @@ private:
     }
 
     chunk read(segment_files& log, std::uint64_t position, std::span<std::byte> out) const {
-        constexpr std::size_t block_bytes = 512;
-        for (std::size_t done = 0; done < out.size();) {
-            const std::span<std::byte> part =
-                out.subspan(done, skips_bad_blocks_ ? std::min(block_bytes, out.size() - done) : out.size());
-            try {
-                log.read(position + done, part);
-            } catch (const spool_error& error) {
-                if (!skips_bad_blocks_ || !error.bad_block) throw;
-                std::ranges::fill(part, std::byte{});
-            }
-            done += part.size();
-        }
+        read_or_skip(log, position, out);
         if (log.id() != main_log) log.end_reading();  // There may be very many.
         return {position, out};
+    }
+
+    void read_or_skip(segment_files& log, std::uint64_t position, std::span<std::byte> out) const {
+        constexpr std::size_t block_bytes = 512;
+        try {
+            log.read(position, out);
+            return;
+        } catch (const spool_error& error) {
+            if (!skips_bad_blocks_ || !error.bad_block) throw;
+        }
+        if (out.size() <= block_bytes) {
+            std::ranges::fill(out, std::byte{});
+            return;
+        }
+        read_or_skip(log, position, out.first(out.size() / 2));
+        read_or_skip(log, position + out.size() / 2, out.subspan(out.size() / 2));
     }
 
     void forget_first() noexcept {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <kurier/detail/client/batch_feed.hpp>
+#include <kurier/detail/spool/bad_block_watch.hpp>
 #include <kurier/detail/spool/dropping.hpp>
 #include <kurier/detail/spool/parking.hpp>
 #include <kurier/detail/spool/refused_records.hpp>
@@ -39,10 +40,13 @@ public:
         const bool closing = closing_.load();
         try {
             if (closing || timing.reached(start_again_at_)) poll_steps(client, timing, clock, closing);
+        } catch (const spool_error& error) {
+            if (error.bad_block) bad_blocks_.on_failure(timing.now());
+            on_failure(error.why, timing);
         } catch (...) {
             on_failure(current_failure(), timing);
-            if (closing) finish_closing(error_);
         }
+        if (closing && !run_ && !closed_) finish_closing(error_);
         if (const failure why = store_.writer.trouble())
             reports_.log(log_level::error, "spool log", view_of(why.cause));
         store_.flush_waits.finish([&](const spool_wait& each) { return timing.reached(each.deadline); },
@@ -85,7 +89,7 @@ private:
         report_start();
         if (!run_) run_.emplace(*this);
         backlog& records = run_->records;
-        records.reader().skip_bad_blocks(gives_up_on_bad_blocks(timing.now()));
+        records.reader().skip_bad_blocks(bad_blocks_.given_up(timing.now()));
         run_->topics.begin_poll(timing.now());
         records.catch_up();
 
@@ -209,19 +213,12 @@ private:
         run_.reset();
         error_ = why;
         if (timing.now() > after(last_failure_, std::chrono::seconds{10})) failures_ = 0;
-        if (failures_ == 0) failing_since_ = timing.now();
+
         last_failure_ = timing.now();
         start_again_at_ = backoff{save_interval, std::chrono::seconds{2}}.after_failures(timing.now(), ++failures_,
                                                                                          shared_.lock().random());
         timing.wake_by(start_again_at_);
         reports_.log(log_level::error, "spool", view_of(why.cause));
-    }
-
-    // A disk may come back, so only a block that has stopped all work for a minute is given up. If the whole disk has
-    // failed, no state that says so can be saved.
-    bool gives_up_on_bad_blocks(time_point now) const noexcept {
-        return failures_ > 0 && last_failure_ - failing_since_ >= std::chrono::minutes{1} &&
-               now < last_failure_ + std::chrono::seconds{5};
     }
 
     shared_text cause_of_delay() noexcept {
@@ -254,7 +251,7 @@ private:
 
     failure error_;
     std::uint32_t failures_ = 0;
-    time_point failing_since_{};
+    bad_block_watch bad_blocks_;
     time_point last_failure_{};
     time_point start_again_at_ = at_once;
 

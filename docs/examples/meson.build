@@ -13,6 +13,7 @@ foreach name, needs : {
   'sending': [],
   'sending_faster': [],
   'socks5_proxy': parts['runtime'],
+  'spooling': spool['unoptimized'],
   'testing_with_mock_cluster': [],
   'trace_headers': [],
   'transactions': [],

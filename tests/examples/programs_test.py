@@ -2,6 +2,7 @@
 
 import json
 import re
+import tempfile
 import unittest
 
 from embedded import ExampleTest
@@ -35,6 +36,13 @@ class Programs(ExampleTest):
         out = self.output_of("coroutines", cluster.address)
         self.assertEqual(out, "announced at offset 0\n20000 readings delivered\n")
         self.assertEqual([one.value for one in cluster.stop()], [b"starting", *(b"%d" % n for n in range(20_000))])
+
+    def test_spooling_resumes_where_it_left_off(self):
+        cluster = self.cluster("readings")
+        with tempfile.TemporaryDirectory() as folder:
+            outputs = [self.output_of("spooling", cluster.address, folder) for _ in range(2)]
+        self.assertEqual(outputs, [f"resumed after {done}, 0 left for the next run\n" for done in (0, 10_000)])
+        self.assertEqual([one.value for one in cluster.stop()], [b"reading %d" % n for n in range(1, 10_001)])
 
     def test_dead_letters_keep_the_order_that_fails(self):
         cluster = self.cluster("orders.dead")

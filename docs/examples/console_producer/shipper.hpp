@@ -50,8 +50,8 @@ public:
         const kurier::spool_stats stats = spool_.stats();
         std::cerr << fresh_line() << outcomes_.failures();
         if (!options_.quiet) say(progress(stats));
-        if (options_.metrics_format == "prometheus") std::cout << kurier::to_prometheus(stats.producer);
-        if (options_.metrics_format == "json") std::cout << kurier::to_json(stats.producer) << '\n';
+        if (options_.metrics_format == "prometheus") std::cout << kurier::to_prometheus(stats);
+        if (options_.metrics_format == "json") std::cout << kurier::to_json(stats) << '\n';
         if (outcomes_.any_trouble()) return 1;
         return stats.waiting_records > 0 ? 3 : 0;
     }

@@ -145,7 +145,7 @@ SPOOL_BUGS = {
     "a sync that failed is only made again": [
         ("if (must_rewrite_) rewrite(", "if (!BUG && must_rewrite_) rewrite(")],
     "the ring is not read at the start": [
-        ("in_log ? in_log : ring_.at(position)", "in_log || BUG ? in_log : ring_.at(position)")],
+        ("*in_log : ring_.at(position)", "*in_log : BUG ? std::nullopt : ring_.at(position)")],
     "a checkpoint passes a gap after a power cut": [
         ("take_up_to(power_cut_ ?", "take_up_to(power_cut_ && !BUG ?")],
     "a damaged entry is believed": [

@@ -36,8 +36,7 @@ inline contents read_all(const files& given) {
     static const kurier::config settings{.log = {.level = kurier::log_level::off}};
     spool_store store{disk, settings, {.max_bytes = 64 << 10}, {}};
     spool_reports reports{settings, 0, nullptr, nullptr};
-    kurier::buffer_pool pool{1 << 20};
-    backlog records{store, reports, pool};
+    backlog records{store, reports};
 
     contents found{.checkpoint = store.ring.head().checkpoint};
     const auto take = [&](const entry& record) {
@@ -49,7 +48,7 @@ inline contents read_all(const files& given) {
         while (records.first_batch(queue, 1000) != nullptr) records.consume_first(queue, take);
     }
     while (records.has_unread()) {
-        if (const std::optional<entry> record = records.read_next()) take(*record);
+        if (const entry* const record = records.read_next()) take(*record);
     }
     records.save();
     found.told_lost = reports.counted().lost_records;

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <kurier/detail/spool/entry_format.hpp>
+#include <kurier/detail/util/prefetch.hpp>
 #include <kurier/detail/util/short_lock.hpp>
 
 namespace kurier::detail {
@@ -66,6 +67,8 @@ public:
         } else {
             store_entry({data_.data() + offset, size}, head_, fields, payload);
         }
+        for (std::size_t line = 4; line < 7; ++line)
+            prefetch_to_write(data_.data(), offset + size + line * cache_line_bytes);
         if (fields.note) set_checkpoint(*fields.note);
 
         last_entry_ = std::exchange(head_, head_ + size);

@@ -18,11 +18,8 @@ using named_queue = std::pair<const queue_key, record_queue>;
 /// `save`. After any exception, this is thrown away and made anew from the last state, as after a crash.
 class backlog {
 public:
-    backlog(spool_store& store, spool_reports& reports, buffer_pool& pool)
-        : store_(store),
-          reports_(reports),
-          state_(store.states.last().value()),
-          reader_(pool, store.plan.window_bytes) {
+    backlog(spool_store& store, spool_reports& reports)
+        : store_(store), reports_(reports), state_(store.states.last().value()) {
         for (const auto& [id, bases] : list_segments(store.files)) {
             if (id != main_log) parked_.try_emplace(id, store.files, id, bases);
         }
@@ -51,17 +48,18 @@ public:
 
     bool has_unread() const noexcept { return state_.read.position < state_.synced.position; }
 
-    /// The main log's next record, which the caller must put in a queue.
-    std::optional<entry> read_next() {
+    /// The main log's next record, which the caller must put in a queue. Null if the rest is damaged.
+    const entry* read_next() {
         log_mark& read = state_.read;
-        std::optional<entry> found = reader_.next(store_.log, read.position, state_.synced.position, true);
-        const log_mark reached =
-            found ? log_mark{found->position, found->number} : log_mark{state_.synced.position, state_.synced.number};
-        if (reached.position > read.position)
-            on_lost(main_log, read.position, reached.number - std::min(reached.number, read.number), reached.number);
-        read.position = found ? found->end() : reached.position;
-        read.number = std::min(reached.number + (found ? 1 : 0), state_.synced.number);
-        if (found && found->note) read.checkpoint = *found->note;
+        const entry* const found = reader_.next(store_.log, read.position, state_.synced.position);
+        if (found == nullptr) {
+            skip_to(state_.synced.position, state_.synced.number);
+            return nullptr;
+        }
+        skip_to(found->position, found->number);
+        read.position = found->end();
+        read.number = std::min(found->number + 1, state_.synced.number);
+        if (found->note) read.checkpoint = *found->note;
         return found;
     }
 
@@ -79,8 +77,8 @@ public:
         std::uint32_t count = 0;
         batch.extents.each([&](std::uint64_t position, std::uint64_t end) {
             while (position < end) {
-                const std::optional<entry> found = reader_.next(from, position, end);
-                if (!found) return;
+                const entry* const found = reader_.next(from, position, end);
+                if (found == nullptr) return;
                 position = found->end();
                 ++count;
                 visit(*found);
@@ -105,6 +103,14 @@ public:
     void on_read(const stored_batch& batch, std::uint32_t intact) {
         if (intact < batch.count)
             on_lost(batch.log, batch.extents.first_position(), batch.count - intact, state_.read.number);
+    }
+
+    /// Gives back the memory of the batches' encoded copies.
+    void forget_copies() noexcept {
+        for (auto& [key, each] : state_.queues) {
+            for (stored_batch& batch : each.front) batch.copy.reset();
+            for (stored_batch& batch : each.back) batch.copy.reset();
+        }
     }
 
     /// No record below this number waits for Kafka.
@@ -135,11 +141,18 @@ public:
 
         changed_ = false;
 
-        reader_.forget_before(needed.at(main_log));
         if (store_.space.update(needed.at(main_log), trim_parked(needed))) store_.signals.disk.raise();
     }
 
 private:
+    // What lies between `read` and that place is lost.
+    void skip_to(std::uint64_t position, std::uint64_t number) {
+        log_mark& read = state_.read;
+        if (position > read.position) on_lost(main_log, read.position, number - std::min(number, read.number), number);
+        read.position = position;
+        read.number = number;
+    }
+
     void on_lost(log_id id, std::uint64_t position, std::uint64_t count, std::uint64_t end_number) {
         changed_ = true;
         segment_files& files = log(id);
@@ -152,20 +165,26 @@ private:
         parked_log& parked = of.parked;
         stored_batch batch{.log = parked.id};
         while (of.has_parked()) {
-            const std::optional<entry> found = reader_.next(log(parked.id), parked.cursor, parked.end);
-            if (found && batch.count > 0 && !batch.takes(parked.id, *found, limit_bytes)) break;
-            const bool is_last = !found || found->end() == parked.end;
-            if (found) batch.add(*found);
-            if (found) parked.next_number = found->number + 1;
-            if (found && parked.records > 0) --parked.records;
-
-            const bool gap = !found || found->position > parked.cursor;
-            const std::uint64_t lost = is_last ? parked.records : std::min<std::uint64_t>(parked.records, gap ? 1 : 0);
-            if (lost > 0) on_lost(parked.id, parked.cursor, lost, found ? found->number : state_.read.number);
-            parked.records -= lost;
-            parked.cursor = found ? found->end() : parked.end;
+            const entry* const found = reader_.next(log(parked.id), parked.cursor, parked.end);
+            if (found == nullptr) {
+                skip_parked(parked, parked.records, parked.end, state_.read.number);
+                break;
+            }
+            if (batch.count > 0 && !batch.takes(parked.id, *found, limit_bytes)) break;
+            batch.add(*found);
+            parked.next_number = found->number + 1;
+            if (parked.records > 0) --parked.records;
+            const std::uint64_t in_gap =
+                std::min<std::uint64_t>(parked.records, found->position > parked.cursor ? 1 : 0);
+            skip_parked(parked, found->end() == parked.end ? parked.records : in_gap, found->end(), found->number);
         }
         if (batch.count > 0) of.front.push_back(std::move(batch));
+    }
+
+    void skip_parked(parked_log& parked, std::uint64_t lost, std::uint64_t position, std::uint64_t number) {
+        if (lost > 0) on_lost(parked.id, parked.cursor, lost, number);
+        parked.records -= lost;
+        parked.cursor = position;
     }
 
     // By log. One that nothing needs is left out.

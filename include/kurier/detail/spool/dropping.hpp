@@ -48,7 +48,7 @@ private:
         const std::uint64_t until = std::min(first.end, backlog_.store().space.get().end);
         if (!first.exists || first.base >= until || until > state_.synced.position) return false;
         drop_batches(main_log, until);
-        while (state_.read.position < until && backlog_.read_next()) ++count_;
+        while (state_.read.position < until && backlog_.read_next() != nullptr) ++count_;
         return true;
     }
 

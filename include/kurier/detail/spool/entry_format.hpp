@@ -101,11 +101,11 @@ inline std::size_t entry_size(const std::byte* header, std::uint64_t position) n
     return plausible && load_big<std::uint32_t>(header + 8) == entry_tag(position, size) ? size : 0;
 }
 
-/// `bytes` are as many as `entry_size` says. Nothing if they are damaged.
-inline std::optional<entry> read_entry(byte_span bytes, std::uint64_t position) noexcept {
-    if (load_big<std::uint32_t>(bytes.data()) != crc32c(bytes.subspan(4))) return std::nullopt;
+/// `bytes` are as many as `entry_size` says. False if they are damaged. It fills `found` in place, since copying one
+/// costs more than reading it.
+[[gnu::flatten]] inline bool read_entry(byte_span bytes, std::uint64_t position, entry& found) noexcept {
+    if (load_big<std::uint32_t>(bytes.data()) != crc32c(bytes.subspan(4))) return false;
     byte_reader in{bytes.subspan(12)};
-    entry found;
     found.position = position;
     found.bytes = bytes;
     found.number = in.big<std::uint64_t>();
@@ -113,13 +113,13 @@ inline std::optional<entry> read_entry(byte_span bytes, std::uint64_t position) 
     const auto flags = in.big<std::uint8_t>();
     found.kind = flags & (entry::has_refusal | entry::is_routed);
     found.topic = as_text(in.take(in.big<std::uint8_t>()));
-    if ((flags & entry::has_partition) != 0) found.partition = in.big<std::int32_t>();
+    found.partition = (flags & entry::has_partition) != 0 ? in.big<std::int32_t>() : -1;
+    found.note = std::nullopt;
     if ((flags & (entry::has_checkpoint | entry::has_refusal)) != 0) found.note = in.take(in.big<std::uint16_t>());
     found.payload = in.rest();
 
     const bool in_range = found.timestamp >= 0 && found.partition >= -1 && found.partition < most_partitions;
-    if (!in_range || !valid_topic_name(found.topic) || !is_valid_payload(found.payload)) return std::nullopt;
-    return found;
+    return in_range && valid_topic_name(found.topic) && is_valid_payload(found.payload);
 }
 
 }  // namespace kurier::detail

@@ -11,7 +11,7 @@
 
 namespace kurier::detail {
 
-inline void append_varint(std::string& out, std::uint64_t value) {
+[[gnu::always_inline]] inline void append_varint(std::string& out, std::uint64_t value) {
     for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
     out += static_cast<char>(value);
 }

@@ -98,6 +98,7 @@ private:
             batch->extents = std::move(made.extents);
             batch->count = made.count;
             batch->refusal.clear();
+            batch->copy.reset();
             if (made.count == 0) queue_.front.erase(batch);
         }
         for (; !copies_.empty(); queue_.back.pop_front()) {

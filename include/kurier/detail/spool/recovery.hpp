@@ -27,9 +27,8 @@ public:
           power_cut_(power_cut),
           was_open_(!state.closed && state.ring_bytes > 0) {
         const bool all_read = synced_.position <= state.read.position;
-        const std::optional<entry> last =
-            all_read ? std::nullopt : reader_.at(log_, synced_.last_entry, synced_.position);
-        end_ = all_read || (last && last->end() == synced_.position) ? synced_ : state.read;
+        const entry* const last = all_read ? nullptr : reader_.at(log_, synced_.last_entry, synced_.position);
+        end_ = all_read || (last != nullptr && last->end() == synced_.position) ? synced_ : state.read;
     }
 
     log_mark run() && {
@@ -61,8 +60,8 @@ private:
             }
             if (position >= limit) return;
             if (next_in_log <= position) {
-                const std::optional<entry> found = reader_.next(log_, position, limit);
-                next_in_log = found ? found->position : limit;
+                const entry* const found = reader_.next(log_, position, limit);
+                next_in_log = found != nullptr ? found->position : limit;
             }
             position = std::max(ring_.search(position + 1, next_in_log), position + 1);
             if (position >= limit) return;
@@ -70,12 +69,12 @@ private:
     }
 
     bool take_at(std::uint64_t position) {
-        const std::optional<entry> in_log = reader_.at(log_, position, segment_name::largest_position);
-        const std::optional<entry> found = in_log ? in_log : ring_.at(position);
+        const entry* const in_log = reader_.at(log_, position, segment_name::largest_position);
+        const std::optional<entry> found = in_log != nullptr ? *in_log : ring_.at(position);
         if (!found) return false;
 
         // The log's own are written again too: after a sync that failed, the system takes them for written.
-        if (!in_log || position >= synced_.position) {
+        if (in_log == nullptr || position >= synced_.position) {
             if (position != taken_from_ + taken_.size() || taken_.size() >= std::size_t{1} << 20) write_taken();
             if (taken_.empty()) taken_from_ = position;
             taken_.insert(taken_.end(), found->bytes.begin(), found->bytes.end());
@@ -113,20 +112,21 @@ inline spool_state state_from_logs(disk& files, const segment_bases& logs) {
     entry_reader reader;
     for (const auto& [id, bases] : logs) {
         segment_files log{files, id, bases};
-        std::optional<entry> found = reader.next(log, log.first_segment().base, segment_name::largest_position);
+        const entry* found = reader.next(log, log.first_segment().base, segment_name::largest_position);
         if (id == main_log) {
-            state.read = found ? log_mark{found->position, std::min(found->number, segment_name::largest_position)}
-                               : log_mark{log.first_segment().base};
+            state.read = found != nullptr
+                             ? log_mark{found->position, std::min(found->number, segment_name::largest_position)}
+                             : log_mark{log.first_segment().base};
             state.synced = state.read;
         }
-        if (id == main_log || id >= segment_name::largest_position || !found) continue;
+        if (id == main_log || id >= segment_name::largest_position || found == nullptr) continue;
 
         queue_key key;
         if (found->kind != entry::has_refusal)
             key = {std::string{found->topic}, found->kind == entry::is_routed ? found->partition : queue_key::unrouted};
         // An earlier log of the same queue was done with before this one began.
         parked_log& parked = state.queues[key].parked = {.id = id, .cursor = found->position};
-        for (; found; found = reader.next(log, parked.end, segment_name::largest_position)) {
+        for (; found != nullptr; found = reader.next(log, parked.end, segment_name::largest_position)) {
             parked.end = found->end();
             ++parked.records;
         }

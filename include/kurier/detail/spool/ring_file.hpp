@@ -53,8 +53,10 @@ public:
             return std::nullopt;
         const byte_span bytes = byte_span{bytes_}.subspan(position % size_);
         const std::size_t size = entry_size(bytes.data(), position);
-        return size > 0 && size <= std::min(bytes.size(), size_) ? read_entry(bytes.first(size), position)
-                                                                 : std::nullopt;
+        entry found;
+        const bool intact =
+            size > 0 && size <= std::min(bytes.size(), size_) && read_entry(bytes.first(size), position, found);
+        return intact ? std::optional{found} : std::nullopt;
     }
 
     /// The position of the first intact entry from `begin` on, or else `end`.

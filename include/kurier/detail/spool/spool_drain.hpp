@@ -73,9 +73,9 @@ private:
 
     struct run {
         explicit run(spool_drain& of)
-            : records(of.store_, of.reports_, of.pool_),
+            : records(of.store_, of.reports_),
               topics(of.shared_, records),
-              router(of.shared_, records, topics),
+              router(of.shared_, records, topics, of.pool_),
               sender(of.shared_, records, topics, of.pool_, of.id_expiration_) {}
 
         backlog records;

@@ -25,6 +25,7 @@ struct spool_attempt {
     std::size_t sent_bytes = 0;
     std::size_t plain_bytes = 0;
     std::int64_t max_timestamp = 0;
+    std::vector<std::int64_t> timestamps{};
 
     // One of these, once it is over.
     std::optional<produce_reply_partition> reply{};

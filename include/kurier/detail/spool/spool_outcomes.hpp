@@ -87,12 +87,12 @@ private:
             reply.append_time_ms >= 0 && !(batch_.in_doubt && reply.append_time_ms == attempt.max_timestamp);
         delivery outcome =
             delivery_access::make(share(attempt.topic), attempt.partition, persistence::written, nullptr);
-        backlog_.read(batch_, [&](const entry& record) {
+        for (const std::int64_t given : attempt.timestamps) {
             if (has_offset) delivery_access::offset(outcome) = offset++;
             delivery_access::time(outcome) =
-                timestamp{std::chrono::milliseconds{has_append_time ? reply.append_time_ms : record.timestamp}};
+                timestamp{std::chrono::milliseconds{has_append_time ? reply.append_time_ms : given}};
             backlog_.reports().on_delivered(outcome);
-        });
+        }
     }
 
     void on_error(const produce_reply_partition& reply, const std::string& from) {

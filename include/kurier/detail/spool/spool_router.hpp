@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include <kurier/detail/spool/batch_edits.hpp>
+#include <kurier/detail/spool/encoded_copy.hpp>
 #include <kurier/detail/spool/spool_topics.hpp>
 #include <kurier/detail/util/poll_context.hpp>
 
@@ -13,8 +15,12 @@ namespace kurier::detail {
 /// queue that is set aside does not count towards that.
 class spool_router {
 public:
-    spool_router(shared_state& shared, backlog& records, spool_topics& topics)
-        : settings_(shared.settings()), partitioner_(shared.lock().partitioner()), backlog_(records), topics_(topics) {}
+    spool_router(shared_state& shared, backlog& records, spool_topics& topics, buffer_pool& pool)
+        : settings_(shared.settings()),
+          partitioner_(shared.lock().partitioner()),
+          backlog_(records),
+          topics_(topics),
+          pool_(pool) {}
 
     /// How much of a state file the lists of records may take.
     std::size_t list_limit() const noexcept { return plan_.state_bytes / 2; }
@@ -31,8 +37,8 @@ public:
                 timing.wake_by(at_once);
                 return;
             }
-            const std::optional<entry> record = backlog_.read_next();
-            if (!record) return;
+            const entry* const record = backlog_.read_next();
+            if (record == nullptr) return;
             read_bytes_ += record->bytes.size();
             spool_topic& topic = topics_.use(record->topic);
             if (topic.partition_count > 0 && topic.unrouted->records().empty()) {
@@ -152,6 +158,11 @@ private:
     void add(spool_topic& topic, tracked_queue& queue, log_id from, const entry& record) {
         list_bytes_of(queue) += queue.records().add(from, record, limit_of(topic, queue));
         if (!queue.set_aside) window_bytes_ += record.bytes.size();
+
+        stored_batch& batch = queue.records().back.back();
+        if (batch.count == 1 && !queue.set_aside && &queue != topic.unrouted)
+            batch.copy = std::make_shared<encoded_copy>();
+        if (batch.copy && !batch.copy->try_add(record, pool_)) batch.copy.reset();
     }
 
     const config& settings_;
@@ -159,6 +170,7 @@ private:
     backlog& backlog_;
     const space_plan& plan_ = backlog_.store().plan;
     spool_topics& topics_;
+    buffer_pool& pool_;
 
     std::uint64_t window_bytes_ = 0;
     std::size_t routed_list_bytes_ = 0;

@@ -59,13 +59,20 @@ public:
 
         cluster_ = crc32c(as_bytes(client.context().proof.cluster_id.value_or("")));
         has_unsaved_intents_ = false;
+        bool runs_dry = false;
         for (auto& [id, work] : survey.by_broker) {
             const session* const open = client.session_to(work.broker);
             if (open == nullptr) client.connect(work.broker, timing);
             if (open != nullptr && open->foreign()) shared_.lock().metadata().mark_stale();
-            const bool usable = open != nullptr && open->ready() && !open->foreign();
-            std::erase_if(work.targets,
-                          [&](const queue_survey::target& each) { return !usable || !prepare(each, timing); });
+            if (open == nullptr || !open->ready() || open->foreign()) work.targets.clear();
+            // Intents take a sync, so the next are made together, once some connection has nothing else to send.
+            runs_dry = runs_dry || (!work.targets.empty() && open->can_send(timing.now()) &&
+                                    std::ranges::none_of(work.targets, has_intent));
+        }
+        for (auto& [id, work] : survey.by_broker) {
+            std::erase_if(work.targets, [&](const queue_survey::target& each) {
+                return !(runs_dry || has_intent(each)) || !prepare(each, timing);
+            });
         }
         if (has_unsaved_intents_) backlog_.save();
         if (clock) timing.advance_to(clock());
@@ -77,6 +84,11 @@ public:
     }
 
 private:
+    static bool has_intent(const queue_survey::target& to) noexcept {
+        const std::list<stored_batch>& front = to.queue->records().front;
+        return !front.empty() && front.front().intent;
+    }
+
     spool_outcomes outcomes_of(const queue_survey::target& to, const poll_context& timing) noexcept {
         return {shared_, backlog_, *to.topic, *to.queue, timing.now()};
     }
@@ -141,7 +153,9 @@ private:
                 break;
             add(*request, each, work.broker, timing);
         }
-        if (!request->empty()) open.connection.send(request->request(timing.now()), *version, request, timing.now());
+        if (request->empty()) return;
+        open.connection.send(request->request(timing.now()), *version, request, timing.now());
+        timing.wake_by(at_once);  // For those that it had no room for, or that have no intent yet.
     }
 
     void add(spool_exchange& request, const queue_survey::target& to, const node& broker, poll_context& timing) {
@@ -166,9 +180,9 @@ private:
 
         if (batch.in_doubt) on_repeat(to.queue->named->first, batch, encoded.max_timestamp, wall_ms(timing));
         to.queue->spent = batch.intent->identity;
-        batch.attempt = std::make_shared<spool_attempt>(spool_attempt{std::string{to.topic->name}, to.topic_id,
-                                                                      to.queue->partition(), broker, encoded.size_bytes,
-                                                                      encoded.plain_bytes, encoded.max_timestamp});
+        batch.attempt = std::make_shared<spool_attempt>(
+            spool_attempt{std::string{to.topic->name}, to.topic_id, to.queue->partition(), broker, encoded.size_bytes,
+                          encoded.plain_bytes, encoded.max_timestamp, std::move(encoded.timestamps)});
         request.add(batch.attempt, std::move(encoded));
     }
 

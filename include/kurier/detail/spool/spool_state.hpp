@@ -25,6 +25,7 @@ struct intent {
     std::int64_t numbered_at = 0;  ///< In milliseconds since 1970.
 };
 
+class encoded_copy;
 struct spool_attempt;
 
 /// Some records, which stay in their log until they are sent.
@@ -38,6 +39,7 @@ struct stored_batch {
     bool maybe_written = false;  ///< Some attempt had no clear answer.
     bool in_doubt = false;       ///< The same, under its present intent. Any that a later run finds is.
     bool reported_as_doubled = false;
+    std::shared_ptr<encoded_copy> copy{};      ///< Of exactly its records, if there is one.
     std::shared_ptr<spool_attempt> attempt{};  ///< While it is in flight.
 
     void add(std::uint64_t position, std::size_t size, std::uint64_t number) {

@@ -42,6 +42,7 @@ struct spool_topic {
     std::string_view name{};
     std::map<std::int32_t, tracked_queue> queues{};
     tracked_queue* unrouted = nullptr;
+    std::vector<tracked_queue*> by_partition{};  ///< A short cut to some of `queues`.
 
     topic_state* held = nullptr;  ///< It counts among that one's users.
     std::uint64_t seen_in_poll = 0;
@@ -104,9 +105,11 @@ public:
     }
 
     tracked_queue& queue(spool_topic& topic, std::int32_t partition) {
-        tracked_queue& found = topic.queues[partition];
-        if (found.named == nullptr) found.named = &backlog_.queue({std::string{topic.name}, partition});
-        return found;
+        const auto index = static_cast<std::size_t>(partition);
+        if (index >= topic.by_partition.size()) return find_queue(topic, partition);
+        tracked_queue*& known = topic.by_partition[index];
+        if (known == nullptr) known = &find_queue(topic, partition);
+        return *known;
     }
 
     /// Calls `visit` for each topic that has records.
@@ -144,6 +147,12 @@ private:
         return added;
     }
 
+    tracked_queue& find_queue(spool_topic& topic, std::int32_t partition) {
+        tracked_queue& found = topic.queues[partition];
+        if (found.named == nullptr) found.named = &backlog_.queue({std::string{topic.name}, partition});
+        return found;
+    }
+
     void refresh(spool_topic& topic) {
         locked state = shared_.lock();
         if (topic.held == nullptr) {
@@ -155,6 +164,7 @@ private:
         topic.seen_in_poll = poll_;
         topic.last_used = known.last_used = now_;
         topic.partition_count = known.partition_count;
+        topic.by_partition.resize(static_cast<std::size_t>(known.partition_count));
         topic.available = known.available;
         topic.responsive.clear();
         for (const std::int32_t index : known.available) {

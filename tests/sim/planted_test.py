@@ -149,13 +149,15 @@ SPOOL_BUGS = {
     "a checkpoint passes a gap after a power cut": [
         ("take_up_to(power_cut_ ?", "take_up_to(power_cut_ && !BUG ?")],
     "a damaged entry is believed": [
-        ("if (load_big<std::uint32_t>(bytes.data()) != crc32c(", "if (!BUG && load_big<std::uint32_t>(bytes.data()) != crc32c(")],
+        ("if (load_big<std::uint32_t>(bytes.data()) != crc32c(",
+         "if (!BUG && load_big<std::uint32_t>(bytes.data()) != crc32c(")],
     "a file is deleted while a batch needs it": [
         ("{ need(batch.log, batch", "{ if (!BUG) need(batch.log, batch")],
     "parked records are not synced": [
         ("log.sync(queue_.parked.end, end_);", "if (!BUG) log.sync(queue_.parked.end, end_);")],
     "newer records pass the parked ones": [
-        ("if (of.front.empty() && of.has_parked())", "if (of.front.empty() && of.has_parked() && (!BUG || of.back.empty()))")],
+        ("if (of.front.empty() && of.has_parked())",
+         "if (of.front.empty() && of.has_parked() && (!BUG || of.back.empty()))")],
     "a queue that stalls is never parked": [
         ("if (aside.empty() ||", "if (BUG || aside.empty() ||")],
     "the state needs room on a full disk": [

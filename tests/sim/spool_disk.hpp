@@ -100,19 +100,19 @@ public:
     /// Returns whether it has cut a file short, which may take any number of records.
     bool damage() {
         const auto [name, file] = dice_.among(files);
-        std::vector<std::byte>& bytes = file->cached;
+        std::vector<std::byte>& content = file->cached;
         const auto last =
-            std::find_if(bytes.rbegin(), bytes.rend(), [](std::byte each) { return each != std::byte{}; });
-        const auto filled = static_cast<std::size_t>(bytes.rend() - last);
+            std::find_if(content.rbegin(), content.rend(), [](std::byte each) { return each != std::byte{}; });
+        const auto filled = static_cast<std::size_t>(content.rend() - last);
         if (filled == 0) return false;
         const std::size_t place =
             dice_.between<std::size_t>(0, dice_.percent(10) ? std::min<std::size_t>(filled - 1, 40) : filled - 1);
         const bool cuts = dice_.percent(30);
         world_.note(cuts ? "file cut short" : "byte flipped", name, place);
         if (cuts) {
-            bytes.resize(place);
+            content.resize(place);
         } else {
-            bytes[place] ^= static_cast<std::byte>(dice_.between(1, 255));
+            content[place] ^= static_cast<std::byte>(dice_.between(1, 255));
         }
         return cuts;
     }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <kurier/detail/spool/bad_block_watch.hpp>
 #include <kurier/detail/spool/entry_format.hpp>
 #include <kurier/detail/spool/segment_files.hpp>
 
@@ -62,27 +63,12 @@ private:
     [[gnu::noinline]] void read(segment_files& log, std::uint64_t position, std::size_t size) {
         held_ = {};
         if (room_.size() < size) room_.resize(size);
-        read_or_skip(log, position, std::span{room_}.first(size));
+        read_around_bad_blocks(skips_bad_blocks_, position, std::span{room_}.first(size),
+                               [&log](std::uint64_t from, std::span<std::byte> out) { log.read(from, out); });
         if (log.id() != main_log) log.end_reading();  // There may be very many.
         held_ = std::span{room_}.first(size);
         held_log_ = log.id();
         held_from_ = position;
-    }
-
-    void read_or_skip(segment_files& log, std::uint64_t position, std::span<std::byte> out) const {
-        constexpr std::size_t block_bytes = 512;
-        try {
-            log.read(position, out);
-            return;
-        } catch (const spool_error& error) {
-            if (!skips_bad_blocks_ || !error.bad_block) throw;
-        }
-        if (out.size() <= block_bytes) {
-            std::ranges::fill(out, std::byte{});
-            return;
-        }
-        read_or_skip(log, position, out.first(out.size() / 2));
-        read_or_skip(log, position + out.size() / 2, out.subspan(out.size() / 2));
     }
 
     bool skips_bad_blocks_ = false;

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <kurier/detail/spool/bad_block_watch.hpp>
 #include <kurier/detail/spool/log_space.hpp>
 #include <kurier/detail/spool/wait_list.hpp>
 #include <kurier/detail/util/wake_signal.hpp>
@@ -222,7 +223,7 @@ private:
             log_mark goal;
             change([&] { goal = written_; });
             const std::uint64_t begin = get().synced;
-            if (must_rewrite_) rewrite(begin, goal.position);
+            if (must_rewrite_) rewrite(begin, goal.position, now);
             log_.sync(begin, goal.position);
             must_rewrite_ = false;
             change([&] {
@@ -244,12 +245,19 @@ private:
     }
 
     // After a sync that failed, the system takes the bytes for written, though it may have them only in memory.
-    void rewrite(std::uint64_t position, std::uint64_t end) {
+    void rewrite(std::uint64_t position, std::uint64_t end, time_point now) {
         std::vector<std::byte> bytes(std::min<std::uint64_t>(end - position, std::uint64_t{1} << 20));
         while (position < end) {
             const std::span<std::byte> part =
                 std::span{bytes}.first(std::min<std::uint64_t>(bytes.size(), end - position));
-            log_.read_back(position, part);
+            try {
+                read_around_bad_blocks(
+                    bad_blocks_.given_up(now), position, part,
+                    [this](std::uint64_t from, std::span<std::byte> out) { log_.read_back(from, out); });
+            } catch (const spool_error& error) {
+                if (error.bad_block) bad_blocks_.on_failure(now);
+                throw;
+            }
             log_.write(position, part);
             position += part.size();
         }
@@ -286,6 +294,7 @@ private:
     time_point unsynced_since_ = never;
     time_point sync_again_at_ = at_once;
     bool must_rewrite_ = false;
+    bad_block_watch bad_blocks_;
 };
 
 }  // namespace kurier::detail

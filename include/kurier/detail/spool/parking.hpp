@@ -18,15 +18,12 @@ public:
     /// Whether it holds on to a file of the main log that has been read to its end, or to another queue's log.
     bool holds_old_file() const {
         const std::uint64_t read = backlog_.state().read.position;
-        const std::uint64_t current =
-            read < backlog_.store().space.get().end ? backlog_.store().log.segment_at(read).base : read;
-        bool found = false;
-        queue_.each_batch([&](const stored_batch& batch) {
-            found =
-                found || (queue_.borrows(batch) && (batch.log != main_log || batch.extents.first_position() < current));
-        });
-        return found;
+        return borrows_before(read < backlog_.store().space.get().end ? backlog_.store().log.segment_at(read).base
+                                                                      : read);
     }
+
+    /// The same for the main log's first file.
+    bool holds_oldest_file() const { return borrows_before(backlog_.store().log.first_segment().end); }
 
     /// Parks its oldest records, up to a quarter of a file at a time. False if the disk is full.
     bool run() {
@@ -37,6 +34,15 @@ public:
     }
 
 private:
+    bool borrows_before(std::uint64_t position) const {
+        bool found = false;
+        queue_.each_batch([&](const stored_batch& batch) {
+            found = found ||
+                    (queue_.borrows(batch) && (batch.log != main_log || batch.extents.first_position() < position));
+        });
+        return found;
+    }
+
     bool try_to_copy() {
         segment_files& log = backlog_.log(queue_.parked.id);
         copies_.clear();

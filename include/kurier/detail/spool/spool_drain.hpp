@@ -126,7 +126,7 @@ private:
     }
 
     // A queue that is set aside is parked once it holds on to an old file, or such queues crowd the state file.
-    void park(poll_context& timing) {
+    std::vector<named_queue*> queues_to_park() {
         std::vector<named_queue*> aside{&run_->records.refused()};
         run_->topics.each_with_records([&](spool_topic& topic) {
             for (const auto& [partition, each] : topic.queues) {
@@ -142,6 +142,15 @@ private:
         });
         if (list_bytes < run_->router.list_limit() / 4)
             std::erase_if(aside, [this](named_queue* each) { return !parking{run_->records, *each}.holds_old_file(); });
+        return aside;
+    }
+
+    void park(poll_context& timing) {
+        std::vector<named_queue*> aside = queues_to_park();
+        // Copies take room, and give none back while another queue holds an older file.
+        const auto must_wait = [this](named_queue* each) { return !parking{run_->records, *each}.holds_oldest_file(); };
+        if (store_.space.used_bytes() > store_.plan.max_bytes && std::erase_if(aside, must_wait) > 0)
+            timing.wake_by(timing.now() + save_interval);
         if (aside.empty() || !timing.reached(park_again_at_)) {
             if (store_.space.spare().end_loan()) store_.signals.disk.raise();
             return;

@@ -32,7 +32,8 @@ struct spool_account {
     bool file_was_cut = false;
 };
 
-inline void check_spool(world& in, const scenario& plan, const history& stored, const spool_account& told) {
+/// Returns which records of the source have arrived.
+inline std::vector<bool> check_arrivals(world& in, const history& stored, const spool_account& told) {
     std::vector<bool> arrived(told.source.size());
     for (const stored_log& log : stored.logs) {
         std::set<std::size_t> seen;
@@ -54,7 +55,11 @@ inline void check_spool(world& in, const scenario& plan, const history& stored, 
         }
         if (doubled > told.told_doubled) in.violate("a duplicate was not reported", log.topic);
     }
+    return arrived;
+}
 
+inline void check_spool(world& in, const scenario& plan, const history& stored, const spool_account& told) {
+    const std::vector<bool> arrived = check_arrivals(in, stored, told);
     const bool undamaged = told.flipped_bytes == 0 && !told.file_was_cut;
     if (told.told_doubled > 0 && !plan.hostile() && plan.idempotent() && undamaged &&
         plan.weather != climate::bad_records && plan.cluster.topic_defaults.max_message_bytes > 2000)

@@ -105,7 +105,7 @@ public:
             std::find_if(content.rbegin(), content.rend(), [](std::byte each) { return each != std::byte{}; });
         const auto filled = static_cast<std::size_t>(content.rend() - last);
         if (filled == 0) return false;
-        const std::size_t place =
+        const auto place =
             dice_.between<std::size_t>(0, dice_.percent(10) ? std::min<std::size_t>(filled - 1, 40) : filled - 1);
         const bool cuts = dice_.percent(30);
         world_.note(cuts ? "file cut short" : "byte flipped", name, place);

@@ -15,8 +15,8 @@ namespace spool_files {
 using files = std::map<std::string, std::string>;
 
 struct contents {
-    std::multiset<std::string> values;  ///< The refused ones too.
-    std::optional<std::string> checkpoint;
+    std::multiset<std::string> values{};  ///< The refused ones too.
+    std::optional<std::string> checkpoint{};
     std::uint64_t told_lost = 0;
 };
 

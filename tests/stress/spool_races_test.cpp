@@ -14,9 +14,21 @@ namespace spool_stress_tests {
 
 using namespace kurier;
 
+constexpr std::size_t appenders = 3;
+constexpr std::size_t records_each = 3000;
+
+void append_until_closed(spool& to_disk, std::size_t own, std::atomic<std::size_t>& accepted) {
+    while (accepted < records_each) {
+        const std::string value = std::to_string(accepted) + std::string(100, ' ');
+        const record next{.topic = "t", .value = value, .partition = own};
+        const error_code refusal = own == 0 ? to_disk.try_append(next, value) : to_disk.append(next);
+        if (refusal == errc::closed) return;
+        if (!refusal) ++accepted;
+        if (refusal) static_cast<void>(refusal == errc::buffer_full ? to_disk.sync() : to_disk.flush());
+    }
+}
+
 TEST_CASE("appends race with sync, flush, stats and close, and each accepted record arrives once") {
-    constexpr std::size_t appenders = 3;
-    constexpr std::size_t records_each = 3000;
     testing::mock_cluster brokers;
     brokers.create_topic("t", {.partitions = appenders});
     config settings;
@@ -28,18 +40,9 @@ TEST_CASE("appends race with sync, flush, stats and close, and each accepted rec
     std::array<std::atomic<std::size_t>, appenders> accepted{};
     for (const std::size_t close_at : {records_each / 3, 2 * records_each / 3, records_each}) {
         spool to_disk{settings, options};
-        const auto append = [&](std::size_t own) {
-            while (accepted[own] < records_each) {
-                const std::string value = std::to_string(accepted[own]) + std::string(100, ' ');
-                const record next{.topic = "t", .value = value, .partition = own};
-                const error_code refusal = own == 0 ? to_disk.try_append(next, value) : to_disk.append(next);
-                if (refusal == errc::closed) return;
-                if (!refusal) ++accepted[own];
-                if (refusal) static_cast<void>(refusal == errc::buffer_full ? to_disk.sync() : to_disk.flush());
-            }
-        };
         std::vector<std::jthread> threads;
-        for (std::size_t own = 0; own < appenders; ++own) threads.emplace_back(append, own);
+        for (std::size_t own = 0; own < appenders; ++own)
+            threads.emplace_back([&, own] { append_until_closed(to_disk, own, accepted[own]); });
         while (accepted[0] < close_at) {
             REQUIRE_FALSE(to_disk.sync());
             REQUIRE(to_disk.stats().disk_bytes <= options.max_bytes);

@@ -84,7 +84,7 @@ private:
         std::int64_t offset = reply.base_offset;
         // For a duplicate the broker gives the batch's own timestamp, whatever the topic's kind of time.
         const bool has_append_time =
-            reply.append_time_ms >= 0 && !(batch_.in_doubt && reply.append_time_ms == attempt.max_timestamp);
+            reply.append_time_ms >= 0 && (!batch_.in_doubt || reply.append_time_ms != attempt.max_timestamp);
         delivery outcome =
             delivery_access::make(share(attempt.topic), attempt.partition, persistence::written, nullptr);
         for (const std::int64_t given : attempt.timestamps) {

@@ -76,8 +76,8 @@ struct spool_parts {
     }
 
     failure close() noexcept {
-        const std::lock_guard lock{close_mutex};
-        if (closed) return *closed;
+        const std::lock_guard lock{close_mutex_};
+        if (closed_) return *closed_;
         drain.stop_handing_over();  // A handler may append.
         store.writer.close();
         failure result = wait_for(store.writer.sync_waits(), timeout::none());
@@ -87,7 +87,7 @@ struct spool_parts {
         const failure saved = blocking([this](auto done) { drain.close(done); });
         directory.unlock();
         static_cast<void>(producer.call({call_request::kind::close}, shared.settings().close_timeout));
-        return closed.emplace(result ? result : saved);
+        return closed_.emplace(result ? result : saved);
     }
 
     any_producer& producer;
@@ -130,8 +130,8 @@ private:
         return call->result().value_or(failure{errc::schema_id_unknown, call->last_error});
     }
 
-    std::mutex close_mutex;
-    std::optional<failure> closed;
+    std::mutex close_mutex_;
+    std::optional<failure> closed_;
 };
 
 }  // namespace kurier::detail

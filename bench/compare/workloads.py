@@ -127,6 +127,7 @@ GROUPS = {
     "spool": {  # The first client of each is the peer, to which the others are compared.
         "spool-append": Workload(4_000_000, spool="append", clients=("kurier", "spool")),
         "spool-deliver": Workload(4_000_000, spool="deliver", clients=("librdkafka", "kurier", "spool")),
+        "spool-wide": Workload(2_000_000, partitions=1000, spool="deliver", clients=("librdkafka", "kurier", "spool")),
         "spool-write": Workload(1_000_000, size=1024, spool="write", clients=("writes", "spool")),
         "spool-drain": Workload(8_000_000, rate=100_000, spool="drain", clients=("spool-idle", "spool")),
         "spool-start": Workload(862_000, spool="start", clients=("spool", "spool-50x")),

@@ -6,6 +6,7 @@ spool_tests = executable(
   dependencies: [checked, spool['checked'], registry['checked'], catch_dep, parts['lz4']],
 )
 test('spool', spool_tests, workdir: meson.project_source_root(), suite: 'sanitized', timeout: 300)
+test('spool-page', python, args: files('page_test.py'))
 
 if can_fuzz
   test(

@@ -64,6 +64,62 @@ TEST_CASE_METHOD(with_directory, "a spool that an earlier release has written op
     CHECK(to_disk.stats().lost_records == 0);
 }
 
+const std::string long_value(1900, 'v');
+
+// Run as the other is. It has what that one lacks: batches of several runs and at the back of a queue, refusals in the
+// state and without words, and an entry that wraps round the ring, and once it is closed spans two files.
+TEST_CASE_METHOD(with_directory, "a spool with interleaved partitions is written", "[.write]") {
+    const std::string target = released / std::to_string(detail::spool_version);
+    REQUIRE_FALSE(fs::exists(target + "-interleaved"));
+    options.max_bytes = 65'536;
+    options.sync_interval = 1h;
+    settings.linger = 1min;
+    brokers.create_topic("compacted", {.compacted = true});
+    brokers.create_topic("delivered");
+    spool to_disk{settings, options};
+
+    const auto have_refused = [&](int from, int to) {
+        for (const std::string& value : numbers(from, to))
+            REQUIRE_FALSE(to_disk.append({.topic = "compacted", .value = value}));
+        CHECK(to_disk.flush() == broker_errc::invalid_record);
+    };
+    have_refused(0, 2);
+    for (int count = 0; count < 3; ++count) REQUIRE_FALSE(to_disk.append({.topic = "delivered", .value = long_value}));
+    REQUIRE_FALSE(to_disk.flush());
+    have_refused(2, 3);
+
+    for (int broker = 0; broker < 3; ++broker) brokers.hold_request(every_produce);
+    for (int number = 0; number < 10; ++number) {
+        for (const std::int32_t partition : {0, 1}) append_numbers(to_disk, number, number + 1, partition);
+        if (number % 5 == 4) CHECK(to_disk.flush(300ms) == errc::timed_out);
+    }
+    REQUIRE_FALSE(to_disk.append({.topic = "t", .value = long_value, .partition = 2}));
+    put_files(target + "-interleaved", files_in(options.directory));
+    REQUIRE_FALSE(to_disk.close());
+    put_files(target + "-closed", files_in(options.directory));
+}
+
+TEST_CASE_METHOD(with_directory, "a released spool with interleaved partitions opens whole, killed or closed") {
+    put_files(options.directory, files_in(released / GENERATE("1-interleaved", "1-closed")));
+    options.on_refused = [this](error_code error, const delivery& of) {
+        outcomes.add({error, detail::with_own_record(of)});
+    };
+    spool to_disk{settings, options};
+    CHECK(to_disk.checkpoint() == "9");
+    REQUIRE_FALSE(to_disk.flush());
+
+    CHECK(stored(0) == numbers(0, 10));
+    CHECK(stored(1) == numbers(0, 10));
+    CHECK(stored(2) == std::vector{long_value});
+    std::vector<std::string> refused;
+    for (const told& each : outcomes.all()) {
+        CHECK_THAT(std::string{each.outcome.cause()}, ContainsSubstring("without a key"));
+        refused.push_back(each.outcome.failed_record().value().value.value());
+    }
+    CHECK(refused == numbers(0, 3));
+    CHECK(to_disk.stats().lost_records == 0);
+}
+
 TEST_CASE_METHOD(with_directory, "a newer version is refused by name, and not touched") {
     files newer = files_in(released / "1");
     newer[GENERATE("ring", "state-0", "state-1")].replace(

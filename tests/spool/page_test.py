@@ -6,7 +6,6 @@ import unittest
 from pathlib import Path
 from types import SimpleNamespace as Fields
 
-FILES = {path.name: path.read_bytes() for path in (Path(__file__).resolve().parent / "released" / "1").iterdir()}
 STATES = ["state-0", "state-1", "state-copy"]
 K, K_INVERSE = 0x9E3779B97F4A7C15, 0xF1DE83E19937733D
 HAS_PARTITION, HAS_CHECKPOINT, HAS_REFUSAL, IS_ROUTED = 1, 2, 4, 8
@@ -155,6 +154,13 @@ class Spool:
         return [*queued, *self.entries(0, self.state.read.position, self.end)]
 
 
+def released(name):
+    return {file.name: file.read_bytes() for file in (Path(__file__).parent / "released" / name).iterdir()}
+
+
+FILES = released("1")
+
+
 def records(topic, partition, values):
     return [(topic, partition, b"k", b"%d" % value) for value in values]
 
@@ -204,6 +210,14 @@ class Released(unittest.TestCase):
         self.assertEqual(batch.intent, Fields(
             producer_id=1000 + 1, epoch=0 + 1, sequence=0 + 1, cluster=crc(b"kurier-mock"),
             numbered_at=1798689365818, topic_id=bytes.fromhex("0000000000000001a1a1b9c500000000")))
+
+    def test_interleaved_batches_and_an_entry_that_wraps_round_or_spans_files(self):
+        for name in "1-interleaved", "1-closed":
+            spool = Spool(released(name))
+            waiting = [(each.topic, each.partition, each.key, each.value) for each in spool.waiting()]
+            self.assertEqual(waiting, [*records("t", 0, range(10)), *records("t", 1, range(10)),
+                                       ("t", 2, None, b"v" * 1900)])
+            self.assertEqual([each.value for each in spool.queued(REFUSED)], [b"0", b"1", b"2"])
 
     def test_the_end_is_found_in_a_damaged_ring(self):
         in_7, in_9 = flipped("ring", 64 + 6200), flipped("ring", 64 + 6300)

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 #include <optional>
 #include <stdexcept>
@@ -18,6 +17,7 @@
 #include <kurier/metrics.hpp>
 #include <kurier/spool.hpp>
 
+#include "append_synced.hpp"
 #include "growing_file.hpp"
 #include "input.hpp"
 #include "lines.hpp"
@@ -137,11 +137,9 @@ private:
         if (outcomes_.count_failure(error, about.cause()))
             say("Refused lines go to " + path.string() + ": " + std::string{about.cause()});
         const kurier::owned_record record = about.failed_record().value();
-        std::ofstream file{path, std::ios::app | std::ios::binary};
-        std::filesystem::permissions(path, std::filesystem::perms::owner_read | std::filesystem::perms::owner_write);
-        if (record.key && !options_.key_delimiter.empty()) file << *record.key << options_.key_delimiter;
-        file << record.value.value_or("") << (options_.delimiter.empty() ? "\n" : options_.delimiter);
-        if (!file.flush()) throw std::runtime_error{"cannot write to " + path.string()};
+        const std::string key =
+            record.key && !options_.key_delimiter.empty() ? *record.key + options_.key_delimiter : "";
+        append_synced(path, key + record.value.value_or("") + (options_.delimiter.empty() ? "\n" : options_.delimiter));
     }
 
     // What is left is safe, so this waits only while the backlog shrinks.

@@ -83,8 +83,8 @@ public:
     [[nodiscard]] error_code sync() { return core_->spool.sync(); }
 
     /// Waits until Kafka has all records so far, those of earlier runs too. Returns `errc::timed_out`, which drops
-    /// nothing,
-    /// or the first failure since the last flush: a refusal, or the loss of a record that this spool has appended.
+    /// nothing, or the first failure since the last flush: a refusal, or the loss of a record that this spool has
+    /// appended.
     [[nodiscard]] error_code flush(timeout limit = timeout::none()) { return core_->spool.flush(limit); }
 
     /// Refuses further appends, syncs, gives the requests in flight a second, and unlocks the directory. What Kafka
@@ -107,6 +107,13 @@ public:
     template <detail::token_for Token = deferred>
     auto async_flush(Token&& token = {}) {
         return async_flush(timeout::none(), std::forward<Token>(token));
+    }
+
+    /// Appends may still succeed until it completes, and are then synced too.
+    template <detail::token_for Token = deferred>
+    auto async_close(Token&& token = {}) {
+        return detail::initiate<>(core_->producer, std::bind_front(&detail::any_spool::start_close, &core_->spool),
+                                  std::forward<Token>(token));
     }
 
     /// As the producer's calls, which wait for max.block.ms.

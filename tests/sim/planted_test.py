@@ -160,6 +160,8 @@ SPOOL_BUGS = {
          "if (of.front.empty() && of.has_parked() && (!BUG || of.back.empty()))")],
     "a queue that stalls is never parked": [
         ("if (aside.empty() ||", "if (BUG || aside.empty() ||")],
+    "parking needs more room than the spare file has": [
+        ("const bool apart = begins_file(", "const bool apart = !BUG && begins_file(")],
     "the state needs room on a full disk": [
         ("files_[i]->reserve(file_bytes);", "if (!BUG) files_[i]->reserve(file_bytes);")],
 }

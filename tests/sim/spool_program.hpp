@@ -248,9 +248,13 @@ private:
         if (whole_topic) cluster.denied_topics.insert("stall");
         if (!whole_topic) cluster.move_leader("stall", 0, -1);
 
+        // On a disk that is soon full, with most of the first files stalled. All that stall take 15 KiB of it.
+        const int dense = dice_.one_of({0, 30});
+        if (dense > 0) machine_.limit_bytes = machine_.used_bytes() + (26 << 10);
+
         std::size_t passing = 0;
         for (int count = 600; count > 0; --count) {
-            const bool stalled = count % 25 == 0;
+            const bool stalled = count % 25 == 0 || (count > 600 - dense && count % 4 != 0);
             account_.source.push_back(make_record(stalled || !whole_topic ? "stall" : "beside", 280));
             if (!whole_topic) account_.source.back().partition = stalled ? 0 : 1;
             passing += stalled ? 0 : 1;
@@ -266,6 +270,7 @@ private:
             return world_.in(100ms, [=, this] { await_passing(whole_topic, count); });
         cluster.denied_topics.clear();
         cluster.move_leader("stall", 0, 0);
+        machine_.limit_bytes = UINT64_MAX;
         act_ = act::after_stall;
         pump();
     }

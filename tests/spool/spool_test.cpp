@@ -17,6 +17,8 @@
 
 namespace producer_tests::spooling {
 
+namespace asio = boost::asio;
+
 using namespace std::string_literals;
 
 TEST_CASE_METHOD(with_directory, "a record arrives as it was appended, where a producer would put it") {
@@ -180,6 +182,26 @@ TEST_CASE_METHOD(with_directory, "a topic that is missing or denied waits, and t
     CHECK(stored(0, "late") == numbers(0, 10));
 }
 
+TEST_CASE_METHOD(with_directory, "retries that are always due leave the others their turn") {
+    constexpr std::int32_t stalled = 12;
+    settings.max_in_flight = 1;
+    settings.retry_backoff = settings.retry_backoff_max = 1ms;
+    settings.max_request_bytes = 2000;  // A request has room for one of their batches.
+    brokers.create_topic("stalled", {.partitions = stalled});
+    brokers.move_leader("t", 0, 0);
+    for (std::int32_t partition = 0; partition < stalled; ++partition) brokers.move_leader("stalled", partition, 0);
+    const request_filter retries{.api = api_key::produce, .topic = "stalled", .count = SIZE_MAX};
+    brokers.fail_request(retries, broker_errc::not_enough_replicas);
+
+    spool to_disk{settings, options};
+    const std::string large(1200, 'x');
+    for (std::int32_t partition = 0; partition < stalled; ++partition)
+        REQUIRE_FALSE(to_disk.append({.topic = "stalled", .value = large, .partition = partition}));
+    REQUIRE(brokers.wait_for_requests({.api = api_key::produce, .topic = "stalled", .skip = 2 * stalled}));
+    REQUIRE_FALSE(to_disk.append({.topic = "t", .value = large, .partition = 0}));
+    CHECK(brokers.wait_for_records("t", 1));
+}
+
 TEST_CASE_METHOD(with_directory, "a full spool refuses by name, keeps within its size, and drains") {
     options.max_bytes = GENERATE(65'536U, 300'000U, 1U << 20);
     set_running(false);
@@ -296,7 +318,6 @@ TEST_CASE_METHOD(with_directory, "a forked child is refused, and leaves the file
 }
 
 TEST_CASE_METHOD(with_directory, "an event loop appends without waiting or allocating") {
-    namespace asio = boost::asio;
     set_running(false);
     spool to_disk{settings, options};
     const std::size_t before = allocations_of_this_thread();
@@ -324,6 +345,31 @@ TEST_CASE_METHOD(with_directory, "an event loop appends without waiting or alloc
     set_running(true);
     flushed.get();
     CHECK(stored() == numbers(0, 1));
+}
+
+TEST_CASE_METHOD(with_directory, "an event loop closes a spool, and another can open the directory") {
+    set_running(false);
+    std::optional<spool> to_disk{std::in_place, settings, options};
+    REQUIRE_FALSE(to_disk->try_append({.topic = "t", .value = "0"}, "first"));
+
+    asio::io_context loop;
+    std::vector<error_code> results;
+    const auto keep = [&] { return asio::bind_executor(loop, [&](error_code error) { results.push_back(error); }); };
+    to_disk->async_flush(keep());
+    to_disk->async_close(keep());
+    to_disk->async_close(keep());
+    loop.run();
+    CHECK(results == std::vector<error_code>{errc::closed, {}, {}});
+    CHECK(to_disk->try_append({.topic = "t"}) == errc::closed);
+    CHECK(spool{settings, options}.checkpoint() == "first");
+
+    to_disk->async_close(asio::bind_executor(loop, [&](error_code error) {
+        CHECK_FALSE(error);
+        to_disk.reset();
+    }));
+    loop.restart();
+    loop.run();
+    CHECK_FALSE(to_disk.has_value());
 }
 
 struct by_value {
@@ -364,6 +410,18 @@ TEST_CASE_METHOD(with_directory, "a spool takes a producer's policies") {
 struct with_schema : default_policies {
     using value_serializer = json_schema_serializer;
 };
+
+TEST_CASE_METHOD(with_directory, "a flush does not wait for the records that are refused after it") {
+    using own_spool = basic_spool<own_policies>;
+    std::promise<own_spool*> opened;
+    options.on_refused = [own = opened.get_future().share()](error_code, const delivery&) {
+        static_cast<void>(own.get()->append({.topic = "t", .value = "bad"}));
+    };
+    own_spool to_disk{settings, options, {.interceptors = {&outcomes}}};
+    opened.set_value(&to_disk);
+    REQUIRE_FALSE(to_disk.append({.topic = "t", .value = "bad"}));
+    CHECK(to_disk.flush(1min) == errc::policy_failed);
+}
 
 TEST_CASE_METHOD(with_directory, "a record is stored only with its schema's id") {
     mock_registry registry;

@@ -1,8 +1,10 @@
 // Threads race each other on one spool, and on its own three.
 
 #include <atomic>
+#include <boost/asio/use_future.hpp>
 #include <cstdlib>
 #include <filesystem>
+#include <future>
 #include <thread>
 
 #include <kurier/spool.hpp>
@@ -48,7 +50,9 @@ TEST_CASE("appends race with sync, flush, stats and close, and each accepted rec
             REQUIRE(to_disk.stats().disk_bytes <= options.max_bytes);
             REQUIRE(to_disk.checkpoint().value_or("").size() < 110);
         }
-        REQUIRE_FALSE(to_disk.close());
+        std::future<void> closed = to_disk.async_close(boost::asio::use_future);
+        if (close_at < records_each) REQUIRE_FALSE(to_disk.close());
+        closed.get();
     }
 
     CHECK_FALSE(spool{settings, options}.flush());

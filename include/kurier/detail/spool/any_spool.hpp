@@ -50,6 +50,7 @@ public:
     error_code close() noexcept;
     void start_sync(const std::shared_ptr<async_operation<>>& operation);
     void start_flush(const std::shared_ptr<async_operation<>>& operation, timeout limit);
+    void start_close(const std::shared_ptr<async_operation<>>& operation);
 
 private:
     fast_path fast_;

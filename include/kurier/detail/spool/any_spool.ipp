@@ -114,4 +114,9 @@ KURIER_INLINE void any_spool::start_flush(const std::shared_ptr<async_operation<
     start_spool_wait(parts_, parts_->store.flush_waits, limit, operation);
 }
 
+KURIER_INLINE void any_spool::start_close(const std::shared_ptr<async_operation<>>& operation) {
+    parts_->begin_close();
+    start_spool_wait(parts_, parts_->close_waits, timeout::none(), operation);
+}
+
 }  // namespace kurier::detail

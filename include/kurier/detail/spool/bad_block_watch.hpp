@@ -1,11 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <span>
 
-#include <kurier/detail/spool/disk.hpp>
 #include <kurier/time.hpp>
 
 namespace kurier::detail {
@@ -35,24 +32,5 @@ private:
     time_point first_{};
     time_point last_{};
 };
-
-/// Calls `read(position, out)`. If `skips`, blocks that cannot be read come as zeros, and are no error.
-template <class Read>
-void read_around_bad_blocks(bool skips, std::uint64_t position, std::span<std::byte> out, const Read& read) {
-    constexpr std::size_t block_bytes = 512;
-    try {
-        read(position, out);
-        return;
-    } catch (const spool_error& error) {
-        if (!skips || !error.bad_block) throw;
-    }
-    if (out.size() <= block_bytes) {
-        std::ranges::fill(out, std::byte{});
-        return;
-    }
-    const std::size_t half = out.size() / 2;
-    read_around_bad_blocks(skips, position, out.first(half), read);
-    read_around_bad_blocks(skips, position + half, out.subspan(half), read);
-}
 
 }  // namespace kurier::detail

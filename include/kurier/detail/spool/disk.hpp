@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -88,6 +89,29 @@ public:
     /// For messages.
     virtual std::string path_of(std::string_view name) const = 0;
 };
+
+/// Blocks that cannot be read come as zeros.
+inline void read_around_bad_blocks(disk_file& file, std::uint64_t offset, std::span<std::byte> out) {
+    const auto try_to_read = [&](std::span<std::byte> part) {
+        try {
+            file.read(offset, part);
+            return true;
+        } catch (const spool_error& error) {
+            if (!error.bad_block) throw;
+            return false;
+        }
+    };
+    if (try_to_read(out)) return;
+
+    constexpr std::size_t block_bytes = 512;
+    while (!out.empty()) {
+        const std::span<std::byte> block =
+            out.first(std::min<std::size_t>(out.size(), block_bytes - offset % block_bytes));
+        if (!try_to_read(block)) std::ranges::fill(block, std::byte{});
+        out = out.subspan(block.size());
+        offset += block.size();
+    }
+}
 
 /// Reserves `wanted_bytes`, or on a full disk the largest of its halves that fits, down to `least_bytes`.
 inline std::uint64_t reserve_most(disk_file& empty, std::uint64_t wanted_bytes, std::uint64_t least_bytes) {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <vector>
 
-#include <kurier/detail/spool/bad_block_watch.hpp>
 #include <kurier/detail/spool/entry_format.hpp>
 #include <kurier/detail/spool/segment_files.hpp>
 
@@ -63,8 +62,7 @@ private:
     [[gnu::noinline]] void read(segment_files& log, std::uint64_t position, std::size_t size) {
         held_ = {};
         if (room_.size() < size) room_.resize(size);
-        read_around_bad_blocks(skips_bad_blocks_, position, std::span{room_}.first(size),
-                               [&log](std::uint64_t from, std::span<std::byte> out) { log.read(from, out); });
+        log.read(position, std::span{room_}.first(size), skips_bad_blocks_);
         if (log.id() != main_log) log.end_reading();  // There may be very many.
         held_ = std::span{room_}.first(size);
         held_log_ = log.id();

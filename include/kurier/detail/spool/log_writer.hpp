@@ -197,11 +197,7 @@ private:
     void write_out(time_point now) noexcept {
         try {
             log_mark head = ring_.head();
-            for (std::uint64_t position = get().written; position < head.position;) {
-                const byte_span piece = ring_.piece(position, head.position);
-                log_.write(position, piece);
-                position += piece.size();
-            }
+            write_from_ring(get().written, head.position);
             change([&] {
                 written_ = std::move(head);
                 write_error_ = {};
@@ -212,6 +208,14 @@ private:
             signals_.drain.raise();
         }
         update_room();
+    }
+
+    void write_from_ring(std::uint64_t position, std::uint64_t end) {
+        while (position < end) {
+            const byte_span piece = ring_.piece(position, end);
+            log_.write(position, piece);
+            position += piece.size();
+        }
     }
 
     void sync(time_point now) noexcept {
@@ -244,20 +248,26 @@ private:
         signals_.drain.raise();
     }
 
-    // After a sync that failed, the system takes the bytes for written, though it may have them only in memory.
-    void rewrite(std::uint64_t position, std::uint64_t end, time_point now) {
+    // After a sync that failed, the system takes the bytes for written, though it may have them only in memory. The
+    // ring has taken no append since.
+    void rewrite(std::uint64_t begin, std::uint64_t end, time_point now) {
+        const std::uint64_t head = ring_.head_position();
+        const std::uint64_t in_ring = std::clamp(head - std::min<std::uint64_t>(head, ring_.size_bytes()), begin, end);
+        try {
+            write_back(begin, in_ring, bad_blocks_.given_up(now));
+        } catch (const spool_error& error) {
+            if (error.bad_block) bad_blocks_.on_failure(now);
+            throw;
+        }
+        write_from_ring(in_ring, end);
+    }
+
+    void write_back(std::uint64_t position, std::uint64_t end, bool skips_bad_blocks) {
         std::vector<std::byte> bytes(std::min<std::uint64_t>(end - position, std::uint64_t{1} << 20));
         while (position < end) {
             const std::span<std::byte> part =
                 std::span{bytes}.first(std::min<std::uint64_t>(bytes.size(), end - position));
-            try {
-                read_around_bad_blocks(
-                    bad_blocks_.given_up(now), position, part,
-                    [this](std::uint64_t from, std::span<std::byte> out) { log_.read_back(from, out); });
-            } catch (const spool_error& error) {
-                if (error.bad_block) bad_blocks_.on_failure(now);
-                throw;
-            }
+            log_.read_back(position, part, skips_bad_blocks);
             log_.write(position, part);
             position += part.size();
         }

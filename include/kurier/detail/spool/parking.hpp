@@ -18,12 +18,12 @@ public:
     /// Whether it holds on to a file of the main log that has been read to its end, or to another queue's log.
     bool holds_old_file() const {
         const std::uint64_t read = backlog_.state().read.position;
-        return borrows_before(read < backlog_.store().space.get().end ? backlog_.store().log.segment_at(read).base
-                                                                      : read);
+        const bool has_file = read < backlog_.store().space.get().end;
+        return batches_to_free(has_file ? backlog_.store().log.segment_at(read).base : read) > 0;
     }
 
     /// The same for the main log's first file.
-    bool holds_oldest_file() const { return borrows_before(backlog_.store().log.first_segment().end); }
+    bool holds_oldest_file() const { return batches_to_free(backlog_.store().log.first_segment().end) > 0; }
 
     /// Parks its oldest records, up to a quarter of a file at a time. False if the disk is full.
     bool run() {
@@ -34,24 +34,30 @@ public:
     }
 
 private:
-    bool borrows_before(std::uint64_t position) const {
-        bool found = false;
+    // How many borrowed batches must be parked, in their order, until none holds the main log before that position.
+    std::size_t batches_to_free(std::uint64_t position) const {
+        std::size_t borrowed = 0;
+        std::size_t needed = 0;
         queue_.each_batch([&](const stored_batch& batch) {
-            found = found ||
-                    (queue_.borrows(batch) && (batch.log != main_log || batch.extents.first_position() < position));
+            if (!queue_.borrows(batch)) return;
+            ++borrowed;
+            if (batch.log != main_log || batch.extents.first_position() < position) needed = borrowed;
         });
-        return found;
+        return needed;
     }
 
+    // On a full disk there may be room only for what frees the oldest file.
     bool try_to_copy() {
         segment_files& log = backlog_.log(queue_.parked.id);
         copies_.clear();
         end_ = queue_.parked.end;
+        const std::size_t needed = batches_to_free(backlog_.store().log.first_segment().end);
+        const std::size_t most_batches = needed > 0 ? needed : SIZE_MAX;
+        const std::uint64_t enough = end_ + backlog_.store().plan.segment_bytes / 4;
         try {
             log.remove_from(end_);  // What an attempt that failed has left.
             queue_.each_batch([&](const stored_batch& batch) {
-                if (queue_.borrows(batch) && end_ - queue_.parked.end < backlog_.store().plan.segment_bytes / 4)
-                    copy(batch, log);
+                if (queue_.borrows(batch) && copies_.size() < most_batches && end_ < enough) copy(batch, log);
             });
             log.sync(queue_.parked.end, end_);
             log.end_writing();

@@ -63,7 +63,7 @@ private:
                 const entry* const found = reader_.next(log_, position, limit);
                 next_in_log = found != nullptr ? found->position : limit;
             }
-            position = std::max(ring_.search(position + 1, next_in_log), position + 1);
+            position = std::max(ring_.search(position, next_in_log), position + 1);
             if (position >= limit) return;
         }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -37,6 +38,14 @@ public:
         if (!awaited_ || backlog_.state().synced.number < *awaited_) return;
         awaited_.reset();
         while (!queue_.front.empty()) backlog_.pop_first(queue_);
+    }
+
+    /// No record below this number waits for the handler. In their own log they are in no order.
+    std::uint64_t first_to_hand_over() const noexcept {
+        if (!backlog_.reports().has_handler() || queue_.empty()) return UINT64_MAX;
+        std::uint64_t first = queue_.parked.id == main_log ? UINT64_MAX : 0;
+        queue_.each_batch([&first](const stored_batch& batch) { first = std::min(first, batch.first_number); });
+        return first;
     }
 
 private:

@@ -48,19 +48,15 @@ public:
     bool lost_whole() const noexcept { return cut_short_ && !head_; }
 
     std::optional<entry> at(std::uint64_t position) const noexcept {
-        // Behind the head are old bytes, where a value may have been made to look like an entry.
-        if (position >= head_.value_or(UINT64_MAX) || position % size_ + entry_header_bytes > bytes_.size())
-            return std::nullopt;
-        const byte_span bytes = byte_span{bytes_}.subspan(position % size_);
-        const std::size_t size = entry_size(bytes.data(), position);
+        const byte_span bytes = claimed_at(position);
         entry found;
-        const bool intact =
-            size > 0 && size <= std::min(bytes.size(), size_) && read_entry(bytes.first(size), position, found);
-        return intact ? std::optional{found} : std::nullopt;
+        return !bytes.empty() && read_entry(bytes, position, found) ? std::optional{found} : std::nullopt;
     }
 
-    /// The position of the first intact entry from `begin` on, or else `end`.
-    std::uint64_t search(std::uint64_t begin, std::uint64_t end) const noexcept {
+    /// The position of the first intact entry behind a damaged one, or else `end`. If only that one's body is damaged,
+    /// no value in it is taken for an entry.
+    std::uint64_t search(std::uint64_t damaged, std::uint64_t end) const noexcept {
+        std::uint64_t begin = damaged + std::max<std::size_t>(claimed_at(damaged).size(), 1);
         if (head_ && *head_ > size_) begin = std::max(begin, *head_ - size_);
         for (std::uint64_t position = begin; position < end && position - begin < size_; ++position) {
             if (at(position)) return position;
@@ -70,6 +66,15 @@ public:
     }
 
 private:
+    // The bytes of an entry whose tag is right, or none.
+    byte_span claimed_at(std::uint64_t position) const noexcept {
+        // Behind the head are old bytes, where a value may have been made to look like an entry.
+        if (position >= head_.value_or(UINT64_MAX) || position % size_ + entry_header_bytes > bytes_.size()) return {};
+        const byte_span bytes = byte_span{bytes_}.subspan(position % size_);
+        const std::size_t size = entry_size(bytes.data(), position);
+        return size <= std::min(bytes.size(), size_) ? bytes.first(size) : byte_span{};
+    }
+
     std::size_t size_ = 1;
     std::vector<std::byte> bytes_;  // Twice if it is whole, so that an entry that wraps round is in one piece.
     std::optional<std::uint64_t> head_;

@@ -99,20 +99,16 @@ public:
         return std::nullopt;
     }
 
-    void read(std::uint64_t position, std::span<std::byte> out) {
-        each_part(position, out, [this](const segment& found, std::uint64_t offset, std::span<std::byte> part) {
-            if (disk_file* const file = for_reading(found)) {
-                file->read(offset, part);
-            } else {
-                std::ranges::fill(part, std::byte{});
-            }
+    void read(std::uint64_t position, std::span<std::byte> out, bool skips_bad_blocks) {
+        each_part(position, out, [&](const segment& found, std::uint64_t offset, std::span<std::byte> part) {
+            read_part(for_reading(found), offset, part, skips_bad_blocks);
         });
     }
 
     /// The same for the thread that syncs, of what is not synced yet.
-    void read_back(std::uint64_t position, std::span<std::byte> out) {
-        each_part(position, out, [this](const segment& found, std::uint64_t offset, std::span<std::byte> part) {
-            for_writing(found.base)->read(offset, part);
+    void read_back(std::uint64_t position, std::span<std::byte> out, bool skips_bad_blocks) {
+        each_part(position, out, [&](const segment& found, std::uint64_t offset, std::span<std::byte> part) {
+            read_part(for_writing(found.base).get(), offset, part, skips_bad_blocks);
         });
     }
 
@@ -190,6 +186,16 @@ private:
             visit(found, position - found.base, part);
             bytes = bytes.subspan(part.size());
             position += part.size();
+        }
+    }
+
+    static void read_part(disk_file* file, std::uint64_t offset, std::span<std::byte> part, bool skips_bad_blocks) {
+        if (file == nullptr) {
+            std::ranges::fill(part, std::byte{});
+        } else if (skips_bad_blocks) {
+            read_around_bad_blocks(*file, offset, part);
+        } else {
+            file->read(offset, part);
         }
     }
 

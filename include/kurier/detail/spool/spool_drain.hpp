@@ -125,12 +125,14 @@ private:
         if (run_->refused.poll()) timing.wake_by(at_once);
     }
 
-    // A queue that is set aside is parked once it holds on to an old file, or such queues crowd the state file.
+    // A queue that is set aside is parked once it holds on to an old file, or such queues crowd the state file. So
+    // is one that cannot be routed until they have made room there.
     std::vector<named_queue*> queues_to_park() {
         std::vector<named_queue*> aside{&run_->records.refused()};
         run_->topics.each_with_records([&](spool_topic& topic) {
             for (const auto& [partition, each] : topic.queues) {
-                if (each.set_aside) aside.push_back(each.named);
+                if (each.set_aside || (&each == topic.unrouted && run_->router.lists_are_full()))
+                    aside.push_back(each.named);
             }
         });
         std::size_t list_bytes = 0;
@@ -149,8 +151,9 @@ private:
         std::vector<named_queue*> aside = queues_to_park();
         // Copies take room, and give none back while another queue holds an older file.
         const auto must_wait = [this](named_queue* each) { return !parking{run_->records, *each}.holds_oldest_file(); };
-        if (store_.space.used_bytes() > store_.plan.max_bytes && std::erase_if(aside, must_wait) > 0)
-            timing.wake_by(timing.now() + save_interval);
+        const bool tight =
+            store_.space.used_bytes() > store_.plan.max_bytes || store_.space.get().full.error == errc::disk_full;
+        if (tight && std::erase_if(aside, must_wait) > 0) timing.wake_by(timing.now() + save_interval);
         if (aside.empty() || !timing.reached(park_again_at_)) {
             if (store_.space.spare().end_loan()) store_.signals.disk.raise();
             return;
@@ -175,8 +178,7 @@ private:
 
     void end_poll(poll_context& timing) {
         backlog& records = run_->records;
-        const bool handing_over = reports_.has_handler() && !records.refused().second.empty();
-        const std::uint64_t first_waiting = handing_over ? 0 : records.first_waiting();
+        const std::uint64_t first_waiting = std::min(records.first_waiting(), run_->refused.first_to_hand_over());
         save_at_ = records.changed() ? std::min(save_at_, timing.now() + save_interval) : never;
         if (records.changed() &&
             (store_.flush_waits.any_up_to(first_waiting) || store_.writer.lacks_space() || timing.reached(save_at_))) {
@@ -191,7 +193,7 @@ private:
         has_records_ = records.first_waiting() < records.state().synced.number;
         error_ = {};
         store_.publish(records.state(), reports_.counted());
-        store_.flush_waits.finish([&](const spool_wait& each) { return !handing_over && each.target <= first_waiting; },
+        store_.flush_waits.finish([&](const spool_wait& each) { return each.target <= first_waiting; },
                                   [this] { return reports_.take_failure(); });
     }
 

@@ -127,6 +127,11 @@ private:
 
     // A broker that does not name them is asked about each half.
     void on_bad_records(const produce_reply_partition& reply, const std::string& from, const failure& why) {
+        if (backlog_.read(batch_, [](const entry& /*record*/) {}) < batch_.count) {  // The broker's indexes are off.
+            edits_.split(SIZE_MAX, UINT32_MAX, "others in their batch are damaged");
+            return;
+        }
+
         // Each record's own words would take more room than the records.
         constexpr std::size_t most_with_own_words = 8;
         const bool few = reply.record_errors.size() <= most_with_own_words;

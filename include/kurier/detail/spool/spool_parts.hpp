@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include <kurier/detail/asio/latch.hpp>
@@ -30,6 +31,10 @@ struct spool_parts {
           drain(shared, store, options, *pool, std::move(on_outcome)) {
         store.signals.room.connect([this] { room.raise(); });
         store.signals.drain.connect([wake = shared.wake()] { wake->raise(); });
+    }
+
+    ~spool_parts() {
+        if (closer_.joinable()) closer_.join();
     }
 
     failure append(entry_fields fields, incoming_record& record, bool has_timestamp, bool may_wait,
@@ -65,7 +70,7 @@ struct spool_parts {
     std::shared_ptr<spool_wait> begin_wait(wait_list& list, timeout limit, std::function<void(const failure&)> done) {
         auto wait = std::make_shared<spool_wait>(
             spool_wait{store.ring.next_number(), limit.from(time_point::clock::now()), std::move(done)});
-        if (!list.add(wait)) wait->done({errc::closed});
+        list.add(wait);
         store.writer.hurry(wait->target);
         if (&list == &store.flush_waits) store.signals.drain.raise();
         return wait;
@@ -87,7 +92,14 @@ struct spool_parts {
         const failure saved = blocking([this](auto done) { drain.close(done); });
         directory.unlock();
         static_cast<void>(producer.call({call_request::kind::close}, shared.settings().close_timeout));
-        return closed_.emplace(result ? result : saved);
+        close_waits.close(closed_.emplace(result ? result : saved));
+        return *closed_;
+    }
+
+    /// On a thread of its own.
+    void begin_close() {
+        const std::lock_guard lock{closer_mutex_};
+        if (!closer_.joinable()) closer_ = start_thread("kurier-close", [this] { close(); });
     }
 
     any_producer& producer;
@@ -103,6 +115,7 @@ struct spool_parts {
     spool_drain drain;
     disk_threads threads{store};
     std::atomic<std::uint64_t> refused_appends{0};
+    wait_list close_waits;
 
 private:
     template <class Start>
@@ -132,6 +145,8 @@ private:
 
     std::mutex close_mutex_;
     std::optional<failure> closed_;
+    std::mutex closer_mutex_;
+    std::thread closer_;
 };
 
 }  // namespace kurier::detail

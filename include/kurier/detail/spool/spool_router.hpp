@@ -25,10 +25,14 @@ public:
     /// How much of a state file the lists of records may take.
     std::size_t list_limit() const noexcept { return plan_.state_bytes / 2; }
 
+    /// Whether the partitions' queues leave no room in a state file for routing more.
+    bool lists_are_full() const noexcept { return routed_list_bytes_ >= list_limit(); }
+
     void poll(poll_context& timing) {
         constexpr std::uint64_t most_bytes_in_a_poll = std::uint64_t{4} << 20;
         measure();
         read_bytes_ = 0;
+        file_ = {.end = 0};  // The last one may have got an end.
         topics_.each_with_records([&](spool_topic& topic) {
             if (route_waiting(topic)) timing.wake_by(at_once);
         });
@@ -57,11 +61,13 @@ public:
 
 private:
     bool has_room() const noexcept {
-        return window_bytes_ < plan_.window_bytes && routed_list_bytes_ + other_list_bytes_ < list_limit();
+        return !routes_waiting_ && window_bytes_ < plan_.window_bytes &&
+               routed_list_bytes_ + other_list_bytes_ < list_limit();
     }
 
     void measure() {
         window_bytes_ = routed_list_bytes_ = other_list_bytes_ = 0;
+        routes_waiting_ = false;
         const auto count = [this](const record_queue& queue, bool set_aside, std::size_t& list_bytes) {
             queue.each_batch([&](const stored_batch& batch) {
                 if (!queue.borrows(batch)) return;
@@ -73,6 +79,8 @@ private:
         topics_.each_with_records([&](spool_topic& topic) {
             for (const auto& [partition, each] : topic.queues)
                 count(each.records(), each.set_aside, list_bytes_of(each));
+            const tracked_queue& waiting = *topic.unrouted;
+            if (topic.partition_count > 0 && !waiting.set_aside && !waiting.records().empty()) routes_waiting_ = true;
         });
     }
 
@@ -84,7 +92,7 @@ private:
     // nor the main log starve.
     bool route_waiting(spool_topic& topic) {
         record_queue& waiting = topic.unrouted->records();
-        if (topic.partition_count == 0 || waiting.empty() || routed_list_bytes_ >= list_limit()) return false;
+        if (topic.partition_count == 0 || waiting.empty() || lists_are_full()) return false;
         std::uint64_t ahead_bytes = 0;
         for (const auto& [partition, each] : topic.queues) {
             if (partition == queue_key::unrouted || each.set_aside) continue;
@@ -155,8 +163,18 @@ private:
                                                         : topic.batch_limit;
     }
 
+    // A batch is parked whole. It keeps to one file of the main log, so that the spare file has room for all that must
+    // be copied to free that.
+    bool begins_file(const record_queue& of, log_id from, const entry& record) {
+        if (from != main_log || of.back.empty()) return false;
+        if (record.position < file_.base || record.position >= file_.end)
+            file_ = backlog_.store().log.segment_at(record.position);
+        return of.back.back().extents.first_position() < file_.base;
+    }
+
     void add(spool_topic& topic, tracked_queue& queue, log_id from, const entry& record) {
-        list_bytes_of(queue) += queue.records().add(from, record, limit_of(topic, queue));
+        const bool apart = begins_file(queue.records(), from, record);
+        list_bytes_of(queue) += queue.records().add(from, record, apart ? 0 : limit_of(topic, queue));
         if (!queue.set_aside) window_bytes_ += record.bytes.size();
 
         stored_batch& batch = queue.records().back.back();
@@ -176,6 +194,8 @@ private:
     std::size_t routed_list_bytes_ = 0;
     std::size_t other_list_bytes_ = 0;
     std::uint64_t read_bytes_ = 0;
+    segment_files::segment file_;
+    bool routes_waiting_ = false;  // Those go first, or all that follow them would be read twice too.
 };
 
 }  // namespace kurier::detail

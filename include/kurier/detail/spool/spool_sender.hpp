@@ -65,9 +65,9 @@ public:
             if (open == nullptr) client.connect(work.broker, timing);
             if (open != nullptr && open->foreign()) shared_.lock().metadata().mark_stale();
             if (open == nullptr || !open->ready() || open->foreign()) work.targets.clear();
-            // Intents take a sync, so the next are made together, once some connection has nothing else to send.
+            // Intents take a sync, so the next are made together, once some connection has only retries to send.
             runs_dry = runs_dry || (!work.targets.empty() && open->can_send(timing.now()) &&
-                                    std::ranges::none_of(work.targets, has_intent));
+                                    std::ranges::none_of(work.targets, is_next));
         }
         for (auto& [id, work] : survey.by_broker) {
             std::erase_if(work.targets, [&](const queue_survey::target& each) {
@@ -88,6 +88,8 @@ private:
         const std::list<stored_batch>& front = to.queue->records().front;
         return !front.empty() && front.front().intent;
     }
+
+    static bool is_next(const queue_survey::target& to) noexcept { return has_intent(to) && to.queue->failures == 0; }
 
     spool_outcomes outcomes_of(const queue_survey::target& to, const poll_context& timing) noexcept {
         return {shared_, backlog_, *to.topic, *to.queue, timing.now()};
@@ -130,10 +132,11 @@ private:
         return true;
     }
 
-    // The oldest go first, or a request that is always full could pass some over for ever.
+    // The queues take turns, or a request that is always full could pass some over for ever.
     void send_request(session& open, queue_survey::broker_work& work, poll_context& timing) {
-        std::ranges::sort(work.targets, {},
-                          [](const queue_survey::target& each) { return each.queue->records().first_number(); });
+        std::ranges::sort(work.targets, {}, [](const queue_survey::target& each) {
+            return std::pair{each.queue->sent_at, each.queue->records().first_number()};
+        });
         const bool by_name =
             std::ranges::any_of(work.targets, [](const auto& each) { return each.topic_id == uuid{}; });
         const std::optional<std::int16_t> version =
@@ -180,6 +183,7 @@ private:
 
         if (batch.in_doubt) on_repeat(to.queue->named->first, batch, encoded.max_timestamp, wall_ms(timing));
         to.queue->spent = batch.intent->identity;
+        to.queue->sent_at = timing.now();
         batch.attempt = std::make_shared<spool_attempt>(
             spool_attempt{std::string{to.topic->name}, to.topic_id, to.queue->partition(), broker, encoded.size_bytes,
                           encoded.plain_bytes, encoded.max_timestamp, std::move(encoded.timestamps)});

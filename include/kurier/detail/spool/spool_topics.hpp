@@ -24,6 +24,7 @@ struct tracked_queue {
     std::uint32_t failures = 0;  ///< Since the last acknowledgement.
     std::uint32_t corruptions = 0;
     time_point retry_at = at_once;
+    time_point sent_at = at_once;
     time_point ask_at = at_once;  ///< For metadata, while its leader is silent.
     time_point warn_at = at_once;
     time_point troubled_since = never;  ///< While other brokers answer.

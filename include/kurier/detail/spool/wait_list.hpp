@@ -14,7 +14,7 @@
 
 namespace kurier::detail {
 
-/// A call of `sync` or `flush` that is under way.
+/// A call of `sync`, `flush` or `close` that is under way.
 struct spool_wait {
     std::uint64_t target = 0;  ///< It waits for the records with lower numbers.
     time_point deadline = never;
@@ -24,11 +24,15 @@ struct spool_wait {
 /// Any thread may call it.
 class wait_list {
 public:
-    /// False if the spool has closed.
-    bool add(std::shared_ptr<spool_wait> wait) {
-        const std::lock_guard lock{mutex_};
-        if (!closed_) waits_.push_back(std::move(wait));
-        return !closed_;
+    /// Once the list is closed, the wait ends at once.
+    void add(const std::shared_ptr<spool_wait>& wait) {
+        std::unique_lock lock{mutex_};
+        if (!last_answer_) {
+            waits_.push_back(wait);
+            return;
+        }
+        lock.unlock();
+        wait->done(*last_answer_);
     }
 
     /// False if it is too late.
@@ -63,18 +67,19 @@ public:
         finish([](const spool_wait&) { return true; }, [&why] { return why; });
     }
 
-    void close() noexcept {
+    /// Ends all waits with that, the later ones too. Only one call may be made.
+    void close(const failure& answer = {errc::closed}) noexcept {
         {
             const std::lock_guard lock{mutex_};
-            closed_ = true;
+            last_answer_ = answer;
         }
-        fail_all({errc::closed});
+        fail_all(answer);
     }
 
 private:
     mutable std::mutex mutex_;
     std::list<std::shared_ptr<spool_wait>> waits_;
-    bool closed_ = false;
+    std::optional<failure> last_answer_;
 };
 
 }  // namespace kurier::detail

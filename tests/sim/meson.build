@@ -1,13 +1,6 @@
 # Header-only, so that the core is optimized too.
 simulator = executable('simulator', 'main.cpp', dependencies: [checked_header_only, parts['lz4']], cpp_args: '-O1')
-runs = {
-  'sim': ['1', '2000'],
-  'sim-spool': ['spool', '1', '500'],
-  # Too rare for those: parking runs ahead of an older queue, and a failed sync's block cannot be read.
-  'sim-spool-parking': ['spool', '39555', '1'],
-  'sim-spool-bad-block': ['spool', '49904', '1'],
-}
-foreach name, seeds : runs
+foreach name, seeds : {'sim': ['1', '2000'], 'sim-spool': ['spool', '1', '500']}
   test(
     name,
     simulator,

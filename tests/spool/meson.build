@@ -1,5 +1,6 @@
 spool_tests = executable(
   'spool_tests',
+  'failed_sync_test.cpp',
   'format_test.cpp',
   'spool_test.cpp',
   link_whole: stand_ins,

@@ -202,6 +202,24 @@ TEST_CASE_METHOD(with_directory, "retries that are always due leave the others t
     CHECK(brokers.wait_for_records("t", 1));
 }
 
+TEST_CASE_METHOD(with_directory, "a stalled topic is not copied while a slow one holds the oldest file") {
+    brokers.hold_request(every_produce);
+    spool to_disk{settings, options};
+    append_numbers(to_disk, 0, 1);
+    REQUIRE_FALSE(to_disk.sync());
+    REQUIRE(brokers.wait_for_requests({.api = api_key::produce}));
+    const std::string value(1000, 'v');
+    error_code refusal;
+    while (!refusal) refusal = to_disk.append({.topic = "missing", .value = value});
+    REQUIRE(refusal == errc::spool_full);
+
+    // The slow one is parked too in the end, a second later.
+    while (fs::exists(fs::path{options.directory} / detail::segment_name{}.text())) {
+        REQUIRE(to_disk.flush(10ms) == errc::timed_out);
+        REQUIRE(to_disk.stats().disk_bytes < options.max_bytes + options.max_bytes / 4);
+    }
+}
+
 TEST_CASE_METHOD(with_directory, "a full spool refuses by name, keeps within its size, and drains") {
     options.max_bytes = GENERATE(65'536U, 300'000U, 1U << 20);
     set_running(false);

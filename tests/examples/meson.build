@@ -1,7 +1,7 @@
 foreach name, programs : {
   'console': ['console_producer'],
   'programs': ['by_hand', 'coroutines', 'dead_letters', 'own_policies', 'print_cluster', 'quick_start',
-               'sending_faster', 'testing_with_mock_cluster', 'trace_headers', 'transactions'],
+               'sending_faster', 'spooling', 'testing_with_mock_cluster', 'trace_headers', 'transactions'],
   'prometheus': ['console_producer'],
   'sending': ['sending'],
   'shipping': ['console_producer'],

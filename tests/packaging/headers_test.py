@@ -33,6 +33,8 @@ PROTOBUF = r"/google/protobuf/"
 SPOOL = r"/kurier/detail/spool/"
 
 CXX = [*os.environ.get("CXX", "g++").split(), "-std=c++20", *os.environ.get("CXXFLAGS", "").split()]
+# g++ spends a tenth of its time collecting garbage, unless it may first use a gigabyte.
+CXX += ["--param=ggc-min-heapsize=1048576"] if CXX[0] == "g++" else []
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
 
 

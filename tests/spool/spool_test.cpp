@@ -143,6 +143,8 @@ TEST_CASE_METHOD(with_directory, "a refused record is kept until a handler takes
 TEST_CASE_METHOD(with_directory, "a spool full of refused records stays about its size, and each keeps its reason") {
     constexpr int count = 4000;
     brokers.create_topic("compacted", {.compacted = true});
+    const bool small_batches = GENERATE(false, true);
+    if (small_batches) settings.max_request_bytes = 5000;
     const std::string value(100, 'v');
     {
         spool to_disk{settings, options};
@@ -154,10 +156,24 @@ TEST_CASE_METHOD(with_directory, "a spool full of refused records stays about it
     for (const auto& [name, bytes] : files_in(options.directory)) size += bytes.size();
     CHECK(size < options.max_bytes);
 
+    // The first handler gives up half way, so the next run starts in the middle of them.
+    int taken = 0;
+    options.on_refused = [&taken](error_code, const delivery&) {
+        if (++taken > count / 2) throw std::runtime_error{"no room for it"};
+    };
+    std::uint64_t left = 0;
+    {
+        spool to_disk{settings, options};
+        REQUIRE_FALSE(to_disk.flush());
+        left = to_disk.stats().kept_records;
+    }
+    CHECK(left >= count / 2);
+    CHECK(left <= (small_batches ? count / 2 + 100 : count));
+
     options.on_refused = note();
     REQUIRE_FALSE(spool{settings, options}.flush());
     const std::vector<told> got = outcomes.all();
-    CHECK(got.size() == count);
+    CHECK(got.size() == left);
     CHECK(std::ranges::all_of(got,
                               [](const told& each) { return each.cause().find("compacted-0") != std::string::npos; }));
 }

@@ -170,7 +170,11 @@ private:
                 skip_parked(parked, parked.records, parked.end, state_.read.number);
                 break;
             }
-            if (batch.count > 0 && !batch.takes(parked.id, *found, limit_bytes)) break;
+            // Refusals stay with the one before them that has their words. Those were one batch before they were
+            // parked.
+            const bool lacks_words =
+                found->kind == entry::has_refusal && found->note.size() == refusal_note::fixed_bytes;
+            if (batch.count > 0 && !batch.takes(parked.id, *found, lacks_words ? 3 * limit_bytes : limit_bytes)) break;
             batch.add(*found);
             parked.next_number = found->number + 1;
             if (parked.records > 0) --parked.records;

@@ -66,6 +66,14 @@ class Resuming(ShippingTest):
         self.assertEqual(self.ship("-q"), "")
         self.assert_shipped(lines(0, 9001))
 
+    def test_a_second_process_is_locked_out(self):
+        self.write(lines(0, 3))
+        first = self.follow()
+        self.wait_for(first.stdout, b"line 2\n")
+        self.assertRegex(self.ship(status=1), "cannot open the spool: .*spool is in use")
+        self.interrupt(first)
+        self.assert_shipped(lines(0, 3))
+
     def test_half_a_line_waits_for_its_rest_unless_the_file_is_finished(self):
         self.write(b"one\ntw")
         self.assertRegex(self.ship(), "last 2 bytes of .*app.log have no delimiter.* -w\n1 read")

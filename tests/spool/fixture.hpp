@@ -63,6 +63,11 @@ struct with_directory : fixture {
         put_files(options.directory, left);
     }
 
+    /// A handler that adds to `outcomes`, with the record's bytes.
+    detail::outcome_handler keep_refused() {
+        return [this](error_code error, const delivery& of) { outcomes.add({error, detail::with_own_record(of)}); };
+    }
+
     error_code failure_to_open() const {
         try {
             const spool opened{settings, options};

@@ -44,9 +44,7 @@ TEST_CASE_METHOD(with_directory, "a spool with some of everything is written", "
 TEST_CASE_METHOD(with_directory, "a spool that an earlier release has written opens whole") {
     put_files(options.directory, files_in(released / "1"));
     brokers.create_topic("missing");
-    options.on_refused = [this](error_code error, const delivery& of) {
-        outcomes.add({error, detail::with_own_record(of)});
-    };
+    options.on_refused = keep_refused();
     spool to_disk{settings, options};
     CHECK(to_disk.checkpoint() == "9");
     REQUIRE_FALSE(to_disk.flush());
@@ -101,9 +99,7 @@ TEST_CASE_METHOD(with_directory, "a spool with interleaved partitions is written
 
 TEST_CASE_METHOD(with_directory, "a released spool with interleaved partitions opens whole, killed or closed") {
     put_files(options.directory, files_in(released / GENERATE("1-interleaved", "1-closed")));
-    options.on_refused = [this](error_code error, const delivery& of) {
-        outcomes.add({error, detail::with_own_record(of)});
-    };
+    options.on_refused = keep_refused();
     spool to_disk{settings, options};
     CHECK(to_disk.checkpoint() == "9");
     REQUIRE_FALSE(to_disk.flush());

@@ -36,7 +36,6 @@ public:
         prefetch_to_write(end, cache_line_bytes);
         prefetch_to_write(end, 2 * cache_line_bytes);
         last.used_bytes += size;
-        size_bytes_ += size;
         return true;
     }
 
@@ -59,7 +58,8 @@ private:
     // A quarter of the memory is left to the requests.
     bool try_to_grow(std::size_t least_bytes, buffer_pool& pool) {
         constexpr std::size_t usual_block_bytes = std::size_t{64} << 10;
-        const std::size_t wanted = std::max(least_bytes, std::min(size_bytes_, usual_block_bytes));
+        const std::size_t doubled = blocks_.empty() ? 0 : 2 * blocks_.back().room.size();
+        const std::size_t wanted = std::max(least_bytes, std::min(doubled, usual_block_bytes));
         if (pool.free_bytes() < wanted + pool.budget_bytes() / 4) return false;
         buffer_pool::buffer room = pool.try_acquire(wanted);
         if (!room) return false;
@@ -69,7 +69,6 @@ private:
 
     batch_header header_;
     std::vector<block> blocks_;
-    std::size_t size_bytes_ = 0;
 };
 
 }  // namespace kurier::detail

@@ -31,19 +31,19 @@ public:
     void poll(poll_context& timing) {
         constexpr std::uint64_t most_bytes_in_a_poll = std::uint64_t{4} << 20;
         measure();
-        read_bytes_ = 0;
         file_ = {.end = 0};  // The last one may have got an end.
         topics_.each_with_records([&](spool_topic& topic) {
             if (route_waiting(topic)) timing.wake_by(at_once);
         });
+        const std::uint64_t& position = backlog_.state().read.position;
+        const std::uint64_t enough = position + most_bytes_in_a_poll;
         while (backlog_.has_unread() && has_room()) {
-            if (read_bytes_ >= most_bytes_in_a_poll) {
+            if (position >= enough) {
                 timing.wake_by(at_once);
                 return;
             }
             const entry* const record = backlog_.read_next();
             if (record == nullptr) return;
-            read_bytes_ += record->bytes.size();
             spool_topic& topic = topics_.use(record->topic);
             if (topic.partition_count > 0 && topic.unrouted->records().empty()) {
                 route(topic, main_log, *record);
@@ -193,7 +193,6 @@ private:
     std::uint64_t window_bytes_ = 0;
     std::size_t routed_list_bytes_ = 0;
     std::size_t other_list_bytes_ = 0;
-    std::uint64_t read_bytes_ = 0;
     segment_files::segment file_;
     bool routes_waiting_ = false;  // Those go first, or all that follow them would be read twice too.
 };

@@ -199,7 +199,7 @@ TEST_CASE_METHOD(with_directory, "a topic that is missing or denied waits, and t
 }
 
 TEST_CASE_METHOD(with_directory, "retries that are always due leave the others their turn") {
-    constexpr std::int32_t stalled = 12;
+    constexpr std::int32_t stalled = 60;
     settings.max_in_flight = 1;
     settings.retry_backoff = settings.retry_backoff_max = 1ms;
     settings.max_request_bytes = 2000;  // A request has room for one of their batches.
@@ -214,6 +214,7 @@ TEST_CASE_METHOD(with_directory, "retries that are always due leave the others t
     for (std::int32_t partition = 0; partition < stalled; ++partition)
         REQUIRE_FALSE(to_disk.append({.topic = "stalled", .value = large, .partition = partition}));
     REQUIRE(brokers.wait_for_requests({.api = api_key::produce, .topic = "stalled", .skip = 2 * stalled}));
+    // Its topic is new, so the request for metadata needs a turn too.
     REQUIRE_FALSE(to_disk.append({.topic = "t", .value = large, .partition = 0}));
     CHECK(brokers.wait_for_records("t", 1));
 }

@@ -231,13 +231,19 @@ private:
     bool poll_feed(poll_context& timing) noexcept {
         batch_feed* const feed = feed_.load(std::memory_order_acquire);
         if (feed == nullptr) return false;
+        // As with the buffer's batches, these go first, or connections that are always full would starve them.
+        if (feed->has_records()) with_memory(timing, [&] { ask_cluster(timing, true, true); });
         feed->poll(client_, timing, clock_);
         return feed->has_records();
     }
 
-    void send_requests(poll_context& timing, bool needs_cluster, bool is_fed) {
+    void ask_cluster(poll_context& timing, bool needs_cluster, bool is_fed) {
         updater_.poll(timing, needs_cluster || is_fed);
         producer_ids_.poll(timing, is_fed);
+    }
+
+    void send_requests(poll_context& timing, bool needs_cluster, bool is_fed) {
+        ask_cluster(timing, needs_cluster, is_fed);
         if (creation_) creation_->poll(client_, timing);
         poll_transactions(timing);
         dispatcher_.poll(timing, is_fed);
